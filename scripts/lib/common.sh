@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Progress messages and system packages, for every script.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+readonly root
+jobs=${LACUNA_JOBS:-$(getconf _NPROCESSORS_ONLN)}
+export root jobs
+
+step() { printf '[%3ds] %s\n' "$SECONDS" "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# logged LOG COMMAND...: runs a noisy command, and shows the end of its output only if it fails.
+logged() {
+  local log=$1
+  shift
+  mkdir -p "$(dirname "$log")"
+  "$@" >"$log" 2>&1 || {
+    tail -n 30 "$log" >&2
+    die "'$1' failed; the whole output is in $log"
+  }
+}
+
+has_apt() { command -v apt-get >/dev/null; }
+
+die_without_apt() {
+  echo "Install g++, CMake 3.20+, zlib, CLI11, GoogleTest, Google Benchmark, Kokkos and Kokkos Kernels (3.4.01+)," >&2
+  echo "then run this again with CMAKE_PREFIX_PATH naming the folders they are installed in." >&2
+  exit 1
+}
+
+# Installs those of the named Debian packages that are missing. Without apt, CMake reports what it lacks.
+install_packages() {
+  has_apt || return 0
+  local package missing=() sudo=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    sudo=(sudo)
+  fi
+  step "installing ${missing[*]}"
+  mkdir -p "$root/build"
+  # One unreachable third-party source must not stop an install that does not need it.
+  "${sudo[@]}" apt-get update >"$root/build/apt-update.log" 2>&1 || true
+  logged "$root/build/apt-install.log" \
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
