@@ -1,0 +1,38 @@
+#pragma once
+
+#include <lacuna/io/file_info.hpp>
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+namespace lacuna::detail {
+
+template <class Enum>
+using Named = std::pair<std::string_view, Enum>;
+
+/// The words for fields and symmetries, in files, messages and on the command line alike.
+inline constexpr std::array<Named<Field>, 4> field_names{{
+    {"real", Field::real},
+    {"complex", Field::complex},
+    {"integer", Field::integer},
+    {"pattern", Field::pattern},
+}};
+
+inline constexpr std::array<Named<Symmetry>, 4> symmetry_names{{
+    {"general", Symmetry::general},
+    {"symmetric", Symmetry::symmetric},
+    {"skew-symmetric", Symmetry::skew_symmetric},
+    {"hermitian", Symmetry::hermitian},
+}};
+
+/// The name that `names` gives `value`; empty if none.
+template <class Names, class Enum>
+std::string_view name_in(const Names& names, Enum value) {
+  for (const auto& [name, named] : names) {
+    if (named == value) return name;
+  }
+  return {};
+}
+
+}  // namespace lacuna::detail
