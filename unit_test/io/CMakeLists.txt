@@ -1,1 +1,10 @@
-lacuna_add_tests(io gzip_test.cpp matrix_market_test.cpp number_test.cpp output_file_test.cpp)
+lacuna_add_tests(
+  io
+  gzip_test.cpp
+  matrix_market_test.cpp
+  number_test.cpp
+  output_file_test.cpp
+  published_files_test.cpp
+  read_test.cpp
+  round_trip_test.cpp
+  write_test.cpp)

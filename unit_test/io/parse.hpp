@@ -5,8 +5,6 @@
 #include <lacuna/io/detail/matrix_reader.hpp>
 
 #include <string>
-#include <tuple>
-#include <vector>
 
 // Drives the readers without Kokkos, which keeps these tests quick to compile.
 
@@ -16,9 +14,6 @@ namespace lacuna::test {
 inline void backwards(std::size_t count, const detail::Task& task) {
   while (count > 0) task(--count);
 }
-
-template <class Value>
-using Triplets = std::vector<std::tuple<std::int64_t, std::int64_t, Value>>;
 
 template <class Value = double>
 Triplets<Value> parse_file(const std::string& path) {

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -11,8 +12,13 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <tuple>
+#include <vector>
 
 namespace lacuna::test {
+
+template <class Value>
+using Triplets = std::vector<std::tuple<std::int64_t, std::int64_t, Value>>;
 
 inline std::string contents(const std::string& path) {
   std::ostringstream text;

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/memory.hpp>
+#include <lacuna/io/detail/tasks.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <complex>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+// What joins the compiled readers and writers, which know no Kokkos, to its threads, types and
+// memory spaces.
+
+namespace lacuna::detail {
+
+/// A ParallelFor on Kokkos' host threads.
+inline void host_parallel_for(std::size_t count, const Task& task) {
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  const Host host;
+  Range<Host, Kokkos::Schedule<Kokkos::Dynamic>> policy(host, 0, static_cast<std::int64_t>(count));
+  policy.set_chunk_size(1);
+  Kokkos::parallel_for("lacuna::io::chunks", policy, [&task](std::int64_t index) { task(index); });
+  fence(host, "lacuna::io::chunks");
+}
+
+/// The type in which `Scalar` crosses into the readers and writers.
+template <class Scalar>
+struct FileValue {
+  static_assert(std::is_same_v<Scalar, float> || std::is_same_v<Scalar, double> ||
+                    (is_index<Scalar> && std::is_signed_v<Scalar>),
+                "lacuna::read_csr, read_dense and write_matrix take float, double, Kokkos::complex "
+                "of either, and signed integers of 32 or 64 bits");
+  using integer = std::conditional_t<sizeof(Scalar) == 4, std::int32_t, std::int64_t>;
+  using type = std::conditional_t<std::is_integral_v<Scalar>, integer, Scalar>;
+
+  static type from_scalar(Scalar scalar) { return scalar; }
+  static Scalar to_scalar(type value) { return value; }
+};
+
+template <class Real>
+struct FileValue<Kokkos::complex<Real>> {
+  using type = std::complex<typename FileValue<Real>::type>;
+
+  static type from_scalar(const Kokkos::complex<Real>& z) { return {z.real(), z.imag()}; }
+  static Kokkos::complex<Real> to_scalar(type z) { return {z.real(), z.imag()}; }
+};
+
+template <class T>
+Kokkos::View<T*, Kokkos::HostSpace> allocate_on_host(const char* label, std::int64_t count) {
+  return allocate<T, Kokkos::HostSpace>(Kokkos::DefaultHostExecutionSpace(), label, count);
+}
+
+/// A contiguous rank-1 View where the host can read it: itself, or a copy. Waits for `exec`.
+template <class Exec, class View>
+auto bring_to_host(const Exec& exec, const char* label, const View& view) {
+  if constexpr (runs_on_host<Exec>) {
+    fence(exec, label);
+    return view;
+  } else {
+    using T = typename View::non_const_value_type;
+    auto copy = allocate_on_host<T>(label, extent_of(view));
+    transfer<Kokkos::HostSpace, typename View::memory_space>(exec, copy.data(), view.data(),
+                                                             view.size() * sizeof(T));
+    return copy;
+  }
+}
+
+/// The first `count` elements of `host` in the memory of `exec`: themselves, or a finished copy.
+template <class Exec, class T>
+auto send_from_host(const Exec& exec, const char* label,
+                    const Kokkos::View<T*, Kokkos::HostSpace>& host, std::int64_t count) {
+  using Memory = typename Exec::memory_space;
+  if constexpr (std::is_same_v<Memory, Kokkos::HostSpace>) {
+    return Kokkos::subview(host, std::pair<std::int64_t, std::int64_t>(0, count));
+  } else {
+    auto copy = allocate<T, Memory>(exec, label, count);
+    transfer<Memory, Kokkos::HostSpace>(exec, copy.data(), host.data(), count * sizeof(T));
+    return copy;
+  }
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <io/scratch.hpp>
+
+#include <lacuna/config.hpp>
+#include <lacuna/io/read.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <string>
+
+namespace lacuna::test {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Complex = Kokkos::complex<double>;
+
+template <class Scalar>
+using Matrix = CsrMatrix<Scalar, int, int, Exec::memory_space>;
+
+template <class View>
+auto on_host(const View& view) {
+  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
+}
+
+/// The stored entries, in stored order.
+template <class Scalar, class... Rest>
+Triplets<Scalar> triplets(const CsrMatrix<Scalar, Rest...>& matrix) {
+  const auto offsets = on_host(matrix.pattern().offsets());
+  const auto columns = on_host(matrix.pattern().columns());
+  const auto values = on_host(matrix.values());
+  Triplets<Scalar> all;
+  for (std::int64_t row = 0; row < matrix.shape().rows(); ++row) {
+    for (auto k = offsets(row); k < offsets(row + 1); ++k) {
+      all.emplace_back(row, columns(k), values(k));
+    }
+  }
+  return all;
+}
+
+template <class Scalar>
+Matrix<Scalar> csr_from(const std::string& text) {
+  return read_csr<Scalar>(Exec(), Scratch().file(text));
+}
+
+}  // namespace lacuna::test

@@ -1,0 +1,78 @@
+#include <io/matrices.hpp>
+
+#include <lacuna/io/read.hpp>
+
+namespace lacuna::test {
+namespace {
+
+TEST(ReadCsr, SortsRowsAndSumsDuplicates) {
+  const auto matrix =
+      csr_from<double>(mtx("coordinate real general", "3 4 4\n3 1 5\n1 4 1\n1 2 0\n1 4 2\n"));
+  EXPECT_EQ(matrix.shape(), Shape(3, 4));
+  EXPECT_TRUE(matrix.pattern().is_canonical());
+  EXPECT_EQ(triplets(matrix), (Triplets<double>{{0, 1, 0}, {0, 3, 3}, {2, 0, 5}}));
+}
+
+TEST(ReadCsr, StoresEveryEntryOfADenseFile) {
+  EXPECT_EQ(triplets(csr_from<double>(mtx("array integer skew-symmetric", "2 2\n3\n"))),
+            (Triplets<double>{{0, 0, 0}, {0, 1, -3}, {1, 0, 3}, {1, 1, 0}}));
+}
+
+TEST(ReadCsr, NeedsTypesWideEnoughForTheSizes) {
+  const Scratch scratch;
+  const std::string wide =
+      scratch.file(mtx("coordinate real general", "1 5000000000 1\n1 5000000000 2\n"));
+  EXPECT_TRUE(refuses<OverflowError>([&] { read_csr<double>(Exec(), wide); },
+                                     "5000000000 columns in " + wide + " do not fit a 32-bit"));
+  EXPECT_EQ(triplets(read_csr<double, std::int64_t>(Exec(), wide)),
+            (Triplets<double>{{0, 4'999'999'999, 2}}));
+}
+
+TEST(ReadCsr, RefusesMoreRowsThanMemoryCanHold) {
+  const Scratch scratch;
+  const std::string tall = scratch.file(mtx("coordinate real general", "1000000000000000 1 0\n"));
+  EXPECT_TRUE(refuses([&] { read_csr<double, std::int64_t>(Exec(), tall); },
+                      ":2: this 1000000000000000 x 1 matrix needs at least 8000000.0 GB"));
+}
+
+TEST(ReadCsr, RefusesIntegerDuplicatesWhoseSumOverflows) {
+  const auto read = [](const std::string& last) {
+    return csr_from<int>(
+        mtx("coordinate integer general", "1 2 3\n1 2 2147483646\n1 1 9\n1 2 " + last));
+  };
+  EXPECT_EQ(triplets(read("1")), (Triplets<int>{{0, 0, 9}, {0, 1, 2147483647}}));
+  EXPECT_TRUE(refuses([&] { read("2"); }, "at row 1, column 2 does not fit a 32-bit integer"));
+}
+
+TEST(ReadCsr, ReportsTheFirstBadLineOnAnyNumberOfThreads) {
+  std::string text = mtx("coordinate real general", "1 1 200000\n");
+  for (int line = 3; line < 200'003; ++line) text += line % 30'011 == 0 ? "1 1 x\n" : "1 1 1\n";
+  try {
+    csr_from<double>(text);
+    ADD_FAILURE() << "nothing was thrown";
+  } catch (const FileError& error) {
+    EXPECT_EQ(error.line(), 30'011);
+  }
+}
+
+TEST(ReadDense, ReadsDenseAndSparseFilesAlike) {
+  for (const std::string& text :
+       {mtx("array real general", "2 3\n1\n0\n0\n2\n3\n0\n"),
+        mtx("coordinate real general", "2 3 4\n1 3 1\n2 2 2\n1 1 1\n1 3 2\n")}) {
+    const auto dense = on_host(read_dense<double>(Exec(), Scratch().file(text)));
+    ASSERT_EQ(dense.extent(0), 2U);
+    ASSERT_EQ(dense.extent(1), 3U);
+    EXPECT_EQ(
+        (std::vector{dense(0, 0), dense(0, 1), dense(0, 2), dense(1, 0), dense(1, 1), dense(1, 2)}),
+        (std::vector<double>{1, 0, 3, 0, 2, 0}));
+  }
+}
+
+TEST(ReadDense, RefusesASparseFileTooLargeToFill) {
+  const Scratch scratch;
+  const std::string path = scratch.file(mtx("coordinate real general", "1000 1000000000000 0\n"));
+  EXPECT_TRUE(refuses([&] { read_dense<double>(Exec(), path); }, "GB of memory"));
+}
+
+}  // namespace
+}  // namespace lacuna::test
