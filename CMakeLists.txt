@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.20)
+project(
+  Lacuna
+  VERSION 0.1.0
+  DESCRIPTION "Sparse and indexed tensor operators on Kokkos"
+  LANGUAGES CXX)
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" lacuna_is_top_level)
+
+option(LACUNA_ENABLE_CUB "On CUDA, use CUB and warp shuffles; OFF selects the portable schedule" ON)
+option(LACUNA_ENABLE_ZLIB "Read and write gzip files" ${lacuna_is_top_level})
+option(LACUNA_ENABLE_CLI "Build the lacuna command (needs CLI11)" ${lacuna_is_top_level})
+option(LACUNA_ENABLE_TESTS "Build the tests (needs GoogleTest)" OFF)
+option(LACUNA_ENABLE_FULL_TESTS "Test every combination of types, and add the slow tests" OFF)
+option(LACUNA_ENABLE_BENCHMARKS "Build the demo and the benchmarks (needs Google Benchmark)" OFF)
+option(LACUNA_WARNINGS_AS_ERRORS "Fail on a compiler warning in Lacuna's own programs" OFF)
+
+if(lacuna_is_top_level)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  if(NOT CMAKE_CXX_STANDARD)
+    set(CMAKE_CXX_STANDARD 17)
+  endif()
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endif()
+
+include(cmake/LacunaDependencies.cmake)
+include(cmake/LacunaWarnings.cmake)
+
+add_subdirectory(src)
+if(LACUNA_ENABLE_TESTS)
+  enable_testing()
+  add_subdirectory(unit_test)
+endif()
+if(LACUNA_ENABLE_BENCHMARKS)
+  add_subdirectory(perf_test)
+endif()

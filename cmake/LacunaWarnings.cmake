@@ -1,0 +1,10 @@
+# Warnings for a target that Lacuna builds itself; they never reach a user's targets.
+function(lacuna_enable_warnings target)
+  if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    return()
+  endif()
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
+  if(LACUNA_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+endfunction()

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/experimental/row_partition.hpp>
+#include <lacuna/inspect_csr.hpp>
+#include <lacuna/settings.hpp>
+#include <lacuna/shape.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lacuna {
+namespace detail {
+
+/// What is known about valid CSR arrays.
+struct PatternFacts {
+  bool sorted = true;
+  bool canonical = true;
+  /// An upper bound.
+  std::int64_t longest_row = 0;
+};
+
+inline PatternFacts assumed_facts(Assume assumed, const Shape& shape, std::int64_t entries) {
+  if (assumed == Assume::canonical) return {true, true, smaller(shape.cols(), entries)};
+  return {entries < 2, entries < 2, entries};
+}
+
+template <class Exec, class Arrays>
+PatternFacts find_facts(const Exec& exec, const Arrays& arrays, Assume assumed) {
+  if (assumed != Assume::nothing) {
+    return assumed_facts(assumed, arrays.shape, extent_of(arrays.columns));
+  }
+  const CsrReport report = arrays.validate(exec);
+  return {report.sorted(), report.canonical(), report.longest_row};
+}
+
+struct PatternAccess;
+
+}  // namespace detail
+
+using PatternOptions = detail::Options<Assume>;
+
+/// Where the entries of a batch of sparse matrices are. Each member has a pattern of its own.
+///
+/// The members' rows are stacked: row `r` of member `b` has the entries from
+/// `offsets[b * rows + r]` up to the next offset. Columns count from 0 in every member.
+///
+/// A pattern shares the Views it is given, and its copies share them too. They must not change
+/// while it lives.
+template <class Ordinal = int, class Offset = Ordinal,
+          class MemorySpace = detail::DefaultMemorySpace>
+class CsrPattern {
+ public:
+  using ordinal_type = Ordinal;
+  using offset_type = Offset;
+  using memory_space = MemorySpace;
+
+  /// One 0 x 0 matrix.
+  CsrPattern() = default;
+
+  /// Wraps `offsets[batch * rows + 1]` and `columns[nnz]`. Rows may be unsorted and hold
+  /// duplicates.
+  ///
+  /// Waits once to check them, unless the options have Assume::valid or Assume::canonical. Throws
+  /// ShapeError, IndexError, or OverflowError if the shape does not fit `Ordinal`.
+  template <class Exec, class Offsets, class Columns>
+  CsrPattern(const Exec& exec, const Shape& shape, const Offsets& offsets, const Columns& columns,
+             const PatternOptions& options = {})
+      : CsrPattern(exec, Arrays("CsrPattern", shape, offsets, columns), options.get<Assume>()) {
+    if constexpr (!std::is_const_v<typename Columns::value_type>) writable_columns_ = columns;
+  }
+
+  const Shape& shape() const { return shape_; }
+  /// Stored entries, in all the members together.
+  std::int64_t nnz() const { return detail::extent_of(columns_); }
+  const Kokkos::View<const Offset*, MemorySpace>& offsets() const { return rows_.offsets(); }
+  const Kokkos::View<const Ordinal*, MemorySpace>& columns() const { return columns_; }
+
+  /// Whether the columns are known to ascend in every row.
+  bool is_sorted() const { return facts_.sorted; }
+  /// Whether the rows are known to be sorted and free of duplicates.
+  bool is_canonical() const { return facts_.canonical; }
+
+  /// Whether the two have one shape and wrap the same memory. Contents are not compared.
+  bool is_same_as(const CsrPattern& other) const {
+    return shape_ == other.shape_ && nnz() == other.nnz() &&
+           (nnz() == 0 || (offsets().data() == other.offsets().data() &&
+                           columns_.data() == other.columns_.data()));
+  }
+
+ private:
+  friend struct detail::PatternAccess;
+  using Arrays = detail::CsrArrays<Ordinal, Offset, MemorySpace>;
+
+  template <class Exec>
+  CsrPattern(const Exec& exec, const Arrays& arrays, Assume assumed)
+      : CsrPattern(exec, arrays, detail::find_facts(exec, arrays, assumed)) {}
+
+  template <class Exec>
+  CsrPattern(const Exec& exec, const Arrays& arrays, const detail::PatternFacts& facts)
+      : shape_(arrays.shape),
+        columns_(arrays.columns),
+        rows_(exec, arrays.offsets, nnz(), facts.longest_row),
+        facts_(facts) {
+    LACUNA_IMPL_REQUIRE_ACCESS("CsrPattern", Exec, MemorySpace);
+  }
+
+  Shape shape_;
+  Kokkos::View<const Ordinal*, MemorySpace> columns_;
+  // The same columns, if they were given as non-const: a CrsMatrix can share only such a View.
+  Kokkos::View<Ordinal*, MemorySpace> writable_columns_;
+  experimental::RowPartition<Offset, MemorySpace> rows_;
+  detail::PatternFacts facts_;
+};
+
+template <class Exec, class Offsets, class Columns, class... Settings>
+CsrPattern(const Exec&, const Shape&, const Offsets&, const Columns&, const Settings&...)
+    -> CsrPattern<typename Columns::non_const_value_type, typename Offsets::non_const_value_type,
+                  typename Offsets::memory_space>;
+
+namespace detail {
+
+/// The parts of a pattern that operators need and users do not.
+struct PatternAccess {
+  template <class Pattern>
+  static const auto& rows(const Pattern& pattern) {
+    return pattern.rows_;
+  }
+  template <class Pattern>
+  static const PatternFacts& facts(const Pattern& pattern) {
+    return pattern.facts_;
+  }
+  /// Unmanaged if the pattern was given const columns.
+  template <class Pattern>
+  static auto writable_columns(const Pattern& pattern) {
+    if (pattern.writable_columns_.data()) return pattern.writable_columns_;
+    using Ordinal = typename Pattern::ordinal_type;
+    return decltype(pattern.writable_columns_)(const_cast<Ordinal*>(pattern.columns_.data()),
+                                               pattern.columns_.extent(0));
+  }
+
+  /// A pattern over arrays that an operator has made, so they need no check.
+  template <class Exec, class Offsets, class Columns>
+  static auto make(const Exec& exec, const char* op, const Shape& shape, const Offsets& offsets,
+                   const Columns& columns, const PatternFacts& facts) {
+    using Pattern = decltype(CsrPattern(exec, shape, offsets, columns));
+    Pattern pattern(exec, typename Pattern::Arrays(op, shape, offsets, columns), facts);
+    if constexpr (!std::is_const_v<typename Columns::value_type>) {
+      pattern.writable_columns_ = columns;
+    }
+    return pattern;
+  }
+
+  /// A pattern over the caller's arrays, with errors in the name of `op`.
+  template <class Exec, class Offsets, class Columns>
+  static auto make_checked(const Exec& exec, const char* op, const Shape& shape,
+                           const Offsets& offsets, const Columns& columns, Assume assumed) {
+    const CsrArraysOf<Offsets, Columns> arrays(op, shape, offsets, columns);
+    return make(exec, op, shape, offsets, columns, find_facts(exec, arrays, assumed));
+  }
+};
+
+}  // namespace detail
+
+namespace experimental {
+
+/// The pattern's stacked rows, for the row primitives.
+template <class Ordinal, class Offset, class MemorySpace>
+const RowPartition<Offset, MemorySpace>& rows_of(
+    const CsrPattern<Ordinal, Offset, MemorySpace>& pattern) {
+  return detail::PatternAccess::rows(pattern);
+}
+
+}  // namespace experimental
+}  // namespace lacuna

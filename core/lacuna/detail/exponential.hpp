@@ -1,0 +1,79 @@
+#pragma once
+
+#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/device_math.hpp>
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace lacuna::detail {
+
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To bits_as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+template <class Real>
+struct ExpConstants;
+
+// ln 2 is split so that `n * ln2_high` is exact. The degree leaves a truncation error under a
+// quarter of a unit in the last place for |r| <= ln(2) / 2.
+template <>
+struct ExpConstants<float> {
+  using Bits = std::uint32_t;
+  static constexpr int fraction_bits = 23;
+  static constexpr int bias = 127;
+  static constexpr int degree = 7;
+  static constexpr float ln2_high = 0x1.62e4p-1F;
+  static constexpr float ln2_low = 0x1.7f7d1cp-20F;
+  static constexpr float least_normal_argument = -87.33F;
+};
+
+template <>
+struct ExpConstants<double> {
+  using Bits = std::uint64_t;
+  static constexpr int fraction_bits = 52;
+  static constexpr int bias = 1023;
+  static constexpr int degree = 13;
+  static constexpr double ln2_high = 0x1.62e42feep-1;
+  static constexpr double ln2_low = 0x1.a39ef35793c76p-33;
+  static constexpr double least_normal_argument = -708.39;
+};
+
+/// The sum of `r^(k - Power) / k!` for `Power <= k <= Degree`, where `Factorial` is `Power!`.
+template <int Degree, int Power = 0, std::int64_t Factorial = 1, class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real exp_series(Real r) {
+  constexpr auto coefficient = static_cast<Real>(1.0 / Factorial);
+  if constexpr (Power < Degree)
+    r = coefficient + r * exp_series<Degree, Power + 1, Factorial*(Power + 1)>(r);
+  return Power < Degree ? r : coefficient;
+}
+
+/// `exp(x)` for `x <= 0` or NaN, within two units in the last place. A subnormal result may be 0.
+///
+/// On the host it has no branch and no call, so that a loop over it vectorises without -ffast-math.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real exp_nonpositive(Real x) {
+#ifdef LACUNA_IMPL_DEVICE_PASS
+  return device_exp(x);
+#else
+  using Constants = ExpConstants<Real>;
+  using Bits = typename Constants::Bits;
+  constexpr auto log2_e = static_cast<Real>(1.4426950408889634);
+  // Adding this rounds to an integer and leaves it in the low bits.
+  constexpr auto rounder = static_cast<Real>(Bits{3} << (Constants::fraction_bits - 1));
+
+  const Bits exponent = bits_as<Bits>(x * log2_e + rounder) - bits_as<Bits>(rounder);
+  const auto n = static_cast<Real>(static_cast<std::int32_t>(exponent));
+  const Real r = x - n * Constants::ln2_high - n * Constants::ln2_low;
+  const auto two_to_n = bits_as<Real>((exponent + Constants::bias) << Constants::fraction_bits);
+  const Bits keep = x < Constants::least_normal_argument ? Bits{0} : ~Bits{0};
+  return bits_as<Real>(bits_as<Bits>(exp_series<Constants::degree>(r) * two_to_n) & keep);
+#endif
+}
+
+}  // namespace lacuna::detail

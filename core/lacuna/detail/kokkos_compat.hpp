@@ -1,0 +1,68 @@
+#pragma once
+
+// The one place that knows how Kokkos versions differ.
+
+#include <Kokkos_Core.hpp>
+
+#include <string>
+
+namespace lacuna::detail {
+
+#if KOKKOS_VERSION < 30700
+namespace math = Kokkos::Experimental;
+#else
+namespace math = Kokkos;
+#endif
+
+inline std::string kokkos_version() {
+  constexpr int patch = KOKKOS_VERSION % 100;
+  return std::to_string(KOKKOS_VERSION / 10000) + "." + std::to_string(KOKKOS_VERSION / 100 % 100) +
+         (KOKKOS_VERSION < 50000 && patch < 10 ? ".0" : ".") + std::to_string(patch);
+}
+
+/// Waits for one instance, never for the whole device.
+template <class Exec>
+void fence(const Exec& exec, [[maybe_unused]] const char* label) {
+#if KOKKOS_VERSION < 30500
+  exec.fence();
+#else
+  exec.fence(label);
+#endif
+}
+
+/// The members that make a functor reduce with one of Lacuna's reducers.
+template <class Reducer>
+struct KokkosJoin {
+  using value_type = typename Reducer::value_type;
+
+  KOKKOS_FUNCTION void init(value_type& value) const { value = operation.identity(); }
+  KOKKOS_FUNCTION void join(value_type& into, const value_type& from) const {
+    into = operation.join(into, from);
+  }
+#if KOKKOS_VERSION < 30700
+  // Old releases find join by this signature, and silently fall back to += without it.
+  KOKKOS_FUNCTION void join(volatile value_type& into, const volatile value_type& from) const {
+    join(const_cast<value_type&>(into), const_cast<const value_type&>(from));
+  }
+#endif
+
+  Reducer operation;
+};
+
+/// A Kokkos Tools region that lasts as long as the object.
+class Region {
+ public:
+  explicit Region(const char* name) : open_(Kokkos::Profiling::profileLibraryLoaded()) {
+    if (open_) Kokkos::Profiling::pushRegion(name);
+  }
+  ~Region() {
+    if (open_) Kokkos::Profiling::popRegion();
+  }
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+
+ private:
+  bool open_;
+};
+
+}  // namespace lacuna::detail

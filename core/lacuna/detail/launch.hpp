@@ -1,0 +1,139 @@
+#pragma once
+
+// Flat loops. All have 64-bit indices, and pass their functor as a kernel argument: through
+// constant memory, a launch would block the host.
+
+#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/scalar.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+
+namespace lacuna::detail {
+
+template <class Policy>
+auto light(const Policy& policy) {
+  return Kokkos::Experimental::require(policy,
+                                       Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+}
+
+template <class Exec, class... Traits>
+using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, Traits...>;
+
+/// Calls `body(i)` for `0 <= i < count`.
+template <class Exec, class Body>
+void for_each_index(const Exec& exec, const char* label, std::int64_t count, const Body& body) {
+  if (count > 0) Kokkos::parallel_for(label, light(Range<Exec>(exec, 0, count)), body);
+}
+
+/// Gives each GPU thread several elements, a block apart, and loads them all before it stores any.
+/// One element a thread leaves too few loads in flight to fill the memory system.
+template <class Load, class Store>
+struct BatchedMap {
+  static constexpr int batch = 4;
+  static constexpr std::int64_t block = 256;
+
+  static std::int64_t threads(std::int64_t count) {
+    return divide_up(count, batch * block) * block;
+  }
+
+  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
+    const std::int64_t first = (thread & -block) * batch + (thread & (block - 1));
+    if (first + (batch - 1) * block >= count) {
+      for (std::int64_t i = first; i < count; i += block) store(i, load(i));
+      return;
+    }
+    decltype(load(first)) items[batch];
+    LACUNA_UNROLL
+    for (int k = 0; k < batch; ++k) items[k] = load(first + k * block);
+    LACUNA_UNROLL
+    for (int k = 0; k < batch; ++k) store(first + k * block, items[k]);
+  }
+
+  std::int64_t count;
+  Load load;
+  Store store;
+};
+
+template <class Load, class Store>
+struct PlainMap {
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const { store(i, load(i)); }
+
+  Load load;
+  Store store;
+};
+
+/// Calls `store(i, load(i))` for `0 <= i < count`, at the speed of memory.
+template <class Exec, class Load, class Store>
+void map_indices(const Exec& exec, const char* label, std::int64_t count, const Load& load,
+                 const Store& store) {
+  if constexpr (runs_on_host<Exec>) {
+    for_each_index(exec, label, count, PlainMap<Load, Store>{load, store});
+  } else {
+    using Map = BatchedMap<Load, Store>;
+    for_each_index(exec, label, Map::threads(count), Map{count, load, store});
+  }
+}
+
+template <class T>
+struct ReadArray {
+  KOKKOS_FUNCTION T operator()(std::int64_t i) const { return data[i]; }
+  const T* data;
+};
+
+template <class T>
+struct WriteArray {
+  template <class Value>
+  KOKKOS_FUNCTION void operator()(std::int64_t i, const Value& value) const {
+    data[i] = static_cast<T>(value);
+  }
+  T* data;
+};
+
+template <class T>
+struct Constant {
+  KOKKOS_FUNCTION T operator()(std::int64_t /*i*/) const { return value; }
+  T value;
+};
+
+/// `to[i] = value_at(i)`.
+template <class Exec, class T, class ValueAt>
+void generate(const Exec& exec, const char* label, T* to, std::int64_t count,
+              const ValueAt& value_at) {
+  map_indices(exec, label, count, value_at, WriteArray<T>{to});
+}
+
+template <class Exec, class T>
+void fill(const Exec& exec, const char* label, T* to, std::int64_t count, const T& value) {
+  generate(exec, label, to, count, Constant<T>{value});
+}
+
+template <class Exec, class To, class From>
+void copy(const Exec& exec, const char* label, To* to, std::int64_t count, const From* from) {
+  generate(exec, label, to, count, ReadArray<From>{from});
+}
+
+template <class Reducer, class Term>
+struct JoinTerms : KokkosJoin<Reducer> {
+  KOKKOS_FUNCTION void operator()(std::int64_t i, typename Reducer::value_type& total) const {
+    total = this->operation.join(total, term(i));
+  }
+  Term term;
+};
+
+/// Waits, and returns the join of `term(i)` over `0 <= i < count`. The order is not fixed, so this
+/// is for integers.
+template <class Exec, class Reducer, class Term>
+typename Reducer::value_type reduce_indices(const Exec& exec, const char* label, std::int64_t count,
+                                            const Reducer& reducer, const Term& term) {
+  auto total = reducer.identity();
+  if (count > 0) {
+    Kokkos::parallel_reduce(label, light(Range<Exec>(exec, 0, count)),
+                            JoinTerms<Reducer, Term>{{reducer}, term}, total);
+  }
+  return total;
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+// Checks on sparse arguments, and the functors through which kernels read and write their values.
+
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/scalar.hpp>
+#include <lacuna/error.hpp>
+#include <lacuna/experimental/entry.hpp>
+
+#include <type_traits>
+
+namespace lacuna::detail {
+
+/// The matrix type that an operator returns for a `CsrMatrix<Scalar, ...>`.
+template <class Scalar, class Ordinal, class Offset, class MemorySpace>
+using OutputMatrix = CsrMatrix<std::remove_const_t<Scalar>, Ordinal, Offset, MemorySpace>;
+
+template <class A, class B>
+void require_same_extents(const char* op, const char* a_name, const A& a, const char* b_name,
+                          const B& b) {
+  require_shape(op, a_name, a.shape(), b_name, b.shape());
+  if (a.sets() != b.sets()) {
+    throw ShapeError(
+        message(op, a_name, " has ", a.sets(), " value sets but ", b_name, " has ", b.sets()));
+  }
+}
+
+/// For an output that holds one value for each of the input's, and may be the input itself.
+template <class Output, class Input>
+void require_output_like(const char* op, const char* output_name, const Output& output,
+                         const char* input_name, const Input& input) {
+  require_same_extents(op, output_name, output, input_name, input);
+  if (!output.pattern().is_same_as(input.pattern())) {
+    throw ArgumentError(message(op, output_name, " must share the pattern of ", input_name,
+                                "; build it as CsrMatrix(exec, ", input_name, ".pattern())"));
+  }
+  require_same_or_disjoint(op, output_name, output.values(), input_name, input.values());
+}
+
+template <class Pattern>
+void require_canonical(const char* op, const char* name, const Pattern& pattern) {
+  if (!pattern.is_canonical()) {
+    throw ArgumentError(message(op, name, " must have sorted rows without duplicates; ",
+                                "lacuna::sum_duplicates makes such a matrix"));
+  }
+}
+
+template <class Matrix>
+void require_one_set(const char* op, const char* name, const Matrix& matrix) {
+  if (matrix.sets() != 1) {
+    throw ShapeError(message(op, name, " has ", matrix.sets(), " value sets but must have 1; ",
+                             "choose one with value_set"));
+  }
+}
+
+template <class Scalar>
+struct ReadValues {
+  KOKKOS_FUNCTION Accumulator<Scalar> operator()(experimental::Entry entry) const {
+    return static_cast<Accumulator<Scalar>>(values[entry.value]);
+  }
+  const Scalar* values;
+};
+
+template <class Scalar>
+struct WriteValues {
+  KOKKOS_FUNCTION void operator()(experimental::Entry entry,
+                                  const Accumulator<Scalar>& value) const {
+    values[entry.value] = static_cast<Scalar>(value);
+  }
+  Scalar* values;
+};
+
+}  // namespace lacuna::detail

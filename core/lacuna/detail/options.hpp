@@ -1,0 +1,63 @@
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+
+namespace lacuna::detail {
+
+/// The last argument of an operator: any of its `Settings`, in any order.
+///
+/// A setting is a small value whose default is `Setting{}`, or a reference to something the caller
+/// keeps between calls (a workspace, a plan), which defaults to none.
+template <class... Settings>
+class Options {
+  template <class Setting>
+  using Stored =
+      std::conditional_t<std::is_reference_v<Setting>, std::remove_reference_t<Setting>*, Setting>;
+
+  template <class Given>
+  static constexpr bool is_kept =
+      (std::is_same_v<Given, Settings> || ...) && std::is_reference_v<Given>;
+  template <class Given>
+  static constexpr bool is_value = (std::is_same_v<std::decay_t<Given>, Settings> || ...);
+
+  template <class One, class... All>
+  static constexpr int occurrences = (0 + ... +
+                                      int{std::is_same_v<std::decay_t<One>, std::decay_t<All>>});
+
+ public:
+  template <class... Given, std::enable_if_t<((is_kept<Given> || is_value<Given>)&&...), int> = 0>
+  Options(Given&&... given) {  // NOLINT(bugprone-forwarding-reference-overload)
+    static_assert(((occurrences<Given, Given...> == 1) && ...), "lacuna: a setting is given twice");
+    (set<Given>(given), ...);
+  }
+
+  /// The value of a setting, or a pointer (null if not given) for a kept one.
+  template <class Setting>
+  auto get() const {
+    return std::get<Stored<std::conditional_t<is_value<Setting>, Setting, Setting&>>>(settings_);
+  }
+
+ private:
+  template <class Given>
+  void set(Given& given) {
+    if constexpr (is_kept<Given>) {
+      std::get<Stored<Given>>(settings_) = &given;
+    } else {
+      std::get<std::decay_t<Given>>(settings_) = given;
+    }
+  }
+
+  std::tuple<Stored<Settings>...> settings_{};
+};
+
+template <class T>
+struct TypeIdentity {
+  using type = T;
+};
+
+/// Keeps a parameter out of template deduction, so that its argument may convert.
+template <class T>
+using NonDeduced = typename TypeIdentity<T>::type;
+
+}  // namespace lacuna::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <lacuna/detail/message.hpp>
+#include <lacuna/error.hpp>
+
+#include <optional>
+
+namespace lacuna::detail {
+
+/// The base of every plan: the `State` that an operator's set-up phase made for certain `Inputs`.
+///
+/// `Inputs` holds the Views that the state depends on, so their addresses cannot be reused for
+/// other data, and has `is_same_as`.
+template <class Inputs, class State>
+class Plan {
+ public:
+  /// Whether a call has filled it.
+  bool is_ready() const { return contents_.has_value(); }
+
+  /// Frees it for other inputs. The work queued with it must have finished.
+  void reset() { contents_.reset(); }
+
+ private:
+  friend struct PlanAccess;
+
+  struct Contents {
+    Inputs inputs;
+    State state;
+  };
+  std::optional<Contents> contents_;
+};
+
+struct PlanAccess {
+  /// The state of a filled plan. Throws ArgumentError if it is empty or was made for other inputs.
+  template <class Inputs, class State>
+  static const State& reuse(const char* op, const Plan<Inputs, State>& plan, const Inputs& inputs) {
+    if (!plan.contents_) {
+      throw ArgumentError(
+          message(op, "plan is empty; pass it to the form that returns the result"));
+    }
+    if (!plan.contents_->inputs.is_same_as(inputs)) {
+      throw ArgumentError(message(op, "plan was made for other inputs; reset it or use another"));
+    }
+    return plan.contents_->state;
+  }
+
+  /// The same, but fills an empty plan with `make()` first.
+  template <class Inputs, class State, class Make>
+  static const State& prepare(const char* op, Plan<Inputs, State>& plan, const Inputs& inputs,
+                              const Make& make) {
+    if (!plan.contents_) plan.contents_ = {inputs, make()};
+    return reuse(op, plan, inputs);
+  }
+};
+
+}  // namespace lacuna::detail

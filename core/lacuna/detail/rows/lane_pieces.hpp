@@ -1,0 +1,106 @@
+#pragma once
+
+// Summarises each piece of a split row with one group of vector lanes.
+
+#include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/rows/row_op.hpp>
+#include <lacuna/detail/rows/split_rows.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <string>
+
+namespace lacuna::detail {
+
+/// One of Lacuna's reducers in the form that Kokkos' nested reductions take.
+template <class Reducer>
+struct NestedReducer : KokkosJoin<Reducer> {
+  using reducer = NestedReducer;
+  using value_type = typename Reducer::value_type;
+  using result_view_type =
+      Kokkos::View<value_type, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+  KOKKOS_FUNCTION value_type& reference() const { return *result; }
+
+  value_type* result;
+};
+
+/// The loops that `Summaries::of` asks for, over the first `size` items of a lane's registers.
+template <class Item, int Capacity>
+struct RegisterLoops {
+  template <class Reducer, class Term>
+  KOKKOS_FORCEINLINE_FUNCTION auto reduce(const Reducer& reducer, const Term& term) const {
+    auto total = reducer.identity();
+    LACUNA_UNROLL
+    for (int k = 0; k < Capacity; ++k) {
+      if (k < size) total = reducer.join(total, term(items[k]));
+    }
+    return total;
+  }
+  template <class Update>
+  KOKKOS_FORCEINLINE_FUNCTION void update(const Update& updated) {
+    LACUNA_UNROLL
+    for (int k = 0; k < Capacity; ++k) items[k] = updated(items[k]);
+  }
+
+  Item items[Capacity];
+  int size;
+};
+
+template <class Exec, class Pieces, class Op>
+struct LanePieces {
+  /// Logical lanes: Kokkos maps them onto however many the machine has.
+  static constexpr int lanes = 32;
+  /// Several groups to a team, since launching a team costs more than finding a piece empty.
+  static constexpr int groups = runs_on_host<Exec> ? 1 : 4;
+  /// Loads in flight in each lane.
+  static constexpr int batch = 16;
+
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<lanes * groups>>;
+  using Summary = SummaryOf<Op>;
+
+  void launch(const Exec& exec, const std::string& label) const {
+    const int vector_length = smaller<int>(lanes, Policy::vector_length_max());
+    Kokkos::parallel_for(
+        label, light(Policy(exec, divide_up(count, groups), groups, vector_length)), *this);
+  }
+
+  KOKKOS_FUNCTION void operator()(const typename Policy::member_type& member) const {
+    const int number = member.league_rank() * groups + member.team_rank();
+    if (number >= count) return;
+    const Piece piece = pieces.piece(number);
+    if (piece.size == 0) return;
+    Summary summary = reducer.identity();
+    Kokkos::parallel_reduce(
+        Kokkos::ThreadVectorRange(member, +lanes),
+        [&](int lane, Summary& partial) {
+          partial = reducer.join(partial, lane_summary(piece, lane));
+        },
+        NestedReducer<Summaries<Op>>{{reducer}, &summary});
+    Kokkos::single(Kokkos::PerThread(member), [&] { summaries[number] = summary; });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Summary lane_summary(const Piece& piece, int lane) const {
+    using Item = decltype(pieces.item(piece, 0));
+    Summary summary = reducer.identity();
+    for (int first = lane; first < piece.size; first += lanes * batch) {
+      RegisterLoops<Item, batch> loops;
+      loops.size = (piece.size - first + lanes - 1) / lanes;
+      LACUNA_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        loops.items[k] =
+            k < loops.size ? pieces.item(piece, std::int64_t{first} + k * lanes) : Item{};
+      }
+      summary = reducer.join(summary, reducer.of(loops));
+    }
+    return summary;
+  }
+
+  int count;
+  Pieces pieces;
+  Summaries<Op> reducer;
+  Summary* summaries;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,164 @@
+#pragma once
+
+// What a team does with its tile, for each row primitive.
+
+#include <lacuna/detail/rows/row_op.hpp>
+#include <lacuna/detail/rows/team_tile.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
+
+#include <type_traits>
+#include <utility>
+
+namespace lacuna::detail {
+
+struct Nothing {};
+
+template <class Steps, class Load>
+using RowStorageFor = std::conditional_t<takes_row<Load>, typename Steps::RowStorage, Nothing>;
+
+template <class Op, bool = has_pivot<Op>>
+struct PivotOf {
+  using type = char;
+};
+template <class Op>
+struct PivotOf<Op, true> {
+  using type = typename Op::PivotReducer::value_type;
+};
+
+template <class Team, int Items, class Offset, class Load, class Store>
+struct MapTile {
+  using Steps = TeamTile<Team, Items, Offset>;
+  using Shared = typename Steps::RowStorage;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const Tile<Offset> tile = tiles[team.number()];
+    const Steps steps(team, tile);
+    // Loaded first, so that they arrive while the rows are found.
+    ItemOf<Load> items[Items];
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) {
+      items[k] = steps.striped(k) < tile.size ? load(steps.striped_entry(k)) : ItemOf<Load>{};
+    }
+    steps.find_rows(shared);
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) {
+      if (steps.striped(k) >= tile.size) continue;
+      store(tile.first_row + shared.rows[steps.striped(k)], steps.striped_entry(k), items[k]);
+    }
+  }
+
+  Tiles<Offset> tiles;
+  Load load;
+  Store store;
+};
+
+template <class Team, int Items, class Offset, class Load, class Op, class Store>
+struct ReduceTile {
+  using Steps = TeamTile<Team, Items, Offset>;
+  using Item = ItemOf<Load>;
+  using Total = typename Op::value_type;
+
+  struct Shared {
+    union {
+      typename Steps::template Buffer<Item> items;
+      typename Steps::template Buffer<Total> totals;
+    };
+    typename Steps::EndStorage ends;
+    typename Team::template ScanStorage<Total> scan;
+    RowStorageFor<Steps, Load> rows;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const Tile<Offset> tile = tiles[team.number()];
+    if (tile.rows == 0) return;
+    Steps steps(team, tile);
+    Item items[Items];
+    steps.load(load, tile.head, tile.tail, items, shared.items, shared.ends, shared.rows);
+
+    Total totals[Items];
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) totals[k] = op.term(items[k]);
+    steps.scan(totals, op, shared.scan);
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) shared.totals[steps.blocked(k)] = totals[k];
+    team.barrier();
+
+    for (int row = team.rank(); row < tile.rows; row += Team::size) {
+      const int end = tile.row_begin(row + 1);
+      Total total = end > tile.row_begin(row) ? shared.totals[end - 1] : op.identity();
+      if (row == 0 && tile.head > 0) total = split[tile.head_summary];
+      store(tile.first.set, tile.first_row + row, total);
+    }
+  }
+
+  Tiles<Offset> tiles;
+  Load load;
+  Op op;
+  const Total* split;
+  Store store;
+};
+
+template <class Team, int Items, class Offset, class Load, class Op, class Store>
+struct TransformTile {
+  using Steps = TeamTile<Team, Items, Offset>;
+  using Item = ItemOf<Load>;
+  using Pivot = typename PivotOf<Op>::type;
+  using Total = typename Op::value_type;
+  using Result = decltype(std::declval<const Op&>().result(Item{}, Total{}));
+
+  struct Shared {
+    union {
+      typename Steps::template Buffer<Item> items;
+      typename Steps::template Buffer<Result> results;
+    };
+    typename Steps::EndStorage ends;
+    typename Steps::template SpreadStorage<Pivot> pivots;
+    typename Steps::template SpreadStorage<Total> totals;
+    RowStorageFor<Steps, Load> rows;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const Tile<Offset> tile = tiles[team.number()];
+    if (tile.size == 0) return;
+    Steps steps(team, tile);
+    Item items[Items];
+    steps.load(load, 0, tile.size, items, shared.items, shared.ends, shared.rows);
+    if constexpr (has_pivot<Op>) rebase(steps, items, shared);
+
+    Total totals[Items];
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) totals[k] = op.term(items[k]);
+    const auto known = [&](int summary) { return Summaries<Op>::total(split[summary]); };
+    steps.spread(totals, op, known, shared.totals);
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) {
+      shared.results[steps.blocked(k)] = op.result(items[k], totals[k]);
+    }
+    team.barrier();
+
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) {
+      const int position = steps.striped(k);
+      if (position < tile.size) store(steps.striped_entry(k), shared.results[position]);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void rebase(const Steps& steps, Item (&items)[Items],
+                                          Shared& shared) const {
+    Pivot pivots[Items];
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) pivots[k] = op.pivot_of(items[k]);
+    const auto known = [&](int summary) { return split[summary].pivot; };
+    steps.spread(pivots, typename Op::PivotReducer{}, known, shared.pivots);
+    LACUNA_UNROLL
+    for (int k = 0; k < Items; ++k) items[k] = op.rebase(items[k], pivots[k]);
+  }
+
+  Tiles<Offset> tiles;
+  Load load;
+  Op op;
+  const SummaryOf<Op>* split;
+  Store store;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
+
+#ifndef TUNE_THREADS
+#define TUNE_THREADS 128
+#define TUNE_ITEMS 15
+#endif
+
+namespace lacuna::detail {
+
+/// Threads that share a tile on a GPU.
+inline constexpr int device_team_size = TUNE_THREADS;
+
+/// Odd, so that threads reading consecutive runs hit different shared-memory banks.
+inline constexpr int device_items_per_thread = TUNE_ITEMS;
+
+/// Slack is idle lanes on a GPU, so it only just covers the rows of common stencils and meshes.
+inline constexpr TileGeometry device_tiles{device_team_size * device_items_per_thread, 96};
+
+/// A host tile stays in the first-level cache. Slack costs nothing there, and spares rows a second
+/// reading.
+inline constexpr TileGeometry host_tiles{4096, 2000};
+
+template <class MemorySpace>
+inline constexpr TileGeometry tiles_for = is_device_memory<MemorySpace> ? device_tiles : host_tiles;
+
+}  // namespace lacuna::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/scalar.hpp>
+#include <lacuna/error.hpp>
+#include <lacuna/workspace.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace lacuna::detail {
+
+/// The workspace that `Scratch::take<T>(count)` uses up: whole GPU cache lines.
+template <class T>
+std::size_t scratch_bytes(std::int64_t count) {
+  constexpr std::size_t line = 128;
+  return divide_up(static_cast<std::size_t>(count) * sizeof(T), line) * line;
+}
+
+/// Temporary arrays that last until the end of a scope. Scopes nest like a stack.
+///
+/// They come from the caller's workspace if there is one and it has room; otherwise they are
+/// allocated, and the scope ends with a wait so that they can be freed.
+template <class Exec, class MemorySpace>
+class Scratch {
+ public:
+  Scratch(const Exec& exec, Workspace<MemorySpace>* workspace)
+      : exec_(exec), workspace_(workspace), mark_(workspace ? workspace->in_use_ : 0) {}
+
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  ~Scratch() {
+    if (!allocated_.empty()) fence(exec_, "lacuna::scratch::free");
+    allocated_.clear();
+    if (!workspace_) return;
+    workspace_->in_use_ = mark_;
+    if (mark_ > 0) return;
+    try {
+      workspace_->reserve(exec_, std::exchange(workspace_->peak_, 0));
+    } catch (const MemoryError&) {
+      // The call has its result; the next one allocates what it lacks.
+    }
+  }
+
+  /// An uninitialised array. Throws MemoryError.
+  template <class T>
+  T* take(std::int64_t count) {
+    const std::size_t bytes = scratch_bytes<T>(count);
+    if (bytes == 0) return nullptr;
+    const std::size_t start = workspace_ ? workspace_->in_use_ : 0;
+    if (workspace_ && start == 0) workspace_->reserve(exec_, bytes);
+
+    char* memory = nullptr;
+    if (workspace_ && start + bytes <= workspace_->capacity()) {
+      memory = workspace_->block_.data() + start;
+    } else {
+      allocated_.push_back(allocate_view<Block>(exec_, "lacuna::scratch::block", bytes));
+      memory = allocated_.back().data();
+    }
+    if (workspace_) {
+      workspace_->in_use_ = start + bytes;
+      workspace_->peak_ = larger(workspace_->peak_, start + bytes);
+    }
+    return static_cast<T*>(static_cast<void*>(memory));
+  }
+
+ private:
+  using Block = Kokkos::View<char*, MemorySpace>;
+
+  const Exec& exec_;
+  Workspace<MemorySpace>* workspace_;
+  std::size_t mark_;
+  std::vector<Block> allocated_;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,99 @@
+#pragma once
+
+// Loops over rows whose time follows the number of rows plus entries, whatever the rows' lengths.
+// Their results have the same bits every run. `Schedule` is for tests and benchmarks.
+
+#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/rows/row_op.hpp>
+#include <lacuna/detail/rows/schedule.hpp>
+#include <lacuna/detail/rows/split_rows.hpp>
+#include <lacuna/detail/scratch.hpp>
+#include <lacuna/experimental/entry.hpp>
+#include <lacuna/experimental/reducers.hpp>
+#include <lacuna/experimental/row_partition.hpp>
+#include <lacuna/workspace.hpp>
+
+#include <cstdint>
+
+namespace lacuna::detail {
+
+struct LoadNothing {
+  KOKKOS_FUNCTION Nothing operator()(Entry /*entry*/) const { return {}; }
+};
+
+template <class Visit>
+struct VisitEntry {
+  KOKKOS_FUNCTION void operator()(std::int64_t row, Entry entry, Nothing /*item*/) const {
+    visit(row, entry);
+  }
+  Visit visit;
+};
+
+}  // namespace lacuna::detail
+
+namespace lacuna::experimental {
+
+/// Calls `store(row, entry, load(entry))` once for each entry.
+///
+/// A GPU thread issues all its loads before its first store, so this streams faster than the same
+/// work in for_each_entry.
+template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Load,
+          class Store>
+void map_entries(const Exec& exec, const char* label, const RowPartition<Offset, MemorySpace>& rows,
+                 const Load& load, const Store& store) {
+  if (rows.entries() == 0 || rows.tiles().count() == 0) return;
+  detail::ScheduleFor<Schedule, Exec>::map(exec, label, rows.tiles(), load, store);
+}
+
+/// Calls `visit(row, entry)` once for each entry.
+template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Visit>
+void for_each_entry(const Exec& exec, const char* label,
+                    const RowPartition<Offset, MemorySpace>& rows, const Visit& visit) {
+  map_entries<Schedule>(exec, label, rows, detail::LoadNothing{}, detail::VisitEntry<Visit>{visit});
+}
+
+/// Calls `store(set, row, total)` once for each row, empty ones too, with the join of `load(entry)`
+/// or `load(row, entry)` over its entries.
+template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Load,
+          class Reducer, class Store>
+void reduce_rows(const Exec& exec, const char* label, const RowPartition<Offset, MemorySpace>& rows,
+                 const Load& load, const Reducer& reducer, const Store& store,
+                 Workspace<detail::NonDeduced<MemorySpace>>* workspace = nullptr) {
+  using Chosen = detail::ScheduleFor<Schedule, Exec>;
+  if (rows.tiles().count() == 0) return;
+  const detail::PlainReduction<Reducer> op{reducer};
+  detail::Scratch scratch(exec, workspace);
+  const auto* split = detail::summarise_split_rows<Chosen>(exec, label, rows, load, op, scratch);
+  Chosen::reduce(exec, label, rows.tiles(), load, op, split, store);
+}
+
+/// Reduces each row, then maps its entries with the total:
+///
+///     item = load(entry)                       or load(row, entry)
+///     total = the join of op.term(item) over the row
+///     store(entry, op.result(item, total))
+///
+/// `op` is a reducer with those two further members. `load` may be called twice for an entry, but
+/// never after its `store`, so the two may use the same memory.
+///
+/// An `op` with a `PivotReducer` type gets a first reduction as well, as softmax needs its maximum:
+///
+///     pivot = the join of op.pivot_of(item) over the row
+///     item = op.rebase(item, pivot)
+///
+/// Pieces of a long row find pivots of their own, so `op.move(total, from, to)` must turn a total
+/// under one pivot into the total under another.
+template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Load, class Op,
+          class Store>
+void transform_rows(const Exec& exec, const char* label,
+                    const RowPartition<Offset, MemorySpace>& rows, const Load& load, const Op& op,
+                    const Store& store,
+                    Workspace<detail::NonDeduced<MemorySpace>>* workspace = nullptr) {
+  using Chosen = detail::ScheduleFor<Schedule, Exec>;
+  if (rows.entries() == 0 || rows.tiles().count() == 0) return;
+  detail::Scratch scratch(exec, workspace);
+  const auto* split = detail::summarise_split_rows<Chosen>(exec, label, rows, load, op, scratch);
+  Chosen::transform(exec, label, rows.tiles(), load, op, split, store);
+}
+
+}  // namespace lacuna::experimental

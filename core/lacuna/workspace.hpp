@@ -1,0 +1,68 @@
+#pragma once
+
+#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/memory.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lacuna {
+namespace detail {
+template <class Exec, class MemorySpace>
+class Scratch;
+}
+
+/// Scratch memory that outlives a call. Pass it among an operator's options.
+///
+/// It grows to what a call needs, so the same call again neither allocates scratch nor waits to
+/// free it. It serves one execution-space instance at a time, and must outlive the work queued with
+/// it.
+template <class MemorySpace = detail::DefaultMemorySpace>
+class Workspace {
+ public:
+  using memory_space = MemorySpace;
+
+  Workspace() = default;
+
+  template <class Exec>
+  Workspace(const Exec& exec, std::size_t bytes) {
+    reserve(exec, bytes);
+  }
+
+  // Two copies would hand the same bytes to two instances.
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  Workspace(Workspace&& other) noexcept : block_(other.block_) { other.block_ = {}; }
+  Workspace& operator=(Workspace&& other) noexcept {
+    const auto block = other.block_;
+    other.block_ = {};
+    block_ = block;
+    return *this;
+  }
+
+  /// Grows to at least `bytes`, waiting for `exec` if there is an old block. Throws MemoryError.
+  template <class Exec>
+  void reserve(const Exec& exec, std::size_t bytes) {
+    if (bytes <= capacity()) return;
+    if (capacity() > 0) detail::fence(exec, "lacuna::workspace::grow");
+    block_ = {};
+    block_ = detail::allocate_view<Block>(exec, "lacuna::workspace::block", bytes);
+  }
+
+  std::size_t capacity() const { return block_.extent(0); }
+
+ private:
+  template <class, class>
+  friend class detail::Scratch;
+  using Block = Kokkos::View<char*, MemorySpace>;
+
+  Block block_;
+  // Bytes asked for by the call in progress, now and at most; either may exceed the capacity.
+  std::size_t in_use_ = 0;
+  std::size_t peak_ = 0;
+};
+
+}  // namespace lacuna

@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+
+add_library(lacuna_test_main STATIC support/main.cpp)
+target_include_directories(lacuna_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(lacuna_test_main PUBLIC Lacuna::lacuna GTest::gtest)
+lacuna_enable_warnings(lacuna_test_main)
+if(LACUNA_ENABLE_FULL_TESTS)
+  target_compile_definitions(lacuna_test_main PUBLIC LACUNA_FULL_TESTS)
+endif()
+
+# Builds bin/lacuna_test_<label> and runs it with one thread and with several.
+function(lacuna_add_tests label)
+  set(target lacuna_test_${label})
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE lacuna_test_main)
+  lacuna_enable_warnings(${target})
+  # Three threads divide no power of two evenly.
+  foreach(threads 1 3)
+    add_test(NAME ${label}.threads${threads} COMMAND ${target} --gtest_brief=1)
+    set_tests_properties(
+      ${label}.threads${threads}
+      PROPERTIES LABELS ${label} PROCESSORS ${threads} ENVIRONMENT
+                 "OMP_NUM_THREADS=${threads};OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+  endforeach()
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(sparse)
+add_subdirectory(io)
+if(LACUNA_ENABLE_CLI)
+  add_subdirectory(cli)
+endif()
