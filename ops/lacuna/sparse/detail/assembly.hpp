@@ -1,0 +1,160 @@
+#pragma once
+
+// From entries in any order, with duplicates, to a canonical matrix.
+
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/csr_pattern.hpp>
+#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/scan.hpp>
+#include <lacuna/detail/scratch.hpp>
+#include <lacuna/experimental/row_primitives.hpp>
+#include <lacuna/sparse/detail/entry_order.hpp>
+#include <lacuna/sparse/detail/row_indices.hpp>
+
+#include <cstdint>
+
+namespace lacuna::detail {
+
+/// A canonical pattern, and the way from the input's values to its own.
+template <class Ordinal, class Offset, class MemorySpace>
+struct Assembly {
+  CsrPattern<Ordinal, Offset, MemorySpace> pattern;
+  /// The input's entries in sorted order; empty if they were sorted already.
+  Kokkos::View<Offset*, MemorySpace> order;
+  /// One "row" of sorted entries for each entry of the pattern; none if there were no duplicates.
+  experimental::RowPartition<Offset, MemorySpace> runs;
+};
+
+/// `marks[i]` = whether sorted entry `i` has another column than the one before it.
+template <class Ordinal>
+struct StartsColumn {
+  KOKKOS_FUNCTION int operator()(std::int64_t i) const {
+    return i < count && (i == 0 || columns[i] != columns[i - 1]) ? 1 : 0;
+  }
+  const Ordinal* columns;
+  std::int64_t count;
+};
+
+template <class Offset>
+struct MarkRowStart {
+  KOKKOS_FUNCTION void operator()(std::int64_t row) const {
+    if (offsets[row] < offsets[row + 1]) marks[offsets[row]] = 1;
+  }
+  const Offset* offsets;
+  Offset* marks;
+};
+
+/// `numbers[i]` is how many runs start before sorted entry `i`.
+template <class Ordinal, class Offset>
+struct KeepRunStarts {
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    if (i < count && numbers[i] == numbers[i + 1]) return;
+    run_starts[numbers[i]] = static_cast<Offset>(i);
+    if (i < count) kept_columns[numbers[i]] = columns[i];
+  }
+  const Offset* numbers;
+  const Ordinal* columns;
+  std::int64_t count;
+  Offset* run_starts;
+  Ordinal* kept_columns;
+};
+
+/// Completes an assembly whose `order` is known. `offsets` and `columns` describe the sorted
+/// entries, duplicates included; the pattern takes them over if there are none. Waits for `exec`.
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+void merge_duplicates(const Exec& exec, const char* op, const Shape& shape,
+                      const Kokkos::View<Offset*, MemorySpace>& offsets,
+                      Kokkos::View<Ordinal*, MemorySpace> columns, bool may_repeat,
+                      Assembly<Ordinal, Offset, MemorySpace>& assembly,
+                      Workspace<MemorySpace>* workspace) {
+  const std::int64_t count = extent_of(columns);
+  const std::int64_t rows = shape.stacked_rows();
+  Scratch scratch(exec, workspace);
+  Offset* numbers = nullptr;
+  std::int64_t nnz = count;
+  if (may_repeat) {
+    numbers = scratch.template take<Offset>(count + 1);
+    generate(exec, "lacuna::assemble::mark_columns", numbers, count + 1,
+             StartsColumn<Ordinal>{columns.data(), count});
+    for_each_index(exec, "lacuna::assemble::mark_rows", rows,
+                   MarkRowStart<Offset>{offsets.data(), numbers});
+    exclusive_scan(exec, "lacuna::assemble::number", numbers, count + 1, workspace);
+    nnz = static_cast<std::int64_t>(read_back<MemorySpace>(exec, numbers + count));
+  }
+
+  if (nnz < count) {
+    const auto run_starts = allocate<Offset, MemorySpace>(exec, "lacuna::assemble::runs", nnz + 1);
+    const auto kept = allocate<Ordinal, MemorySpace>(exec, "lacuna::assemble::columns", nnz);
+    for_each_index(exec, "lacuna::assemble::compact", count + 1,
+                   KeepRunStarts<Ordinal, Offset>{numbers, columns.data(), count, run_starts.data(),
+                                                  kept.data()});
+    permute(exec, "lacuna::assemble::offsets", offsets.data(), rows + 1, numbers, offsets.data());
+    assembly.runs = {exec, run_starts, count, longest_row(exec, run_starts.data(), nnz)};
+    columns = kept;
+  }
+  assembly.pattern = PatternAccess::make(exec, op, shape, offsets, columns,
+                                         {true, true, longest_row(exec, offsets.data(), rows)});
+}
+
+template <class Scalar, class Offset>
+struct ReadInOrder {
+  KOKKOS_FUNCTION Accumulator<Scalar> operator()(experimental::Entry entry) const {
+    const std::int64_t index = order ? static_cast<std::int64_t>(order[entry.index]) : entry.index;
+    return static_cast<Accumulator<Scalar>>(values[entry.value - entry.index + index]);
+  }
+  const Scalar* values;
+  const Offset* order;
+};
+
+template <class Scalar>
+struct WriteRunSum {
+  KOKKOS_FUNCTION void operator()(int set, std::int64_t run, const Accumulator<Scalar>& sum) const {
+    values[set * nnz + run] = static_cast<Scalar>(sum);
+  }
+  Scalar* values;
+  std::int64_t nnz;
+};
+
+/// Starts from -0, the true identity of addition, so that a lone -0 keeps its sign.
+template <class T>
+struct ExactSum : experimental::Sum<T> {
+  KOKKOS_FUNCTION static T identity() { return -T(0); }
+};
+
+template <class Scalar, class Offset>
+struct ReadSetsPermuted {
+  KOKKOS_FUNCTION Scalar operator()(std::int64_t i) const {
+    const std::int64_t index = i < nnz ? i : i % nnz;
+    return from[i - index + static_cast<std::int64_t>(order[index])];
+  }
+  const Scalar* from;
+  const Offset* order;
+  std::int64_t nnz;
+};
+
+/// Fills every value set of `to` from `from`, in `order` if that is not null.
+template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
+void permute_values(const Exec& exec, const Scalar* from, const Offset* order,
+                    const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& to) {
+  constexpr const char* label = "lacuna::assemble::values";
+  if (order) {
+    generate(exec, label, to.values().data(), extent_of(to.values()),
+             ReadSetsPermuted<Scalar, Offset>{from, order, to.nnz()});
+  } else if (from != to.values().data()) {
+    copy(exec, label, to.values().data(), extent_of(to.values()), from);
+  }
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
+void assemble_values(const Exec& exec, const Assembly<Ordinal, Offset, MemorySpace>& assembly,
+                     const Scalar* from, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& to,
+                     Workspace<MemorySpace>* workspace) {
+  if (assembly.runs.rows() == 0) return permute_values(exec, from, assembly.order.data(), to);
+  experimental::reduce_rows(exec, "lacuna::assemble::sum", assembly.runs.repeated(to.sets()),
+                            ReadInOrder<Scalar, Offset>{from, assembly.order.data()},
+                            ExactSum<Accumulator<Scalar>>{},
+                            WriteRunSum<Scalar>{to.values().data(), to.nnz()}, workspace);
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+// CsrMatrix <-> KokkosSparse::CrsMatrix, without a copy. Slow to compile, so lacuna.hpp leaves it
+// out.
+
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/matrix_arguments.hpp>
+
+#include <KokkosSparse_CrsMatrix.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lacuna {
+
+/// Wraps the three arrays of `crs`. Its graph must not change while the result lives.
+///
+/// Waits once to check them, unless the options vouch for them. Throws IndexError.
+template <class Exec, class Scalar, class Ordinal, class Device, class Traits, class Offset>
+CsrMatrix<Scalar, std::remove_const_t<Ordinal>, std::remove_const_t<Offset>,
+          typename Device::memory_space>
+from_crs_matrix(const Exec& exec,
+                const KokkosSparse::CrsMatrix<Scalar, Ordinal, Device, Traits, Offset>& crs,
+                const PatternOptions& options = {}) {
+  LACUNA_IMPL_REQUIRE_ACCESS("from_crs_matrix", Exec, typename Device::memory_space);
+  return {detail::PatternAccess::make_checked(
+              exec, "from_crs_matrix", Shape(crs.numRows(), crs.numCols()), crs.graph.row_map,
+              crs.graph.entries, options.get<Assume>()),
+          crs.values};
+}
+
+/// Wraps the three arrays of `csr`, for the execution space of `exec`. Do not change its graph.
+///
+/// A batch becomes its stacked rows, `(batch * rows) x cols`. If the pattern was given const
+/// columns, the result does not keep those alive. Throws ShapeError for several value sets.
+template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
+KokkosSparse::CrsMatrix<Scalar, Ordinal, Kokkos::Device<Exec, MemorySpace>, void, Offset>
+to_crs_matrix(const Exec& /*exec*/, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {
+  LACUNA_IMPL_REQUIRE_ACCESS("to_crs_matrix", Exec, MemorySpace);
+  detail::require_one_set("to_crs_matrix", "csr", csr);
+  return {"lacuna::to_crs_matrix::result",
+          static_cast<Ordinal>(csr.shape().stacked_rows()),
+          static_cast<Ordinal>(csr.shape().cols()),
+          static_cast<Offset>(csr.nnz()),
+          csr.values(),
+          csr.pattern().offsets(),
+          detail::PatternAccess::writable_columns(csr.pattern())};
+}
+
+}  // namespace lacuna

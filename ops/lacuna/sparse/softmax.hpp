@@ -1,0 +1,119 @@
+#pragma once
+
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/experimental/row_primitives.hpp>
+#include <lacuna/sparse/detail/softmax_ops.hpp>
+#include <lacuna/workspace.hpp>
+
+#include <cstddef>
+#include <type_traits>
+
+namespace lacuna {
+
+/// What softmax makes of a row whose values are all minus infinity.
+enum class MaskedRows { nan, zeros };
+
+template <class MemorySpace = detail::DefaultMemorySpace>
+using SoftmaxOptions = detail::Options<MaskedRows, Workspace<MemorySpace>&>;
+
+template <class MemorySpace = detail::DefaultMemorySpace>
+using SoftmaxGradOptions = detail::Options<Workspace<MemorySpace>&>;
+
+/// `y[k] = exp(x[k] - max) / sum`, over the stored entries of each row, in each value set.
+///
+/// An absent entry counts as minus infinity, a stored 0 as 0. A row that holds NaN or plus infinity
+/// becomes NaN. `y` must share the pattern of `x`, and may be `x`. Throws ShapeError,
+/// ArgumentError.
+template <class Exec, class Input, class Scalar, class Ordinal, class Offset, class MemorySpace>
+void softmax(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& x,
+             const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& y,
+             const detail::NonDeduced<SoftmaxOptions<MemorySpace>>& options = {}) {
+  LACUNA_IMPL_REQUIRE_ACCESS("softmax", Exec, MemorySpace);
+  static_assert(detail::is_real_floating<Scalar> && std::is_same_v<const Input, const Scalar>,
+                "lacuna::softmax: x and y must both be float, double or half, and y writable");
+  const detail::Region region("lacuna::softmax");
+  detail::require_output_like("softmax", "y", y, "x", x);
+
+  using Real = detail::Accumulator<Scalar>;
+  const Real least_sum = options.template get<MaskedRows>() == MaskedRows::zeros ? 1 : 0;
+  experimental::transform_rows(exec, "lacuna::softmax::rows", experimental::rows_of(x),
+                               detail::ReadValues<Scalar>{x.values().data()},
+                               detail::SoftmaxOp<Real>{{}, least_sum},
+                               detail::WriteValues<Scalar>{y.values().data()},
+                               options.template get<Workspace<MemorySpace>>());
+}
+
+/// The same, into new values over the pattern of `x`.
+template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
+detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> softmax(
+    const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& x,
+    const detail::NonDeduced<SoftmaxOptions<MemorySpace>>& options = {}) {
+  detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> y(exec, x.pattern(), x.sets());
+  softmax(exec, x, y, options);
+  return y;
+}
+
+/// `dx[k] = (dy[k] - sum(y * dy)) * y[k]`, row by row, where `y` is the result of softmax.
+///
+/// `dy` may have another pattern than `y`: it counts as 0 where it has no entry, and its other
+/// entries are dropped. Both must then be canonical. `dx` must share the pattern of `y`; it may be
+/// `y`, or a `dy` of that pattern. Throws ShapeError, ArgumentError.
+template <class Exec, class Output, class Gradient, class Scalar, class Ordinal, class Offset,
+          class MemorySpace>
+void softmax_grad(const Exec& exec, const CsrMatrix<Output, Ordinal, Offset, MemorySpace>& y,
+                  const CsrMatrix<Gradient, Ordinal, Offset, MemorySpace>& dy,
+                  const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& dx,
+                  const detail::NonDeduced<SoftmaxGradOptions<MemorySpace>>& options = {}) {
+  LACUNA_IMPL_REQUIRE_ACCESS("softmax_grad", Exec, MemorySpace);
+  static_assert(detail::is_real_floating<Scalar> && std::is_same_v<const Output, const Scalar> &&
+                    std::is_same_v<const Gradient, const Scalar>,
+                "lacuna::softmax_grad: y, dy and dx must all be float, double or half, and dx "
+                "writable");
+  constexpr const char* op = "softmax_grad";
+  const detail::Region region("lacuna::softmax_grad");
+  detail::require_same_extents(op, "dy", dy, "y", y);
+  detail::require_output_like(op, "dx", dx, "y", y);
+
+  const auto run = [&](const auto& load) {
+    experimental::transform_rows(exec, "lacuna::softmax_grad::rows", experimental::rows_of(y), load,
+                                 detail::SoftmaxGradOp<detail::Accumulator<Scalar>>{},
+                                 detail::WriteValues<Scalar>{dx.values().data()},
+                                 options.template get<Workspace<MemorySpace>>());
+  };
+  if (dy.pattern().is_same_as(y.pattern())) {
+    detail::require_same_or_disjoint(op, "dx", dx.values(), "dy", dy.values());
+    run(detail::ReadOnSamePattern<Scalar>{{y.values().data()}, {dy.values().data()}});
+  } else {
+    detail::require_canonical(op, "y", y.pattern());
+    detail::require_canonical(op, "dy", dy.pattern());
+    detail::require_disjoint(op, "dx", dx.values(), "a dy of another pattern", dy.values());
+    run(detail::ReadAcrossPatterns<Scalar, Ordinal, Offset>{{y.values().data()},
+                                                            y.pattern().columns().data(),
+                                                            dy.values().data(),
+                                                            dy.pattern().offsets().data(),
+                                                            dy.pattern().columns().data(),
+                                                            dy.nnz()});
+  }
+}
+
+/// The same, into new values over the pattern of `y`.
+template <class Exec, class Scalar, class Gradient, class Ordinal, class Offset, class MemorySpace>
+detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> softmax_grad(
+    const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& y,
+    const CsrMatrix<Gradient, Ordinal, Offset, MemorySpace>& dy,
+    const detail::NonDeduced<SoftmaxGradOptions<MemorySpace>>& options = {}) {
+  detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> dx(exec, y.pattern(), y.sets());
+  softmax_grad(exec, y, dy, dx, options);
+  return dx;
+}
+
+/// The workspace that softmax and softmax_grad need for this matrix: 0 if no row is long.
+template <class Scalar, class Ordinal, class Offset, class MemorySpace>
+std::size_t softmax_workspace_bytes(const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& x) {
+  using Op = detail::SoftmaxOp<detail::Accumulator<std::remove_const_t<Scalar>>>;
+  return detail::split_rows_bytes<Op>(experimental::rows_of(x));
+}
+
+}  // namespace lacuna

@@ -1,0 +1,84 @@
+#pragma once
+
+// SparseTensor <-> CooMatrix and CsrMatrix.
+
+#include <lacuna/coo_matrix.hpp>
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/sparse/coo.hpp>
+#include <lacuna/sparse/detail/tuples.hpp>
+#include <lacuna/sparse_tensor.hpp>
+#include <lacuna/workspace.hpp>
+
+#include <cstdint>
+
+namespace lacuna {
+
+template <class MemorySpace = detail::DefaultMemorySpace>
+using TensorOptions = detail::Options<Assume, Workspace<MemorySpace>&>;
+
+/// The same entries in the same order, with stacked rows. The result shares the values.
+///
+/// Waits once to check the indices, unless the options vouch for them. Throws IndexError, or
+/// OverflowError if the shape does not fit `Ordinal`.
+template <class Ordinal = int, class Exec, class Scalar, class Index, class MemorySpace,
+          class Layout>
+CooMatrix<Scalar, Ordinal, MemorySpace> to_coo(
+    const Exec& exec, const SparseTensor<Scalar, Index, MemorySpace, Layout>& tensor,
+    const detail::NonDeduced<TensorOptions<MemorySpace>>& options = {}) {
+  LACUNA_IMPL_REQUIRE_ACCESS("to_coo", Exec, MemorySpace);
+  const detail::Region region("lacuna::to_coo");
+  return detail::unpack_tuples<Ordinal>(exec, "to_coo", tensor, options.template get<Assume>(),
+                                        options.template get<Workspace<MemorySpace>>());
+}
+
+/// The canonical CSR form of `tensor`, as to_csr makes it of a CooMatrix.
+template <class Ordinal = int, class Offset = Ordinal, class Exec, class Scalar, class Index,
+          class MemorySpace, class Layout>
+detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> to_csr(
+    const Exec& exec, const SparseTensor<Scalar, Index, MemorySpace, Layout>& tensor,
+    const detail::NonDeduced<TensorOptions<MemorySpace>>& options = {}) {
+  LACUNA_IMPL_REQUIRE_ACCESS("to_csr", Exec, MemorySpace);
+  const detail::Region region("lacuna::to_csr");
+  const Assume assumed = options.template get<Assume>();
+  auto* workspace = options.template get<Workspace<MemorySpace>>();
+  detail::require_fit<Offset>("to_csr", "entries", tensor.nnz(), "Offset");
+  const auto coo = detail::unpack_tuples<Ordinal>(exec, "to_csr", tensor, assumed, workspace);
+  auto csr = workspace ? to_csr<Ordinal, Offset>(exec, coo, {assumed, *workspace})
+                       : to_csr<Ordinal, Offset>(exec, coo, assumed);
+  detail::fence(exec, "lacuna::to_csr::free");
+  return csr;
+}
+
+/// The same entries in the same order, as tuples of the shape's rank. The result shares the values.
+///
+/// The indices are not checked. Throws OverflowError if the shape does not fit `Index`.
+template <class Index = std::int64_t, class Exec, class Scalar, class Ordinal, class MemorySpace>
+SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
+    const Exec& exec, const CooMatrix<Scalar, Ordinal, MemorySpace>& coo) {
+  LACUNA_IMPL_REQUIRE_ACCESS("to_sparse_tensor", Exec, MemorySpace);
+  const detail::Region region("lacuna::to_sparse_tensor");
+  const auto indices = detail::allocate_tuples<Index, MemorySpace>(exec, coo.shape(), coo.nnz());
+  detail::map_indices(exec, "lacuna::to_sparse_tensor::pack", coo.nnz(),
+                      detail::ReadCoordinates<Ordinal>{coo.rows().data(), coo.columns().data()},
+                      detail::WriteTuple<Index>(indices.data(), coo.shape()));
+  return {coo.shape(), indices, coo.values()};
+}
+
+/// The entries of `csr` in storage order, likewise. Also throws ShapeError for several value sets.
+template <class Index = std::int64_t, class Exec, class Scalar, class Ordinal, class Offset,
+          class MemorySpace>
+SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
+    const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {
+  LACUNA_IMPL_REQUIRE_ACCESS("to_sparse_tensor", Exec, MemorySpace);
+  const detail::Region region("lacuna::to_sparse_tensor");
+  detail::require_one_set("to_sparse_tensor", "csr", csr);
+  const auto indices = detail::allocate_tuples<Index, MemorySpace>(exec, csr.shape(), csr.nnz());
+  experimental::map_entries(exec, "lacuna::to_sparse_tensor::pack", experimental::rows_of(csr),
+                            detail::ReadColumn<Ordinal>{csr.pattern().columns().data()},
+                            detail::WriteTuple<Index>(indices.data(), csr.shape()));
+  return {csr.shape(), indices, csr.values()};
+}
+
+}  // namespace lacuna
