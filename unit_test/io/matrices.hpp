@@ -1,6 +1,7 @@
 #pragma once
 
 #include <io/scratch.hpp>
+#include <support/views.hpp>
 
 #include <lacuna/config.hpp>
 #include <lacuna/io/read.hpp>
@@ -12,27 +13,21 @@
 
 namespace lacuna::test {
 
-using Exec = Kokkos::DefaultExecutionSpace;
 using Complex = Kokkos::complex<double>;
 
 template <class Scalar>
-using Matrix = CsrMatrix<Scalar, int, int, Exec::memory_space>;
-
-template <class View>
-auto on_host(const View& view) {
-  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
-}
+using Matrix = CsrMatrix<Scalar, int, int, Memory>;
 
 /// The stored entries, in stored order.
 template <class Scalar, class... Rest>
 Triplets<Scalar> triplets(const CsrMatrix<Scalar, Rest...>& matrix) {
-  const auto offsets = on_host(matrix.pattern().offsets());
-  const auto columns = on_host(matrix.pattern().columns());
-  const auto values = on_host(matrix.values());
+  const auto offsets = to_host(matrix.pattern().offsets());
+  const auto columns = to_host(matrix.pattern().columns());
+  const auto values = to_host(matrix.values());
   Triplets<Scalar> all;
   for (std::int64_t row = 0; row < matrix.shape().rows(); ++row) {
-    for (auto k = offsets(row); k < offsets(row + 1); ++k) {
-      all.emplace_back(row, columns(k), values(k));
+    for (auto k = offsets[row]; k < offsets[row + 1]; ++k) {
+      all.emplace_back(row, columns[k], values[k]);
     }
   }
   return all;

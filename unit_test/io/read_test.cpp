@@ -59,7 +59,8 @@ TEST(ReadDense, ReadsDenseAndSparseFilesAlike) {
   for (const std::string& text :
        {mtx("array real general", "2 3\n1\n0\n0\n2\n3\n0\n"),
         mtx("coordinate real general", "2 3 4\n1 3 1\n2 2 2\n1 1 1\n1 3 2\n")}) {
-    const auto dense = on_host(read_dense<double>(Exec(), Scratch().file(text)));
+    const auto dense = Kokkos::create_mirror_view_and_copy(
+        Kokkos::HostSpace(), read_dense<double>(Exec(), Scratch().file(text)));
     ASSERT_EQ(dense.extent(0), 2U);
     ASSERT_EQ(dense.extent(1), 3U);
     EXPECT_EQ(

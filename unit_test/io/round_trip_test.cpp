@@ -47,13 +47,13 @@ struct Parts<Kokkos::complex<Real>> {
 
 template <class View>
 std::string bytes_of(const View& view) {
-  const auto host = on_host(view);
+  const auto host = to_host(view);
   return {reinterpret_cast<const char*>(host.data()), host.size() * sizeof(*host.data())};
 }
 
 template <class Scalar>
-Kokkos::View<Scalar**, Exec::memory_space> hard_matrix(std::size_t rows, std::size_t cols) {
-  Kokkos::View<Scalar**, Exec::memory_space> matrix("matrix", rows, cols);
+Kokkos::View<Scalar**, Memory> hard_matrix(std::size_t rows, std::size_t cols) {
+  Kokkos::View<Scalar**, Memory> matrix("matrix", rows, cols);
   const auto host = Kokkos::create_mirror_view(matrix);
   const auto numbers =
       hard_numbers<typename Parts<Scalar>::Number>(rows * cols * Parts<Scalar>::count);

@@ -24,10 +24,8 @@ testing::AssertionResult is_unwritable(const Data& data, const WriteOptions& opt
 }
 
 template <class T>
-Kokkos::View<T*, Exec::memory_space> array(const std::vector<T>& values) {
-  Kokkos::View<T*, Exec::memory_space> view("array", values.size());
-  Kokkos::deep_copy(view, Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), values.size()));
-  return view;
+Array<T> array(const std::vector<T>& values) {
+  return to_device<T>(values);
 }
 
 Matrix<Complex> two_by_two(const std::string& count_and_entries) {
@@ -73,8 +71,8 @@ TEST(WriteMatrix, TakesTheFieldFromTheScalarUnlessTold) {
 
 TEST(WriteMatrix, FollowsAnyLayout) {
   const auto data = array<int>({1, 2, 3, 4, 5, 6});
-  const Kokkos::View<const int**, Kokkos::LayoutLeft, Exec::memory_space> left(data.data(), 2, 3);
-  const Kokkos::View<const int**, Kokkos::LayoutRight, Exec::memory_space> right(data.data(), 2, 3);
+  const Kokkos::View<const int**, Kokkos::LayoutLeft, Memory> left(data.data(), 2, 3);
+  const Kokkos::View<const int**, Kokkos::LayoutRight, Memory> right(data.data(), 2, 3);
   const std::string kind = "array integer general";
   EXPECT_EQ(written(left), mtx(kind, "2 3\n1\n2\n3\n4\n5\n6\n"));
   EXPECT_EQ(written(right), mtx(kind, "2 3\n1\n4\n2\n5\n3\n6\n"));
@@ -113,7 +111,7 @@ TEST(WriteMatrix, WritesUnsortedRowsOnlyAsGeneral) {
 
 TEST(WriteMatrix, RefusesMoreThanOneMatrix) {
   const CsrPattern batch(Exec(), Shape(2, 1, 1), array<int>({0, 1, 1}), array<int>({0}));
-  EXPECT_TRUE(is_unwritable<ShapeError>(Matrix<int>(batch, array<int>({1})), {}, "a batch of 2"));
+  EXPECT_TRUE(is_unwritable<ShapeError>(Matrix<int>(batch, array<int>({1})), {}, "batch_member"));
   const CsrPattern single(Exec(), Shape(1, 1), array<int>({0, 1}), array<int>({0}));
   EXPECT_TRUE(
       is_unwritable<ShapeError>(Matrix<int>(single, array<int>({1, 2}), 2), {}, "value_set"));

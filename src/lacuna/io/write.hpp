@@ -34,7 +34,7 @@ void write_matrix(const Exec& exec, const std::string& path,
   const Shape& shape = matrix.shape();
   if (shape.batch() != 1) {
     throw ShapeError(detail::message(op, "the matrix is a batch of ", shape.batch(),
-                                     " but a file holds one; write each member to its own file"));
+                                     " but a file holds one; choose it with batch_member"));
   }
   detail::require_one_set(op, "the matrix", matrix);
   const FileInfo info{shape.rows(), shape.cols(), Storage::sparse, options.get<Field>(),

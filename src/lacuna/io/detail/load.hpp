@@ -30,7 +30,7 @@ void require_countable(const FileHeader& header, std::int64_t count, const char*
 /// Calls `store(number, row, col, scalar)` for every entry, on several host threads, and returns
 /// how many there were.
 template <class Scalar, class Store>
-std::int64_t for_each_entry(MatrixReader& reader, const Store& store) {
+std::int64_t read_entries(MatrixReader& reader, const Store& store) {
   using Value = typename FileValue<Scalar>::type;
   const EntrySink<Value> sink = [&store](std::int64_t number, const FileEntries<Value>& entries) {
     for (const auto& entry : entries) {
@@ -47,7 +47,7 @@ auto load_coo(const Exec& exec, MatrixReader& reader) {
   const auto rows = allocate_on_host<Ordinal>("lacuna::read::rows", header.max_entries);
   const auto cols = allocate_on_host<Ordinal>("lacuna::read::columns", header.max_entries);
   const auto values = allocate_on_host<Scalar>("lacuna::read::values", header.max_entries);
-  const std::int64_t count = for_each_entry<Scalar>(
+  const std::int64_t count = read_entries<Scalar>(
       reader, [&](std::int64_t k, std::int64_t row, std::int64_t col, Scalar value) {
         rows(k) = static_cast<Ordinal>(row);
         cols(k) = static_cast<Ordinal>(col);
@@ -77,7 +77,7 @@ auto load_csr(const Exec& exec, MatrixReader& reader) {
 
   const auto coo = load_coo<Scalar, Ordinal>(exec, reader);
   require_countable<Offset>(header, coo.nnz(), "mirrored entries", "Offset");
-  return to_csr<Ordinal, Offset>(exec, coo);
+  return to_csr<Ordinal, Offset>(exec, coo, Assume::valid);
 }
 
 template <class Scalar, class Exec>
@@ -87,7 +87,10 @@ Kokkos::View<Scalar**, typename Exec::memory_space> load_dense(const Exec& exec,
   require_memory(
       header, static_cast<double>(header.rows) * static_cast<double>(header.cols) * sizeof(Scalar));
   if (header.storage == Storage::sparse) {
-    return to_dense(exec, load_csr<Scalar, std::int64_t, std::int64_t>(exec, reader));
+    const auto sparse = load_csr<Scalar, std::int64_t, std::int64_t>(exec, reader);
+    auto filled = to_dense(exec, sparse);
+    fence(exec, "lacuna::read::free");
+    return filled;
   }
 
   using Memory = typename Exec::memory_space;
@@ -96,7 +99,7 @@ Kokkos::View<Scalar**, typename Exec::memory_space> load_dense(const Exec& exec,
   const std::int64_t row_stride = stride_of(dense, 0);
   const std::int64_t col_stride = stride_of(dense, 1);
   const auto read_into = [&](Scalar* data) {
-    for_each_entry<Scalar>(
+    read_entries<Scalar>(
         reader, [=](std::int64_t /*number*/, std::int64_t row, std::int64_t col, Scalar value) {
           data[row * row_stride + col * col_stride] = value;
         });

@@ -43,9 +43,9 @@ auto csr_source(const Exec& exec, const Matrix& matrix) {
   };
   source.find = [=](std::int64_t row, std::int64_t col) -> std::optional<Value> {
     const auto wanted = static_cast<Ordinal>(col);
+    const Ordinal* const first = columns.data() + offsets(row);
     const Ordinal* const last = columns.data() + offsets(row + 1);
-    const Ordinal* const found =
-        std::lower_bound<const Ordinal*>(columns.data() + offsets(row), last, wanted);
+    const Ordinal* const found = std::lower_bound(first, last, wanted);
     if (found == last || *found != wanted) return std::nullopt;
     return Convert::from_scalar(values(found - columns.data()));
   };
