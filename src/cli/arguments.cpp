@@ -1,0 +1,116 @@
+#include "arguments.hpp"
+
+#include "commands.hpp"
+#include "runtime.hpp"
+
+#include <lacuna/detail/message.hpp>
+#include <lacuna/io/detail/names.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace lacuna::cli {
+namespace {
+
+/// Declares one command: its parser, and the arguments that the parser fills in.
+template <class Arguments>
+class Declaration {
+ public:
+  Declaration(CLI::App& app, Command& chosen, const char* name, const char* summary)
+      : parser_(app.add_subcommand(name, summary)) {
+    parser_->callback([&chosen, parsed = arguments_] { chosen = [parsed] { run(*parsed); }; });
+  }
+
+  Declaration& input(const char* name) {
+    return file(name, &Arguments::input, "/dev/stdin",
+                "Matrix Market file, plain or gzip; - for standard input");
+  }
+
+  Declaration& output() {
+    return file("-o,--output", &Arguments::output, "/dev/stdout",
+                "File to write, gzipped if it ends in .gz; - for standard output");
+  }
+
+  /// An option that takes one of the words in `names`, and stores what that word stands for.
+  template <class Value, class Names>
+  Declaration& choice(const char* name, Value Arguments::*member, const Names& names,
+                      const char* help) {
+    std::vector<std::string> words;
+    words.reserve(names.size());
+    for (const auto& named : names) words.emplace_back(named.first);
+    const auto store = [names, &target = *arguments_.*member](const std::string& given) {
+      for (const auto& [word, value] : names) {
+        if (word == given) target = value;
+      }
+    };
+    parser_->add_option_function<std::string>(name, store, help)
+        ->check(CLI::IsMember(words))
+        ->type_name("");
+    return *this;
+  }
+
+ private:
+  Declaration& file(const char* name, std::string Arguments::*member, const char* dash_means,
+                    const char* help) {
+    const auto store = [dash_means, &target = *arguments_.*member](const std::string& given) {
+      target = given == "-" ? dash_means : given;
+    };
+    parser_->add_option_function<std::string>(name, store, help)->required()->type_name("PATH");
+    return *this;
+  }
+
+  CLI::App* parser_;
+  std::shared_ptr<Arguments> arguments_ = std::make_shared<Arguments>();
+};
+
+constexpr std::array<detail::Named<bool>, 2> masked_rows_names{{{"nan", false}, {"zeros", true}}};
+
+void declare_commands(CLI::App& app, Command& chosen) {
+  Declaration<InfoArguments>(app, chosen, "info", "Print a matrix's shape, entries and row lengths")
+      .input("FILE");
+
+  Declaration<ConvertArguments>(app, chosen, "convert",
+                                "Write a matrix again, sorted and with duplicates summed")
+      .input("IN")
+      .output()
+      .choice("--field", &ConvertArguments::field, detail::field_names,
+              "Field to write (default: the input's)")
+      .choice("--symmetry", &ConvertArguments::symmetry, detail::symmetry_names,
+              "Symmetry to write, which the matrix must have (default: general)");
+
+  Declaration<SoftmaxArguments>(app, chosen, "softmax",
+                                "Take the softmax of each row's stored entries")
+      .input("IN")
+      .output()
+      .choice("--masked-rows", &SoftmaxArguments::zero_masked_rows, masked_rows_names,
+              "What a row that is all -inf becomes (default: nan)");
+}
+
+}  // namespace
+
+Command parse_arguments(int argc, const char* const* argv) {
+  CLI::App app("Sparse matrix operators on Kokkos.", "lacuna");
+  app.set_version_flag("--version", version_line(), "Print the version and back ends, and exit");
+  // With a minimum of one, CLI11 would call a misspelt command missing, and not show it.
+  app.require_subcommand(0, 1);
+  Command chosen;
+  declare_commands(app, chosen);
+  try {
+    app.parse(argc, argv);
+    if (!chosen) throw CLI::RequiredError("a command");
+  } catch (const CLI::Success& answered) {
+    app.exit(answered);
+    return {};
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    const std::string topic = commands.empty() ? "" : commands.front()->get_name() + " ";
+    throw UsageError(detail::concat(error.what(), " (see 'lacuna ", topic, "--help')"));
+  }
+  return chosen;
+}
+
+}  // namespace lacuna::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <lacuna/io/file_info.hpp>
+
+#include <string>
+
+// The commands, as seen by the argument parser: no Kokkos here, and no CLI11 behind here. Each
+// needs Kokkos to be running, and throws on failure.
+
+namespace lacuna::cli {
+
+struct InfoArguments {
+  std::string input;
+};
+void run(const InfoArguments& arguments);
+
+struct ConvertArguments {
+  std::string input;
+  std::string output;
+  Field field = Field::automatic;
+  Symmetry symmetry = Symmetry::general;
+};
+void run(const ConvertArguments& arguments);
+
+struct SoftmaxArguments {
+  std::string input;
+  std::string output;
+  bool zero_masked_rows = false;
+};
+void run(const SoftmaxArguments& arguments);
+
+}  // namespace lacuna::cli
