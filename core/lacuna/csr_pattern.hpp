@@ -117,8 +117,8 @@ class CsrPattern {
   detail::PatternFacts facts_;
 };
 
-template <class Exec, class Offsets, class Columns, class... Settings>
-CsrPattern(const Exec&, const Shape&, const Offsets&, const Columns&, const Settings&...)
+template <class Exec, class Offsets, class Columns>
+CsrPattern(const Exec&, const Shape&, const Offsets&, const Columns&, const PatternOptions& = {})
     -> CsrPattern<typename Columns::non_const_value_type, typename Offsets::non_const_value_type,
                   typename Offsets::memory_space>;
 
