@@ -16,8 +16,10 @@
 #define LACUNA_IMPL_DEVICE_PASS
 // An array stays in registers only if every index into it is a constant.
 #define LACUNA_UNROLL _Pragma("unroll")
+#define LACUNA_NO_UNROLL _Pragma("unroll 1")
 #else
 #define LACUNA_UNROLL
+#define LACUNA_NO_UNROLL
 #endif
 
 namespace lacuna::detail {

@@ -20,31 +20,24 @@ KOKKOS_FORCEINLINE_FUNCTION Real larger_number(Real number, Real x) {
 #endif
 }
 
-/// `a / b` within two units in the last place, for `b` that is 0, NaN or between 1 and 2^126.
+/// `a / b` within two units in the last place, for `b` from 1 to 2^64; NaN for 0 / 0 or a NaN.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real quotient(Real a, Real b) {
-#if defined(__CUDA_ARCH__) && !defined(TUNE_PRECISE)
+#ifdef __CUDA_ARCH__
+  // A full division also tests for extreme operands, with a branch and a call.
+  Real reciprocal;
   if constexpr (std::is_same_v<Real, float>) {
-    float reciprocal;
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(b));
-    return a * reciprocal;
-  } else
-#endif
-  {
-    return a / b;
+  } else {
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(b));
+    // That gives 20 bits, and a step of third order triples them.
+    const Real residual = fma(-b, reciprocal, 1.0);
+    reciprocal = fma(reciprocal, fma(residual, residual, residual), reciprocal);
   }
-}
-
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real device_exp(Real x) {
-#if defined(__CUDA_ARCH__) && defined(TUNE_FASTEXP)
-  if constexpr (std::is_same_v<Real, float>) {
-    float power;
-    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * 1.4426950408889634F));
-    return power;
-  } else
+  return a * reciprocal;
+#else
+  return a / b;
 #endif
-    return math::exp(x);
 }
 
 }  // namespace lacuna::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/device_math.hpp>
+#include <lacuna/detail/kokkos_compat.hpp>
 
 #include <cstdint>
 #include <cstring>
@@ -53,14 +53,9 @@ KOKKOS_FORCEINLINE_FUNCTION Real exp_series(Real r) {
   return Power < Degree ? r : coefficient;
 }
 
-/// `exp(x)` for `x <= 0` or NaN, within two units in the last place. A subnormal result may be 0.
-///
-/// On the host it has no branch and no call, so that a loop over it vectorises without -ffast-math.
+/// No branch and no call, so that a loop over it vectorises without -ffast-math.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real exp_nonpositive(Real x) {
-#ifdef LACUNA_IMPL_DEVICE_PASS
-  return device_exp(x);
-#else
+KOKKOS_FORCEINLINE_FUNCTION Real exp_without_branches(Real x) {
   using Constants = ExpConstants<Real>;
   using Bits = typename Constants::Bits;
   constexpr auto log2_e = static_cast<Real>(1.4426950408889634);
@@ -73,7 +68,20 @@ KOKKOS_FORCEINLINE_FUNCTION Real exp_nonpositive(Real x) {
   const auto two_to_n = bits_as<Real>((exponent + Constants::bias) << Constants::fraction_bits);
   const Bits keep = x < Constants::least_normal_argument ? Bits{0} : ~Bits{0};
   return bits_as<Real>(bits_as<Bits>(exp_series<Constants::degree>(r) * two_to_n) & keep);
+}
+
+/// `exp(x)` for `x <= 0` or NaN, within two units in the last place. A subnormal result may be 0.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real exp_nonpositive(Real x) {
+#ifdef LACUNA_IMPL_DEVICE_PASS
+  // GPUs have an instruction for it, in single precision only.
+  if constexpr (std::is_same_v<Real, float>) {
+    return math::exp(x);
+  } else
 #endif
+  {
+    return exp_without_branches(x);
+  }
 }
 
 }  // namespace lacuna::detail

@@ -17,6 +17,9 @@ namespace lacuna::detail {
 template <class T>
 std::size_t scratch_bytes(std::int64_t count) {
   constexpr std::size_t line = 128;
+  if (count > highest<std::int64_t> / static_cast<std::int64_t>(sizeof(T))) {
+    throw MemoryError("lacuna::scratch: cannot allocate over 2^63 bytes");
+  }
   return divide_up(static_cast<std::size_t>(count) * sizeof(T), line) * line;
 }
 

@@ -21,6 +21,22 @@ using SoftmaxOptions = detail::Options<MaskedRows, Workspace<MemorySpace>&>;
 template <class MemorySpace = detail::DefaultMemorySpace>
 using SoftmaxGradOptions = detail::Options<Workspace<MemorySpace>&>;
 
+namespace detail {
+
+template <class Schedule = void, class Exec, class Input, class Output, class MemorySpace>
+void run_softmax(const Exec& exec, const Input& x, const Output& y, MaskedRows masked_rows,
+                 Workspace<MemorySpace>* workspace) {
+  using Scalar = typename Output::value_type;
+  using Real = Accumulator<Scalar>;
+  const Real least_sum = masked_rows == MaskedRows::zeros ? 1 : 0;
+  experimental::transform_rows<Schedule>(exec, "lacuna::softmax::rows", experimental::rows_of(x),
+                                         ReadValues<Scalar>{x.values().data()},
+                                         SoftmaxOp<Real>{{}, least_sum},
+                                         WriteValues<Scalar>{y.values().data()}, workspace);
+}
+
+}  // namespace detail
+
 /// `y[k] = exp(x[k] - max) / sum`, over the stored entries of each row, in each value set.
 ///
 /// An absent entry counts as minus infinity, a stored 0 as 0. A row that holds NaN or plus infinity
@@ -36,13 +52,8 @@ void softmax(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpa
   const detail::Region region("lacuna::softmax");
   detail::require_output_like("softmax", "y", y, "x", x);
 
-  using Real = detail::Accumulator<Scalar>;
-  const Real least_sum = options.template get<MaskedRows>() == MaskedRows::zeros ? 1 : 0;
-  experimental::transform_rows(exec, "lacuna::softmax::rows", experimental::rows_of(x),
-                               detail::ReadValues<Scalar>{x.values().data()},
-                               detail::SoftmaxOp<Real>{{}, least_sum},
-                               detail::WriteValues<Scalar>{y.values().data()},
-                               options.template get<Workspace<MemorySpace>>());
+  detail::run_softmax(exec, x, y, options.template get<MaskedRows>(),
+                      options.template get<Workspace<MemorySpace>>());
 }
 
 /// The same, into new values over the pattern of `x`.

@@ -37,12 +37,12 @@ struct MapTile {
     ItemOf<Load> items[Items];
     LACUNA_UNROLL
     for (int k = 0; k < Items; ++k) {
-      items[k] = steps.striped(k) < tile.size ? load(steps.striped_entry(k)) : ItemOf<Load>{};
+      items[k] = steps.striped_below(k, tile.size) ? load(steps.striped_entry(k)) : ItemOf<Load>{};
     }
     steps.find_rows(shared);
     LACUNA_UNROLL
     for (int k = 0; k < Items; ++k) {
-      if (steps.striped(k) >= tile.size) continue;
+      if (!steps.striped_below(k, tile.size)) continue;
       store(tile.first_row + shared.rows[steps.striped(k)], steps.striped_entry(k), items[k]);
     }
   }
@@ -138,8 +138,8 @@ struct TransformTile {
 
     LACUNA_UNROLL
     for (int k = 0; k < Items; ++k) {
-      const int position = steps.striped(k);
-      if (position < tile.size) store(steps.striped_entry(k), shared.results[position]);
+      const Result result = shared.results[steps.striped(k)];
+      if (steps.striped_below(k, tile.size)) store(steps.striped_entry(k), result);
     }
   }
 

@@ -36,6 +36,7 @@ class TeamTile {
     struct alignas(16) Flags {
       std::uint32_t words[4];
     } flags[Team::size];
+    std::uint32_t bits[Team::size];
     typename Team::RunStorage runs;
   };
 
@@ -49,6 +50,11 @@ class TeamTile {
 
   KOKKOS_FUNCTION int striped(int k) const { return team_.rank() + k * Team::size; }
   KOKKOS_FUNCTION int blocked(int k) const { return team_.rank() * Items + k; }
+
+  /// Whether `striped(k) < end`, in the form that compares with a constant.
+  KOKKOS_FUNCTION bool striped_below(int k, int end) const {
+    return k * Team::size < end - team_.rank();
+  }
 
   /// The entry at `striped(k)`, summed so that `k` becomes a constant offset in the address.
   KOKKOS_FUNCTION Entry striped_entry(int k) const {
@@ -92,7 +98,7 @@ class TeamTile {
     LACUNA_UNROLL
     for (int k = 0; k < Items; ++k) {
       items[k] = Item{};
-      if (striped(k) < from || striped(k) >= to) continue;
+      if ((from > 0 && striped_below(k, from)) || !striped_below(k, to)) continue;
       if constexpr (takes_row<Load>) {
         items[k] = load(tile_.first_row + rows.rows[striped(k)], striped_entry(k));
       } else {
@@ -113,15 +119,16 @@ class TeamTile {
   KOKKOS_FORCEINLINE_FUNCTION void scan(T (&terms)[Items], const Reducer& reducer,
                                         typename Team::template ScanStorage<T>& storage) const {
     T open = reducer.identity();
+    Ends ends = row_ends();
     LACUNA_UNROLL
-    for (int k = 0; k < Items; ++k) {
-      open = ends_row(k) ? reducer.identity() : reducer.join(open, terms[k]);
-    }
+    for (int k = 0; k < Items; ++k)
+      open = ends[k] ? reducer.identity() : reducer.join(open, terms[k]);
     open = team_.join_before(open, run_, reducer, storage);
+    ends = row_ends();
     LACUNA_UNROLL
     for (int k = 0; k < Items; ++k) {
       terms[k] = reducer.join(open, terms[k]);
-      open = ends_row(k) ? reducer.identity() : terms[k];
+      open = ends[k] ? reducer.identity() : terms[k];
     }
   }
 
@@ -138,31 +145,56 @@ class TeamTile {
     // The thread in which a row ends hands its total to the threads that the row came through.
     // The last run ends in no thread: it is the tail, and any padding.
     T total = tail_total;
+    Ends ends = row_ends();
     LACUNA_UNROLL
-    for (int k = Items - 1; k >= 0; --k) total = ends_row(k) ? terms[k] : total;
+    for (int k = Items - 1; k >= 0; --k) total = ends[k] ? terms[k] : total;
     const int outgoing = run_.flagged ? team_.rank() + 1 : run_.incoming;
     if (run_.flagged) storage.run_totals[run_.incoming] = total;
     if (team_.rank() == Team::size - 1) storage.run_totals[outgoing] = tail_total;
     team_.barrier();
 
     total = storage.run_totals[outgoing];
+    ends = row_ends();
     LACUNA_UNROLL
-    for (int k = Items - 1; k >= 0; --k) terms[k] = total = ends_row(k) ? terms[k] : total;
-    if (blocked(0) < tile_.head) {
+    for (int k = Items - 1; k >= 0; --k) terms[k] = total = ends[k] ? terms[k] : total;
+    if (const int in_head = tile_.head - blocked(0); in_head > 0) {
       LACUNA_UNROLL
-      for (int k = 0; k < Items; ++k) terms[k] = blocked(k) < tile_.head ? head_total : terms[k];
+      for (int k = 0; k < Items; ++k) terms[k] = k < in_head ? head_total : terms[k];
     }
   }
 
  private:
-  KOKKOS_FUNCTION bool ends_row(int k) const { return (ends_ >> k & 1U) != 0; }
+  /// Which of a thread's positions are the last of a row.
+  struct Ends {
+    KOKKOS_FUNCTION bool operator[](int k) const { return (bits >> k & 1U) != 0; }
+    std::uint32_t bits;
+  };
+
+  /// Read anew for each loop. A compiler that sees one value throughout keeps each bit in a
+  /// register of its own.
+  KOKKOS_FUNCTION Ends row_ends() const { return {*end_bits_}; }
 
   KOKKOS_FORCEINLINE_FUNCTION void mark_row_ends(EndStorage& storage) const {
-    for (int row = team_.rank(); row < tile_.rows; row += Team::size) {
-      const int end = tile_.row_begin(row + 1);
-      if (end == tile_.row_begin(row)) continue;
-      const auto last = static_cast<unsigned>(end - 1);
-      reinterpret_cast<unsigned char*>(storage.flags[last / Items].words)[last % Items] = 1;
+    // Several rows at a time, or a tile of short rows would wait for memory again and again.
+    constexpr int batch = 4;
+    const auto first = static_cast<unsigned>(tile_.first.index);
+    LACUNA_NO_UNROLL
+    for (int row = team_.rank(); row < tile_.rows; row += batch * Team::size) {
+      const Offset* offsets = tile_.offsets + row;
+      Offset begins[batch] = {};
+      Offset ends[batch] = {};
+      LACUNA_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (k * Team::size >= tile_.rows - row) continue;
+        begins[k] = offsets[k * Team::size];
+        ends[k] = offsets[k * Team::size + 1];
+      }
+      LACUNA_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (begins[k] == ends[k]) continue;
+        const unsigned last = static_cast<unsigned>(ends[k]) - first - 1;
+        reinterpret_cast<unsigned char*>(storage.flags)[last + last / Items * (16 - Items)] = 1;
+      }
     }
   }
 
@@ -170,17 +202,19 @@ class TeamTile {
     // Multiplying by this gathers the low bits of four bytes into bits 24 to 27.
     constexpr std::uint32_t gather = 0x01020408;
     const auto flags = storage.flags[team_.rank()];
+    std::uint32_t bits = 0;
     LACUNA_UNROLL
     for (int word = 0; 4 * word < Items; ++word) {
-      ends_ |= (flags.words[word] * gather >> 24) << (4 * word);
+      bits |= (flags.words[word] * gather >> 24) << (4 * word);
     }
-    run_ = team_.find_runs(ends_ != 0, storage.runs);
+    storage.bits[team_.rank()] = bits;
+    end_bits_ = &storage.bits[team_.rank()];
+    run_ = team_.find_runs(bits != 0, storage.runs);
   }
 
   const Team& team_;
   const Tile<Offset>& tile_;
-  /// Bit `k` is set if `blocked(k)` is the last position of a row.
-  std::uint32_t ends_ = 0;
+  const volatile std::uint32_t* end_bits_ = nullptr;
   Run run_{};
 };
 

@@ -3,18 +3,14 @@
 #include <lacuna/detail/backend.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
 
-#ifndef TUNE_THREADS
-#define TUNE_THREADS 128
-#define TUNE_ITEMS 15
-#endif
-
 namespace lacuna::detail {
 
-/// Threads that share a tile on a GPU.
-inline constexpr int device_team_size = TUNE_THREADS;
+/// Threads that share a tile on a GPU. Larger teams wait longer at barriers; smaller ones cut more
+/// rows.
+inline constexpr int device_team_size = 128;
 
 /// Odd, so that threads reading consecutive runs hit different shared-memory banks.
-inline constexpr int device_items_per_thread = TUNE_ITEMS;
+inline constexpr int device_items_per_thread = 15;
 
 /// Slack is idle lanes on a GPU, so it only just covers the rows of common stencils and meshes.
 inline constexpr TileGeometry device_tiles{device_team_size * device_items_per_thread, 96};

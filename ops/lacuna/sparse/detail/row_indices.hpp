@@ -28,45 +28,61 @@ void write_row_indices(const Exec& exec, const CsrPattern<Ordinal, Offset, Memor
 
 /// An entry whose row differs from the one before it writes the offsets between the two. Whole
 /// aligned groups of those are left to FillEmptyGroups, so that no thread writes a long gap alone.
-inline constexpr std::int64_t offset_group = 64;
+inline constexpr int offset_group = 64;
+
+/// Sets `offsets[row] = entry` for `begin <= row < end`, but not in whole groups.
+template <class Offset>
+KOKKOS_FUNCTION void fill_gap_edges(Offset* offsets, std::int64_t begin, std::int64_t end,
+                                    std::int64_t entry) {
+  const std::int64_t groups_begin = (begin + offset_group - 1) & -offset_group;
+  const std::int64_t groups_end = larger(end & -offset_group, groups_begin);
+  LACUNA_NO_UNROLL
+  for (std::int64_t row = begin; row < end; ++row) {
+    if (row == groups_begin) row = groups_end;
+    if (row < end) offsets[row] = static_cast<Offset>(entry);
+  }
+}
 
 template <class Ordinal>
 struct RowStep {
-  /// The rows after the previous entry's, up to and including this entry's.
-  Ordinal first;
-  Ordinal last;
+  Ordinal from;
+  Ordinal to;
 };
 
 template <class Ordinal>
 struct ReadRowStep {
   KOKKOS_FUNCTION RowStep<Ordinal> operator()(std::int64_t i) const {
-    return {i > 0 ? static_cast<Ordinal>(rows[i - 1] + 1) : Ordinal{0},
-            i < entries ? rows[i] : row_count};
+    return {rows[i], rows[i + 1]};
   }
   const Ordinal* rows;
-  std::int64_t entries;
-  Ordinal row_count;
 };
 
 template <class Ordinal, class Offset>
 struct WriteRowStep {
   KOKKOS_FUNCTION void operator()(std::int64_t i, RowStep<Ordinal> step) const {
-    if (step.last < step.first) return;
-    const auto begin = static_cast<std::int64_t>(step.first);
-    const auto end = static_cast<std::int64_t>(step.last) + 1;
-    const std::int64_t groups_begin = smaller((begin + offset_group - 1) & -offset_group, end);
-    const std::int64_t groups_end = larger(end & -offset_group, groups_begin);
-    for (std::int64_t row = begin; row < groups_begin; ++row) offsets[row] = static_cast<Offset>(i);
-    for (std::int64_t row = groups_end; row < end; ++row) offsets[row] = static_cast<Offset>(i);
+    if (step.to == step.from) return;
+    if (step.to - step.from < offset_group) {
+      LACUNA_NO_UNROLL
+      for (Ordinal row = step.to; row > step.from; --row) offsets[row] = static_cast<Offset>(i + 1);
+    } else {
+      fill_gap_edges(offsets, static_cast<std::int64_t>(step.from) + 1,
+                     static_cast<std::int64_t>(step.to) + 1, i + 1);
+    }
   }
   Offset* offsets;
 };
 
+/// One call for each group, and one more for the gaps before the first entry and after the last.
 template <class Ordinal, class Offset>
 struct FillEmptyGroups {
   KOKKOS_FUNCTION void operator()(std::int64_t group) const {
-    const std::int64_t first = group * offset_group;
     const auto row_of = [&](std::int64_t i) { return static_cast<std::int64_t>(rows[i]); };
+    const std::int64_t first = group * offset_group;
+    if (first + offset_group > offset_count) {
+      if (entries > 0) fill_gap_edges(offsets, 0, row_of(0) + 1, 0);
+      fill_gap_edges(offsets, entries > 0 ? row_of(entries - 1) + 1 : 0, offset_count, entries);
+      return;
+    }
     const std::int64_t i =
         partition_point(0, entries, [&](std::int64_t k) { return row_of(k) < first; });
     if (i < entries && row_of(i) < first + offset_group - 1) return;
@@ -75,17 +91,17 @@ struct FillEmptyGroups {
   const Ordinal* rows;
   std::int64_t entries;
   Offset* offsets;
+  std::int64_t offset_count;
 };
 
 /// `rows` must ascend within `[0, row_count)`. Writes `row_count + 1` offsets.
 template <class Exec, class Ordinal, class Offset>
 void write_row_offsets(const Exec& exec, const Ordinal* rows, std::int64_t entries, Offset* offsets,
                        std::int64_t row_count) {
-  map_indices(exec, "lacuna::compress_rows::steps", entries + 1,
-              ReadRowStep<Ordinal>{rows, entries, static_cast<Ordinal>(row_count)},
-              WriteRowStep<Ordinal, Offset>{offsets});
-  for_each_index(exec, "lacuna::compress_rows::gaps", (row_count + 1) / offset_group,
-                 FillEmptyGroups<Ordinal, Offset>{rows, entries, offsets});
+  map_indices(exec, "lacuna::compress_rows::steps", larger<std::int64_t>(entries - 1, 0),
+              ReadRowStep<Ordinal>{rows}, WriteRowStep<Ordinal, Offset>{offsets});
+  for_each_index(exec, "lacuna::compress_rows::gaps", (row_count + 1) / offset_group + 1,
+                 FillEmptyGroups<Ordinal, Offset>{rows, entries, offsets, row_count + 1});
 }
 
 template <class Offset>
