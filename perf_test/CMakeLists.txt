@@ -1,0 +1,30 @@
+add_library(lacuna_perf_support STATIC support/generate.cpp support/load.cpp support/timing.cpp)
+# Results are checked against the tests' references.
+target_include_directories(lacuna_perf_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
+                                                      "${PROJECT_SOURCE_DIR}/unit_test")
+target_link_libraries(lacuna_perf_support PUBLIC Lacuna::lacuna)
+lacuna_enable_warnings(lacuna_perf_support)
+
+add_executable(lacuna_demo demo.cpp)
+target_link_libraries(lacuna_demo PRIVATE lacuna_perf_support)
+lacuna_enable_warnings(lacuna_demo)
+
+find_package(benchmark REQUIRED)
+
+# Apart from Kokkos, so that a GPU compiler never sees Google Benchmark.
+add_library(lacuna_bench_runner OBJECT support/run_rows.cpp)
+target_include_directories(lacuna_bench_runner PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(lacuna_bench_runner PUBLIC benchmark::benchmark)
+lacuna_enable_warnings(lacuna_bench_runner)
+
+add_executable(lacuna_bench bench_main.cpp conversion_bench.cpp entries_per_member_bench.cpp
+                            primitive_bench.cpp softmax_bench.cpp)
+target_link_libraries(lacuna_bench PRIVATE lacuna_perf_support lacuna_bench_runner)
+lacuna_enable_warnings(lacuna_bench)
+
+if(LACUNA_ENABLE_TESTS AND LACUNA_ENABLE_FULL_TESTS)
+  # Both check their results at full size; neither's times are judged.
+  add_test(NAME demo COMMAND lacuna_demo)
+  add_test(NAME benchmarks COMMAND lacuna_bench --benchmark_min_time=0.001)
+  set_tests_properties(demo benchmarks PROPERTIES LABELS integration RUN_SERIAL ON)
+endif()

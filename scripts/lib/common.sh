@@ -51,3 +51,10 @@ install_packages() {
   logged "$root/build/apt-install.log" \
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
+
+# Prints the comment at the top of the script, and exits.
+show_usage_if_asked() {
+  [[ ${1:-} == -h || ${1:-} == --help ]] || return 0
+  sed -n '2,/^[^#]/s/^# \?//p' "$0"
+  exit 0
+}

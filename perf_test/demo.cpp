@@ -1,0 +1,75 @@
+// Row softmax and its gradient on one matrix: checked, timed, and compared.
+
+#include <support/matrices.hpp>
+#include <support/random.hpp>
+#include <support/softmax_baselines.hpp>
+#include <support/softmax_checks.hpp>
+#include <support/timing.hpp>
+
+#include <lacuna/sparse/softmax.hpp>
+#include <lacuna/version.hpp>
+
+#include <cstdio>
+#include <exception>
+#include <string>
+
+namespace lacuna::bench {
+namespace {
+
+/// Prints one line of the table, and returns whether the result was right.
+bool report(const char* name, double ms, double bytes, double error) {
+  const double floor_ms = bytes / copy_rate();
+  const bool is_right = error <= softmax_tolerance;
+  std::printf("%-16s %9.3f %9.3f %8.2f   %s (%.1f eps)\n", name, ms, floor_ms, ms / floor_ms,
+              is_right ? "matches" : "DIFFERS", error);
+  return is_right;
+}
+
+bool run_demo(const char* path) {
+  const Exec exec;
+  std::printf("%s\n", build_description().c_str());
+  Matrix x;
+  const double load_ms = time_ms([&] { x = path ? load_matrix(path) : generate_matrix("rmat"); });
+  std::printf("%s: %s, %lld entries, longest row %lld; CSR built in %.0f ms\n",
+              path ? path : "generated power-law graph", x.shape().to_string().c_str(),
+              static_cast<long long>(x.nnz()),
+              static_cast<long long>(experimental::rows_of(x).longest_row()), load_ms);
+  std::printf("memory copies at %.0f GB/s; the floor is an operator's bytes at that rate\n\n",
+              copy_rate() / 1e6);
+
+  const Matrix y(exec, x.pattern());
+  const Matrix dx(exec, x.pattern());
+  const Matrix dy = with_random_values<float>(x.pattern(), 2);
+  Workspace workspace(exec, softmax_workspace_bytes(x));
+  const double forward_ms = median_ms([&] { softmax(exec, x, y, workspace); });
+  const double backward_ms = median_ms([&] { softmax_grad(exec, y, dy, dx, workspace); });
+
+  const double bytes = bytes_of(x.pattern().offsets(), x.values(), y.values());
+  std::printf("%-16s %9s %9s %8s   %s\n", "float", "ms", "floor ms", "x floor", "reference");
+  const bool forward = report("softmax", forward_ms, bytes, softmax_error(x, y));
+  const bool backward = report("softmax gradient", backward_ms, bytes + bytes_of(dy.values()),
+                               softmax_grad_error(y, dy, dx));
+
+  const double baseline_ms = median_ms([&] { SoftmaxByRow(x, y).thread_per_row(); });
+  std::printf("\na thread for each row takes %.3f ms: %.1f times as long as Lacuna's softmax\n",
+              baseline_ms, baseline_ms / forward_ms);
+  constexpr std::int64_t cached_entries = 1000000;
+  if (x.nnz() < cached_entries) {
+    std::printf("(a matrix this small is limited by launches and caches, not by memory)\n");
+  }
+  return forward && backward;
+}
+
+}  // namespace
+}  // namespace lacuna::bench
+
+int main(int argc, char** argv) {
+  try {
+    const Kokkos::ScopeGuard kokkos(argc, argv);
+    if (argc > 2) throw lacuna::ArgumentError("usage: lacuna_demo [MATRIX_FILE]");
+    return lacuna::bench::run_demo(argc == 2 ? argv[1] : nullptr) ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "lacuna_demo: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <support/rows.hpp>
+#include <support/types.hpp>
+
+#include <lacuna/detail/backend.hpp>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace lacuna::bench {
+
+/// A matrix that is made when a row first needs it.
+struct Case {
+  std::string name;
+  std::function<Matrix()> matrix;
+};
+
+using Cases = std::vector<Case>;
+
+/// Whether the portable schedule is not the default, and so has rows of its own.
+inline constexpr bool has_portable_rows = detail::uses_cuda_schedule<Exec>;
+
+/// Adds the row `op/case/implementation`, whose job is `prepare(matrix)`.
+inline void add_row(Rows& rows, const std::string& op, const Case& matrix_case,
+                    const std::string& implementation, Job (*prepare)(const Matrix&)) {
+  rows.push_back({op + "/" + matrix_case.name + "/" + implementation,
+                  [=] { return prepare(matrix_case.matrix()); }});
+}
+
+void add_softmax_rows(Rows& rows, const Cases& cases);
+void add_conversion_rows(Rows& rows, const Cases& cases);
+void add_primitive_rows(Rows& rows, const Cases& cases);
+void add_entries_per_member_rows(Rows& rows);
+
+}  // namespace lacuna::bench

@@ -1,0 +1,124 @@
+#include <support/matrices.hpp>
+#include <support/random.hpp>
+
+#include <lacuna/sparse/coo.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace lacuna::bench {
+namespace generators {
+
+// A generator maps each of `count` candidates to a position. Duplicates merge, so an unwanted
+// candidate goes to a position that is stored anyway.
+
+struct Place {
+  int row;
+  int column;
+};
+
+struct Stencil {
+  Shape shape() const { return {count() / 27, count() / 27}; }
+  std::int64_t count() const { return std::int64_t{27} * side * side * side; }
+  KOKKOS_FUNCTION Place operator()(std::int64_t k) const {
+    const auto row = static_cast<int>(k / 27);
+    int column = 0;
+    for (int stride = 1, step = 1; step < 27; stride *= side, step *= 3) {
+      const int coordinate = row / stride % side + static_cast<int>(k / step % 3) - 1;
+      if (coordinate < 0 || coordinate >= side) return {row, row};
+      column += coordinate * stride;
+    }
+    return {row, column};
+  }
+  int side;
+};
+
+/// 2^scale rows, and 16 candidates for each.
+struct Graph {
+  Shape shape() const { return {1 << scale, 1 << scale}; }
+  std::int64_t count() const { return std::int64_t{16} << scale; }
+  int scale;
+};
+
+struct Uniform : Graph {
+  KOKKOS_FUNCTION Place operator()(std::int64_t k) const {
+    return {random_bits(2 * k) >> (31 - scale), random_bits(2 * k + 1) >> (31 - scale)};
+  }
+};
+
+/// R-MAT with the Graph 500 probabilities: 0.57, 0.19, 0.19, 0.05.
+struct Rmat : Graph {
+  KOKKOS_FUNCTION Place operator()(std::int64_t k) const {
+    Place place{0, 0};
+    for (int level = 0; level < scale; ++level) {
+      const double u = random_fraction(k * scale + level);
+      place = {2 * place.row + int{u >= 0.76},
+               2 * place.column + (int{u >= 0.57} ^ int{u >= 0.76} ^ int{u >= 0.95})};
+    }
+    return place;
+  }
+};
+
+struct Arrow : Graph {
+  std::int64_t count() const { return std::int64_t{3} << scale; }
+  KOKKOS_FUNCTION Place operator()(std::int64_t k) const {
+    const auto i = static_cast<int>(k / 3);
+    return {k % 3 == 0 ? 0 : i, k % 3 == 1 ? 0 : i};
+  }
+};
+
+/// Members of 32 x 32, each between empty and a quarter full.
+struct Batch {
+  Shape shape() const { return {members, 32, 32}; }
+  std::int64_t count() const { return std::int64_t{1024} * members; }
+  KOKKOS_FUNCTION Place operator()(std::int64_t k) const {
+    if (random_fraction(2 * k) >= random_fraction(k / 1024 * 2 + 1) / 4) return {0, 0};
+    return {static_cast<int>(k / 32), static_cast<int>(k % 32)};
+  }
+  int members;
+};
+
+struct WritePlace {
+  KOKKOS_FUNCTION void operator()(std::int64_t k, Place place) const {
+    rows[k] = place.row;
+    columns[k] = place.column;
+    values[k] = 1;
+  }
+  int* rows;
+  int* columns;
+  float* values;
+};
+
+template <class Generator>
+Matrix build(const Generator& generator) {
+  const Exec exec;
+  const std::int64_t count = generator.count();
+  const auto rows = uninitialised<int>(count);
+  const auto columns = uninitialised<int>(count);
+  const auto values = uninitialised<float>(count);
+  detail::for_each_index(exec, "bench::generate", count,
+                         detail::PlainMap<Generator, WritePlace>{
+                             generator, {rows.data(), columns.data(), values.data()}});
+  const auto matrix = to_csr(exec, CooMatrix(generator.shape(), rows, columns, values));
+  return with_random_values<float>(matrix.pattern(), 1);
+}
+
+}  // namespace generators
+
+std::vector<std::string> generated_names() {
+  return {"stencil", "uniform", "rmat", "arrow", "batch"};
+}
+
+Matrix generate_matrix(const std::string& name) {
+  using namespace generators;
+  const Graph graph{on_gpu ? 22 : 20};
+  if (name == "stencil") return build(Stencil{on_gpu ? 128 : 80});
+  if (name == "uniform") return build(Uniform{graph});
+  if (name == "rmat") return build(Rmat{graph});
+  if (name == "arrow") return build(Arrow{graph});
+  if (name == "batch") return build(Batch{on_gpu ? 100000 : 25000});
+  throw ArgumentError("no generated matrix is called " + name);
+}
+
+}  // namespace lacuna::bench

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <support/types.hpp>
+
+#include <string>
+#include <vector>
+
+namespace lacuna::bench {
+
+/// stencil, uniform, rmat, arrow, batch.
+std::vector<std::string> generated_names();
+
+/// One of those, with random values: at full size on a GPU, and about a quarter of it on a CPU.
+Matrix generate_matrix(const std::string& name);
+
+/// A Matrix Market file, in single precision. Complex values are replaced by their real parts.
+Matrix load_matrix(const std::string& path);
+
+}  // namespace lacuna::bench

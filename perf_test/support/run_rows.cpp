@@ -1,0 +1,63 @@
+#include <support/rows.hpp>
+#include <support/timing.hpp>
+
+#include <benchmark/benchmark.h>
+
+#include <string>
+
+namespace lacuna::bench {
+namespace {
+
+/// Google Benchmark enters a row several times; its job is prepared and checked once.
+class Runner {
+ public:
+  void run(const Row& row, benchmark::State& state) {
+    if (current_ != &row) {
+      // The old job's memory goes before the new one's comes.
+      job_ = {};
+      job_ = row.prepare();
+      time_ms(job_.run);
+      is_right_ = job_.is_right();
+      all_right_ = all_right_ && is_right_;
+      current_ = &row;
+    }
+    if (!is_right_) return state.SkipWithError("wrong result");
+
+    double total_ms = 0;
+    while (state.KeepRunning()) {
+      total_ms += time_ms(job_.run);
+    }
+    const double floor_ms = job_.bytes / copy_rate();
+    state.counters["entries"] = job_.entries;
+    state.counters["floor_ms"] = floor_ms;
+    state.counters["x_floor"] = total_ms / static_cast<double>(state.iterations()) / floor_ms;
+  }
+
+  bool all_right() const { return all_right_; }
+
+ private:
+  const Row* current_ = nullptr;
+  Job job_;
+  bool is_right_ = false;
+  bool all_right_ = true;
+};
+
+}  // namespace
+
+int run_rows(const Rows& rows, const std::string& build, int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  benchmark::AddCustomContext("build", build);
+  benchmark::AddCustomContext("copy_rate_gb_per_s", std::to_string(copy_rate() / 1e6));
+  Runner runner;
+  for (const Row& row : rows) {
+    benchmark::RegisterBenchmark(row.name.c_str(), [&](benchmark::State& state) {
+      runner.run(row, state);
+    })->Unit(benchmark::kMillisecond);
+  }
+  const bool any_ran = benchmark::RunSpecifiedBenchmarks() > 0;
+  benchmark::Shutdown();
+  return any_ran && runner.all_right() ? 0 : 1;
+}
+
+}  // namespace lacuna::bench
