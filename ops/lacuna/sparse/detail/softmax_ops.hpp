@@ -2,6 +2,7 @@
 
 // Softmax and its gradient as row operators.
 
+#include <lacuna/detail/device_math.hpp>
 #include <lacuna/detail/exponential.hpp>
 #include <lacuna/detail/matrix_arguments.hpp>
 #include <lacuna/detail/scalar.hpp>
