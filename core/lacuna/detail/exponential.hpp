@@ -2,20 +2,12 @@
 
 #include <lacuna/detail/backend.hpp>
 #include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/scalar.hpp>
 
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 namespace lacuna::detail {
-
-template <class To, class From>
-KOKKOS_FORCEINLINE_FUNCTION To bits_as(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(&to, &from, sizeof(To));
-  return to;
-}
 
 template <class Real>
 struct ExpConstants;

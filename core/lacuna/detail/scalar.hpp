@@ -4,6 +4,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -49,6 +50,14 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr T larger(T a, T b) {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr T divide_up(T count, T size) {
   return count / size + (count % size != 0 ? 1 : 0);
+}
+
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To bits_as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof(To));
+  return to;
 }
 
 /// Whether `0 <= index < extent`, for signed and unsigned indices of any width.

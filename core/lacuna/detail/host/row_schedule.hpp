@@ -29,7 +29,7 @@ struct HostSchedule {
       using Item = decltype(pieces.item(piece, 0));
       HostBuffer<Item> items;
       for (int i = 0; i < piece.size; ++i) items[i] = pieces.item(piece, i);
-      std::fill_n(&items[piece.size], host_lanes, Item{});
+      std::fill_n(&items[piece.size], host_padding, Item{});
       HostLoops<Item> loops{items.data(), piece.size};
       summaries[number] = Summaries<Op>{op}.of(loops);
     });
@@ -129,7 +129,7 @@ struct HostSchedule {
     } else {
       for (int i = from; i < to; ++i) items[i] = load(tile.first + i);
     }
-    std::fill_n(&items[to], host_lanes, ItemOf<Load>{});
+    std::fill_n(&items[to], host_padding, ItemOf<Load>{});
   }
 
   /// Gives each position its row's value: `known(summary)` if the row is cut, else
@@ -141,7 +141,7 @@ struct HostSchedule {
     int begin = tile.head;
     for (int row = 0; row < tile.rows; ++row) {
       const int end = tile.row_begin(row + 1);
-      if (end > begin) fill_padded(values + begin, end - begin, reduce(begin, end - begin));
+      fill_padded(values + begin, end - begin, reduce(begin, end - begin));
       begin = end;
     }
     if (begin < tile.size) fill_padded(values + begin, tile.size - begin, known(tile.tail_summary));

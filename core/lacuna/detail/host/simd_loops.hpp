@@ -5,8 +5,12 @@
 
 #include <lacuna/detail/raw_array.hpp>
 #include <lacuna/detail/rows/tuning.hpp>
+#include <lacuna/detail/scalar.hpp>
 
 #include <Kokkos_Macros.hpp>
+
+#include <cstdint>
+#include <type_traits>
 
 // GCC vectorises a short loop reliably only if it has not unrolled it first.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
@@ -17,42 +21,77 @@
 
 namespace lacuna::detail {
 
-/// Fixed, not the machine's vector width, so that the order of a sum does not depend on that.
-inline constexpr int host_lanes = 8;
+/// The most elements that a loop runs past its end.
+inline constexpr int host_padding = 32;
+
+/// Elements in one step: enough that most short rows take one step, so its branch is
+/// predictable, if they vectorise. It is not the machine's vector width, so the order of a sum does
+/// not depend on that.
+template <class T>
+inline constexpr int host_lanes = std::is_arithmetic_v<T> ? host_padding : 4;
 
 template <class T>
-using HostBuffer = RawArray<T, 2 * host_tiles.capacity + host_lanes>;
+using HostBuffer = RawArray<T, 2 * host_tiles.capacity + host_padding>;
 
-/// The join of `term(items[i])` for `0 <= i < size`. Reads up to `host_lanes` further items.
+/// `condition ? a : b`. Floating-point work behind a condition might trap, which stops compilers
+/// from vectorising it on most machines; bit masks do not.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T select(bool condition, const T& a, const T& b) {
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+    const auto mask = static_cast<Bits>(-int{condition});
+    return bits_as<T>((bits_as<Bits>(a) & mask) | (bits_as<Bits>(b) & ~mask));
+  } else {
+    return condition ? a : b;
+  }
+}
+
+template <int Count, class Reducer, class T>
+KOKKOS_FORCEINLINE_FUNCTION T join_lanes(const Reducer& reducer, const T* lanes) {
+  if constexpr (Count > 1) {
+    T halves[Count / 2];
+    LACUNA_SIMD
+    for (int lane = 0; lane < Count / 2; ++lane) {
+      halves[lane] = reducer.join(lanes[lane], lanes[lane + Count / 2]);
+    }
+    return join_lanes<Count / 2>(reducer, halves);
+  } else {
+    return lanes[0];
+  }
+}
+
+/// The join of `term(items[i])` for `0 <= i < size`.
 template <class Reducer, class Item, class Term>
 KOKKOS_FORCEINLINE_FUNCTION typename Reducer::value_type reduce_padded(const Reducer& reducer,
                                                                        const Item* items, int size,
                                                                        const Term& term) {
   using T = typename Reducer::value_type;
+  constexpr int width = host_lanes<T>;
   const T identity = reducer.identity();
-  T lanes[host_lanes];
-  for (T& lane : lanes) lane = identity;
-  for (int i = 0; i < size; i += host_lanes) {
+  T lanes[width];
+  const auto term_or_identity = [&](int lane) {
+    return select<T>(lane < size, term(items[lane]), identity);
+  };
+  LACUNA_SIMD
+  for (int lane = 0; lane < width; ++lane)
+    lanes[lane] = reducer.join(identity, term_or_identity(lane));
+  while (size > width) {
+    items += width;
+    size -= width;
     LACUNA_SIMD
-    for (int lane = 0; lane < host_lanes; ++lane) {
-      const T value = term(items[i + lane]);
-      lanes[lane] = reducer.join(lanes[lane], i + lane < size ? value : identity);
-    }
+    for (int lane = 0; lane < width; ++lane)
+      lanes[lane] = reducer.join(lanes[lane], term_or_identity(lane));
   }
-  for (int half = host_lanes / 2; half > 0; half /= 2) {
-    for (int lane = 0; lane < half; ++lane) {
-      lanes[lane] = reducer.join(lanes[lane], lanes[lane + half]);
-    }
-  }
-  return lanes[0];
+  return join_lanes<width>(reducer, lanes);
 }
 
-/// Sets `to[i]` for `0 <= i < size`, and up to `host_lanes` further elements.
+/// Sets `to[i]` for `0 <= i < size`.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void fill_padded(T* to, int size, const T value) {
-  for (int i = 0; i < size; i += host_lanes) {
-    for (int lane = 0; lane < host_lanes; ++lane) to[i + lane] = value;
-  }
+  const T* const end = to + size;
+  do {
+    for (int lane = 0; lane < host_lanes<T>; ++lane) *to++ = value;
+  } while (to < end);
 }
 
 /// The loops that `Summaries::of` asks for.
