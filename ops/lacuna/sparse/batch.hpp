@@ -9,7 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <utility>
+#include <type_traits>
 #include <vector>
 
 namespace lacuna {
@@ -41,6 +41,7 @@ template <class Scalar, class Ordinal = int, class Offset = Ordinal, class Exec>
 CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> empty_csr(const Exec& exec,
                                                                           const Shape& shape) {
   using MemorySpace = typename Exec::memory_space;
+  const detail::Region region("lacuna::empty_csr");
   detail::require_ordinal_fit<Ordinal>("empty_csr", shape);
   const std::int64_t count = shape.stacked_rows() + 1;
   const auto offsets =
@@ -73,6 +74,9 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> stack(
       throw ShapeError(detail::message("stack", "matrices[", i, "] is ", shape.to_string(),
                                        " but matrices[0] is ", first.to_string(),
                                        "; lacuna::block_diagonal takes different sizes"));
+    }
+    if (shape.batch() > detail::highest<std::int64_t> - batch) {
+      throw OverflowError(detail::message("stack", "the members exceed 63 bits"));
     }
     batch += shape.batch();
   }
@@ -107,7 +111,7 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> block_diagonal(
                              matrices);
 }
 
-/// Member `index` of `batch`, as a single matrix with a copy of its values.
+/// A copy of member `index` of `batch`, as a single matrix.
 ///
 /// Waits for `exec`. Throws ArgumentError if there is no such member.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
@@ -136,12 +140,15 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> batch_member(
                      detail::RebasedOffset<Offset>{own});
   }
 
+  const auto columns =
+      detail::allocate<Ordinal, MemorySpace>(exec, "lacuna::batch_member::columns", end - begin);
+  detail::copy(exec, "lacuna::batch_member::columns", columns.data(), end - begin,
+               pattern.columns().data() + begin);
+
   auto facts = detail::PatternAccess::facts(pattern);
   facts.longest_row = detail::smaller(facts.longest_row, end - begin);
   detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> member(
-      exec,
-      detail::PatternAccess::make(exec, "batch_member", shape, offsets,
-                                  Kokkos::subview(pattern.columns(), std::pair(begin, end)), facts),
+      exec, detail::PatternAccess::make(exec, "batch_member", shape, offsets, columns, facts),
       batch.sets());
   detail::generate(exec, "lacuna::batch_member::values", member.values().data(),
                    detail::extent_of(member.values()),

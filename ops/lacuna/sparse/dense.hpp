@@ -19,14 +19,8 @@
 namespace lacuna {
 namespace detail {
 
-template <class Exec, class Dense, class Scalar>
-constexpr void check_dense() {
-  LACUNA_IMPL_REQUIRE_ACCESS("dense conversion", Exec, typename Dense::memory_space);
-  static_assert(
-      (rank_of<Dense> == 2 || rank_of<Dense> == 3) &&
-          std::is_same_v<typename Dense::const_value_type, const Scalar>,
-      "lacuna::dense conversion: dense must have rank 2 or 3 and the matrix's scalar type");
-}
+template <class Dense>
+inline constexpr bool is_dense_batch = rank_of<Dense> == 2 || rank_of<Dense> == 3;
 
 }  // namespace detail
 
@@ -45,7 +39,8 @@ to_csr(const Exec& exec, const Kokkos::View<Properties...>& dense,
   using Dense = Kokkos::View<Properties...>;
   using Scalar = typename Dense::non_const_value_type;
   using MemorySpace = typename Dense::memory_space;
-  detail::check_dense<Exec, Dense, Scalar>();
+  LACUNA_IMPL_REQUIRE_ACCESS("to_csr", Exec, MemorySpace);
+  static_assert(detail::is_dense_batch<Dense>, "lacuna::to_csr: dense must have rank 2 or 3");
   const detail::Region region("lacuna::to_csr");
   const Shape shape = detail::shape_of(dense);
   const std::int64_t rows = shape.stacked_rows();
@@ -82,7 +77,11 @@ template <class Exec, class Dense, class Scalar, class Ordinal, class Offset, cl
 void sample_dense(const Exec& exec, const Dense& dense,
                   const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {
   LACUNA_IMPL_REQUIRE_ACCESS("sample_dense", Exec, MemorySpace);
-  detail::check_dense<Exec, Dense, Scalar>();
+  LACUNA_IMPL_REQUIRE_ACCESS("sample_dense", Exec, typename Dense::memory_space);
+  static_assert(
+      detail::is_dense_batch<Dense> && std::is_same_v<typename Dense::non_const_value_type, Scalar>,
+      "lacuna::sample_dense: dense must have rank 2 or 3 and the scalar type of csr, and csr be "
+      "writable");
   constexpr const char* op = "sample_dense";
   const detail::Region region("lacuna::sample_dense");
   detail::require_shape(op, "dense", detail::shape_of(dense), "the pattern", csr.shape());
@@ -112,7 +111,10 @@ void to_dense(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySp
               const Dense& dense) {
   using Scalar = std::remove_const_t<Input>;
   LACUNA_IMPL_REQUIRE_ACCESS("to_dense", Exec, MemorySpace);
-  detail::check_dense<Exec, Dense, Scalar>();
+  LACUNA_IMPL_REQUIRE_ACCESS("to_dense", Exec, typename Dense::memory_space);
+  static_assert(
+      detail::is_dense_batch<Dense> && std::is_same_v<typename Dense::value_type, Scalar>,
+      "lacuna::to_dense: dense must be writable, with rank 2 or 3 and the scalar type of csr");
   constexpr const char* op = "to_dense";
   const detail::Region region("lacuna::to_dense");
   detail::require_shape(op, "dense", detail::shape_of(dense), "csr", csr.shape());

@@ -61,7 +61,7 @@ using EntriesPerMemberOptions =
 /// `counts[b]` = how many tuples of `indices[nnz][3]` begin with `b`. They may be in any order.
 ///
 /// A member outside `[0, counts.extent(0))` is a bad index; rows and columns are not read. Throws
-/// ShapeError, IndexError, or OverflowError if `nnz` does not fit a count.
+/// ShapeError, ArgumentError, IndexError, or OverflowError if `nnz` does not fit a count.
 template <class Exec, class... Properties, class Counts>
 void entries_per_member(
     const Exec& exec, const Kokkos::View<Properties...>& indices, const Counts& counts,
@@ -117,15 +117,20 @@ std::size_t entries_per_member_workspace_bytes(const Exec& /*exec*/,
   });
 }
 
-/// `counts[b]` = the number of entries that member `b` stores. Throws ShapeError, OverflowError.
+/// `counts[b]` = the number of entries that member `b` stores.
+///
+/// Throws ShapeError, ArgumentError, OverflowError.
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Counts>
 void entries_per_member(const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
                         const Counts& counts) {
   LACUNA_IMPL_REQUIRE_ACCESS("entries_per_member", Exec, MemorySpace);
+  constexpr const char* op = "entries_per_member";
+  const detail::Region region("lacuna::entries_per_member");
   const Shape& shape = pattern.shape();
-  detail::require_extent("entries_per_member", "counts", detail::extent_of(counts), shape.batch(),
-                         "the batch");
+  detail::require_extent(op, "counts", detail::extent_of(counts), shape.batch(), "the batch");
   detail::check_counts<Exec>(counts, pattern.nnz());
+  detail::require_disjoint(op, "counts", counts, "the pattern's offsets", pattern.offsets());
+  detail::require_disjoint(op, "counts", counts, "the pattern's columns", pattern.columns());
   detail::map_indices(exec, "lacuna::entries_per_member::sizes", shape.batch(),
                       detail::MemberSize<Offset>{pattern.offsets().data(), shape.rows()},
                       detail::write_strided(counts));

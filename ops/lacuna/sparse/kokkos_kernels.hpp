@@ -31,8 +31,9 @@ from_crs_matrix(const Exec& exec,
 
 /// Wraps the three arrays of `csr`, for the execution space of `exec`. Do not change its graph.
 ///
-/// A batch becomes its stacked rows, `(batch * rows) x cols`. If the pattern was given const
-/// columns, the result does not keep those alive. Throws ShapeError for several value sets.
+/// A batch becomes its stacked rows, `(batch * rows) x cols`. The result does not keep the columns
+/// alive if the pattern was given them as const, or came from to_csr with Assume::canonical. Throws
+/// ShapeError for several value sets.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
 KokkosSparse::CrsMatrix<Scalar, Ordinal, Kokkos::Device<Exec, MemorySpace>, void, Offset>
 to_crs_matrix(const Exec& /*exec*/, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {

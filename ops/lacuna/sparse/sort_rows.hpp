@@ -72,6 +72,8 @@ void sort_rows(const Exec& exec, const Shape& shape, const Offsets& offsets, con
   const auto moved = detail::contiguous<Kokkos::View<Scalar*, MemorySpace>>(op, "values", values);
   detail::require_extent(op, "values", detail::extent_of(values), nnz, "as columns");
   detail::require_disjoint(op, "values", values, "columns", columns);
+  detail::require_disjoint(op, "values", values, "offsets", offsets);
+  detail::require_disjoint(op, "columns", columns, "offsets", offsets);
   const CsrReport report = arrays.validate(exec);
   if (report.sorted()) return;
 

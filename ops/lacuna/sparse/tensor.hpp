@@ -34,6 +34,9 @@ CooMatrix<Scalar, Ordinal, MemorySpace> to_coo(
 }
 
 /// The canonical CSR form of `tensor`, as to_csr makes it of a CooMatrix.
+///
+/// It always waits for `exec`. With Assume::canonical the result shares the values, unless they are
+/// const. Throws IndexError, OverflowError.
 template <class Ordinal = int, class Offset = Ordinal, class Exec, class Scalar, class Index,
           class MemorySpace, class Layout>
 detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> to_csr(

@@ -32,7 +32,7 @@ struct PositionIfBadBatchOffset {
   KOKKOS_FUNCTION std::int64_t operator()(std::int64_t i) const {
     const auto offset = static_cast<std::int64_t>(batch_offsets[i]);
     const bool good = (i == 0 ? offset == 0 : batch_offsets[i - 1] <= batch_offsets[i]) &&
-                      (i == batch ? offset == nnz : offset <= nnz);
+                      (i == batch ? offset == nnz : in_range(offset, nnz + 1));
     return good ? -1 : i;
   }
   Strided<const Offset> batch_offsets;
