@@ -1,0 +1,13 @@
+lacuna_add_tests(
+  sparse
+  ../support/comparisons.cpp
+  ../support/samples.cpp
+  batch_test.cpp
+  coo_test.cpp
+  dense_test.cpp
+  kokkos_kernels_test.cpp
+  scale_test.cpp
+  softmax_test.cpp
+  sort_rows_test.cpp
+  tensor_test.cpp
+  tools_test.cpp)
