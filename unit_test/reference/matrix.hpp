@@ -54,6 +54,17 @@ inline Indices compress_rows(const Indices& rows, std::int64_t row_count) {
   return offsets;
 }
 
+/// The rows of all the value sets, one set after another.
+inline Indices offsets_of_sets(const Csr& a) {
+  Indices offsets{0};
+  for (int set = 0; set < a.sets; ++set) {
+    for (std::size_t i = 1; i < a.offsets.size(); ++i) {
+      offsets.push_back(set * a.nnz() + a.offsets[i]);
+    }
+  }
+  return offsets;
+}
+
 inline Coo to_coo(const Csr& a) { return {a.shape, expand_rows(a.offsets), a.columns, a.values}; }
 
 /// `array` may hold several sets of `order.size()` elements.

@@ -36,17 +36,6 @@ Reals real_parts(const Values& values) {
   return reals;
 }
 
-/// The rows of all the value sets, one set after another.
-Indices offsets_of_sets(const Csr& a) {
-  Indices offsets{0};
-  for (int set = 0; set < a.sets; ++set) {
-    for (std::size_t i = 1; i < a.offsets.size(); ++i) {
-      offsets.push_back(set * a.nnz() + a.offsets[i]);
-    }
-  }
-  return offsets;
-}
-
 void expect_close(const Values& actual, const Reals& expected, const Reals& magnitudes,
                   Tolerance tolerance) {
   ASSERT_EQ(actual.size(), expected.size());
@@ -61,14 +50,14 @@ void expect_close(const Values& actual, const Reals& expected, const Reals& magn
 }
 
 void expect_softmax(const Csr& x, const Values& y, Tolerance tolerance) {
-  const Reals expected = reference::softmax(offsets_of_sets(x), real_parts(x.values));
+  const Reals expected = reference::softmax(reference::offsets_of_sets(x), real_parts(x.values));
   expect_close(y, expected, expected, tolerance);
 }
 
 /// `dy - dot` may cancel, so the error is relative to `y * (|dy| + sum(y * |dy|))`.
 void expect_gradient(const Csr& output, const Csr& gradient, const Values& dx,
                      Tolerance tolerance) {
-  const Indices offsets = offsets_of_sets(output);
+  const Indices offsets = reference::offsets_of_sets(output);
   const Reals y = real_parts(output.values);
   const Reals dy = real_parts(reference::values_on_pattern(gradient, output));
   Reals magnitudes(y.size());
@@ -178,6 +167,16 @@ TEST(SoftmaxRows, MayLieInMoreMembersThanAGridHasRows) {
   x.values.assign(2 * batch, 0.0);
   expect_values(host_values(softmax(Exec(), device_csr(x)).values()), Values(2 * batch, 0.5));
 }
+
+#ifdef LACUNA_FULL_TESTS
+TEST(SoftmaxRows, MayHoldAMillionEntriesBesideAMillionShortRows) {
+  Indices arrow(1000000, 1);
+  arrow.front() = size_of(arrow);
+  const auto x = device_csr(
+      with_reals(random_matrix({size_of(arrow), size_of(arrow)}, arrow, Order::canonical)));
+  expect_softmax(host_csr(x), host_values(softmax(Exec(), x).values()), tolerance_for<float>());
+}
+#endif
 
 TEST(SoftmaxRows, MayBeUnsortedRepeatColumnsAndGoUnchecked) {
   const auto x =

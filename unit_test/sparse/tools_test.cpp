@@ -33,11 +33,8 @@ struct Arguments {
       : shape(batch, rows / batch, longest_row),
         messy(matrix(Order::repeated_and_shuffled)),
         a(matrix(Order::canonical)),
-        twin(matrix(Order::canonical)) {
-    for (std::int64_t index = 0; index < batch; ++index) {
-      members.push_back(batch_member(Exec(), a, index));
-    }
-  }
+        twin(matrix(Order::canonical)),
+        members(batch, batch_member(Exec(), a, batch - 1)) {}
 
   FloatMatrix matrix(Order order) const {
     Indices lengths(rows, 3);

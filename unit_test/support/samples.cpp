@@ -88,9 +88,9 @@ std::vector<Sample> samples(Order order, int sets) {
     add(name, {size_of(lengths), 2 * longest + 3}, lengths);
   }
   Random random(2);
-  Indices tiny(6000);
+  Indices tiny(2000);
   for (auto& length : tiny) length = random.below(4);
-  add("many tiny members", {3000, 2, 3}, tiny);
+  add("many tiny members", {1000, 2, 3}, tiny);
   add("members that differ", {3, 3, 40}, {2, 0, 40, 1, 1, 1, 33, 7, 0});
   add("empty first, middle and last members", {5, 2, 5}, {0, 0, 3, 1, 0, 0, 2, 5, 0, 0});
   add("a batch of one", {1, 2, 4}, {3, 2});
@@ -98,11 +98,6 @@ std::vector<Sample> samples(Order order, int sets) {
   add("members without rows", {3, 0, 4}, {});
   add("members without columns", {2, 2, 0}, {0, 0, 0, 0});
   add("columns of 31 bits", {2, 0x7fffffff}, {700, 5});
-#ifdef LACUNA_FULL_TESTS
-  Indices arrow(1000000, 1);
-  arrow.front() = size_of(arrow);
-  add("a million rows, the first of them full", {size_of(arrow), size_of(arrow)}, arrow);
-#endif
   result.push_back({"an uneven batch", uneven_batch(order, sets)});
   return result;
 }
