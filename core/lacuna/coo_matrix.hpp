@@ -2,6 +2,7 @@
 
 #include <lacuna/detail/arguments.hpp>
 #include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/shared_columns.hpp>
 #include <lacuna/shape.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -13,7 +14,7 @@ namespace lacuna {
 /// A row, a column and a value for each entry, in any order. Entries at one position add up.
 ///
 /// In a batch the rows are stacked: row `r` of member `b` is `b * rows + r`. The matrix shares the
-/// Views it is given; their contents are checked when it is converted.
+/// Views it is given; their contents are checked by to_csr.
 template <class Scalar, class Ordinal = int, class MemorySpace = detail::DefaultMemorySpace>
 class CooMatrix {
   static_assert(detail::is_index<Ordinal>, "lacuna::CooMatrix: indices must have 32 or 64 bits");
@@ -34,23 +35,26 @@ class CooMatrix {
   CooMatrix(const Shape& shape, const Rows& rows, const Columns& columns, const Values& values)
       : shape_(shape),
         rows_(detail::contiguous<indices_type>("CooMatrix", "rows", rows)),
-        columns_(detail::contiguous<indices_type>("CooMatrix", "columns", columns)),
+        columns_("CooMatrix", columns),
         values_(detail::contiguous<values_type>("CooMatrix", "values", values)) {
     detail::require_ordinal_fit<Ordinal>("CooMatrix", shape);
     detail::require_extent("CooMatrix", "rows", detail::extent_of(rows_), nnz(), "as values");
-    detail::require_extent("CooMatrix", "columns", detail::extent_of(columns_), nnz(), "as values");
+    detail::require_extent("CooMatrix", "columns", detail::extent_of(columns_.view()), nnz(),
+                           "as values");
   }
 
   const Shape& shape() const { return shape_; }
   std::int64_t nnz() const { return detail::extent_of(values_); }
   const indices_type& rows() const { return rows_; }
-  const indices_type& columns() const { return columns_; }
+  const indices_type& columns() const { return columns_.view(); }
   const values_type& values() const { return values_; }
 
  private:
+  friend struct detail::ColumnAccess;
+
   Shape shape_;
   indices_type rows_;
-  indices_type columns_;
+  detail::SharedColumns<Ordinal, MemorySpace> columns_;
   values_type values_;
 };
 

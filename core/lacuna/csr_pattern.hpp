@@ -11,7 +11,6 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
-#include <type_traits>
 
 namespace lacuna {
 namespace detail {
@@ -42,7 +41,9 @@ struct PatternAccess;
 
 }  // namespace detail
 
-using PatternOptions = detail::Options<Assume>;
+struct PatternOptions : detail::Options<Assume> {
+  using PatternOptions::Options::Options;
+};
 
 /// Where the entries of a batch of sparse matrices are. Each member has a pattern of its own.
 ///
@@ -70,15 +71,13 @@ class CsrPattern {
   template <class Exec, class Offsets, class Columns>
   CsrPattern(const Exec& exec, const Shape& shape, const Offsets& offsets, const Columns& columns,
              const PatternOptions& options = {})
-      : CsrPattern(exec, Arrays("CsrPattern", shape, offsets, columns), options.get<Assume>()) {
-    if constexpr (!std::is_const_v<typename Columns::value_type>) writable_columns_ = columns;
-  }
+      : CsrPattern(exec, Arrays("CsrPattern", shape, offsets, columns), options.get<Assume>()) {}
 
   const Shape& shape() const { return shape_; }
   /// Stored entries, in all the members together.
-  std::int64_t nnz() const { return detail::extent_of(columns_); }
+  std::int64_t nnz() const { return detail::extent_of(columns()); }
   const Kokkos::View<const Offset*, MemorySpace>& offsets() const { return rows_.offsets(); }
-  const Kokkos::View<const Ordinal*, MemorySpace>& columns() const { return columns_; }
+  const Kokkos::View<const Ordinal*, MemorySpace>& columns() const { return columns_.view(); }
 
   /// Whether the columns are known to ascend in every row.
   bool is_sorted() const { return facts_.sorted; }
@@ -89,10 +88,11 @@ class CsrPattern {
   bool is_same_as(const CsrPattern& other) const {
     return shape_ == other.shape_ && nnz() == other.nnz() &&
            (nnz() == 0 || (offsets().data() == other.offsets().data() &&
-                           columns_.data() == other.columns_.data()));
+                           columns().data() == other.columns().data()));
   }
 
  private:
+  friend struct detail::ColumnAccess;
   friend struct detail::PatternAccess;
   using Arrays = detail::CsrArrays<Ordinal, Offset, MemorySpace>;
 
@@ -103,16 +103,14 @@ class CsrPattern {
   template <class Exec>
   CsrPattern(const Exec& exec, const Arrays& arrays, const detail::PatternFacts& facts)
       : shape_(arrays.shape),
-        columns_(arrays.columns),
+        columns_(arrays.shared_columns),
         rows_(exec, arrays.offsets, nnz(), facts.longest_row),
         facts_(facts) {
     LACUNA_IMPL_REQUIRE_ACCESS("CsrPattern", Exec, MemorySpace);
   }
 
   Shape shape_;
-  Kokkos::View<const Ordinal*, MemorySpace> columns_;
-  // The same columns, if they were given as non-const: a CrsMatrix can share only such a View.
-  Kokkos::View<Ordinal*, MemorySpace> writable_columns_;
+  detail::SharedColumns<Ordinal, MemorySpace> columns_;
   experimental::RowPartition<Offset, MemorySpace> rows_;
   detail::PatternFacts facts_;
 };
@@ -134,25 +132,13 @@ struct PatternAccess {
   static const PatternFacts& facts(const Pattern& pattern) {
     return pattern.facts_;
   }
-  /// Unmanaged if the pattern was given const columns.
-  template <class Pattern>
-  static auto writable_columns(const Pattern& pattern) {
-    if (pattern.writable_columns_.data()) return pattern.writable_columns_;
-    using Ordinal = typename Pattern::ordinal_type;
-    return decltype(pattern.writable_columns_)(const_cast<Ordinal*>(pattern.columns_.data()),
-                                               pattern.columns_.extent(0));
-  }
 
   /// A pattern over arrays that an operator has made, so they need no check.
   template <class Exec, class Offsets, class Columns>
   static auto make(const Exec& exec, const char* op, const Shape& shape, const Offsets& offsets,
                    const Columns& columns, const PatternFacts& facts) {
     using Pattern = decltype(CsrPattern(exec, shape, offsets, columns));
-    Pattern pattern(exec, typename Pattern::Arrays(op, shape, offsets, columns), facts);
-    if constexpr (!std::is_const_v<typename Columns::value_type>) {
-      pattern.writable_columns_ = columns;
-    }
-    return pattern;
+    return Pattern(exec, typename Pattern::Arrays(op, shape, offsets, columns), facts);
   }
 
   /// A pattern over the caller's arrays, with errors in the name of `op`.

@@ -7,13 +7,14 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna {
 
 /// A tuple of indices and a value for each entry, in any order. Entries at one position add up.
 ///
 /// A tuple is (row, column) if the shape has rank 2, and (member, row, column) if it has rank 3.
-/// The tensor shares the Views it is given; their contents are checked when it is converted.
+/// The tensor shares the Views it is given; their contents are checked by to_csr and to_coo.
 template <class Scalar, class Index = std::int64_t, class MemorySpace = detail::DefaultMemorySpace,
           class Layout = Kokkos::LayoutRight>
 class SparseTensor {
@@ -35,6 +36,10 @@ class SparseTensor {
       : shape_(shape),
         indices_(indices),
         values_(detail::contiguous<values_type>("SparseTensor", "values", values)) {
+    // Kokkos would convert some other layouts, and abort if their strides did not suit.
+    static_assert(std::is_same_v<typename Indices::array_layout, Layout> ||
+                      std::is_same_v<Layout, Kokkos::LayoutStride>,
+                  "lacuna::SparseTensor: Layout must be that of indices, or LayoutStride");
     detail::require_extent("SparseTensor", "axis 0 of indices", detail::extent_of(indices_, 0),
                            nnz(), "as values");
     detail::require_extent("SparseTensor", "axis 1 of indices", detail::extent_of(indices_, 1),

@@ -43,7 +43,9 @@ class Workspace {
     return *this;
   }
 
-  /// Grows to at least `bytes`, waiting for `exec` if there is an old block. Throws MemoryError.
+  /// Grows to at least `bytes`, waiting for `exec` if there is an old block.
+  ///
+  /// The old block is freed first, to make room, so a MemoryError leaves the workspace empty.
   template <class Exec>
   void reserve(const Exec& exec, std::size_t bytes) {
     if (bytes <= capacity()) return;
@@ -64,5 +66,8 @@ class Workspace {
   std::size_t in_use_ = 0;
   std::size_t peak_ = 0;
 };
+
+template <class Exec>
+Workspace(const Exec&, std::size_t) -> Workspace<typename Exec::memory_space>;
 
 }  // namespace lacuna

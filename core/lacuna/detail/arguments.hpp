@@ -113,7 +113,7 @@ void require_ordinal_fit(const char* op, const Shape& shape) {
 
 template <class A, class B>
 bool overlap(const A& a, const B& b) {
-  const std::less<const void*> before;
+  const auto before = [](const void* p, const void* q) { return std::less<>()(p, q); };
   return a.size() > 0 && b.size() > 0 && before(a.data(), b.data() + b.span()) &&
          before(b.data(), a.data() + a.span());
 }

@@ -15,11 +15,11 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
 #define LACUNA_IMPL_DEVICE_PASS
 // An array stays in registers only if every index into it is a constant.
-#define LACUNA_UNROLL _Pragma("unroll")
-#define LACUNA_NO_UNROLL _Pragma("unroll 1")
+#define LACUNA_IMPL_UNROLL _Pragma("unroll")
+#define LACUNA_IMPL_NO_UNROLL _Pragma("unroll 1")
 #else
-#define LACUNA_UNROLL
-#define LACUNA_NO_UNROLL
+#define LACUNA_IMPL_UNROLL
+#define LACUNA_IMPL_NO_UNROLL
 #endif
 
 namespace lacuna::detail {

@@ -19,7 +19,7 @@ namespace lacuna::detail {
 inline constexpr std::int64_t most_cub_bins = 256;
 
 template <class Exec>
-using HistogramTeam = PortableTeam<Exec, runs_on_host<Exec> ? 1 : 256>;
+using HistogramTeam = PortableTeam<Exec, runs_on_host<Exec> ? 1 : streaming_team_size>;
 
 template <class Exec, class Count>
 inline constexpr bool may_count_with_cub = uses_cuda_schedule<Exec> && sizeof(Count) == 4;

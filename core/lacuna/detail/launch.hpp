@@ -25,7 +25,12 @@ using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, Traits.
 /// Calls `body(i)` for `0 <= i < count`.
 template <class Exec, class Body>
 void for_each_index(const Exec& exec, const char* label, std::int64_t count, const Body& body) {
-  if (count > 0) Kokkos::parallel_for(label, light(Range<Exec>(exec, 0, count)), body);
+  // Kokkos 3 numbers the threads of a CUDA launch in 32 bits, whatever the policy's index type.
+  constexpr std::int64_t per_launch = std::int64_t{1} << 31;
+  for (std::int64_t begin = 0; begin < count; begin += per_launch) {
+    const Range<Exec> range(exec, begin, smaller(begin + per_launch, count));
+    Kokkos::parallel_for(label, light(range), body);
+  }
 }
 
 /// Gives each GPU thread several elements, a block apart, and loads them all before it stores any.
@@ -46,9 +51,9 @@ struct BatchedMap {
       return;
     }
     decltype(load(first)) items[batch];
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < batch; ++k) items[k] = load(first + k * block);
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < batch; ++k) store(first + k * block, items[k]);
   }
 

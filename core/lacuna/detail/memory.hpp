@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <cstring>
 #include <exception>
-#include <limits>
+#include <new>
 #include <string>
 
 namespace lacuna::detail {
@@ -36,6 +36,16 @@ View allocate_view(const Exec& exec, const char* label, Extents... extents) {
 template <class T, class MemorySpace, class Exec>
 Kokkos::View<T*, MemorySpace> allocate(const Exec& exec, const char* label, std::int64_t count) {
   return allocate_view<Kokkos::View<T*, MemorySpace>>(exec, label, count);
+}
+
+/// Runs `call`, for code that allocates through the standard library.
+template <class Call>
+auto with_memory_errors(const char* op, const Call& call) {
+  try {
+    return call();
+  } catch (const std::bad_alloc&) {
+    throw MemoryError(message(op, "out of host memory"));
+  }
 }
 
 /// Copies between the host and `exec`'s memory, after the work queued so far, and waits.

@@ -8,7 +8,10 @@ namespace lacuna::detail {
 /// The last argument of an operator: any of its `Settings`, in any order.
 ///
 /// A setting is a small value whose default is `Setting{}`, or a reference to something the caller
-/// keeps between calls (a workspace, a plan), which defaults to none.
+/// keeps between calls (a workspace, a plan), which may also be given as a pointer and defaults to
+/// none.
+///
+/// Each operator derives a type of its own from this, so that it can gain a setting alone.
 template <class... Settings>
 class Options {
   template <class Setting>
@@ -19,14 +22,22 @@ class Options {
   static constexpr bool is_kept =
       (std::is_same_v<Given, Settings> || ...) && std::is_reference_v<Given>;
   template <class Given>
+  static constexpr bool is_pointer_to_kept =
+      std::is_pointer_v<std::decay_t<Given>> &&
+      (std::is_same_v<std::decay_t<Given>, Stored<Settings>> || ...);
+  template <class Given>
   static constexpr bool is_value = (std::is_same_v<std::decay_t<Given>, Settings> || ...);
 
   template <class One, class... All>
-  static constexpr int occurrences = (0 + ... +
-                                      int{std::is_same_v<std::decay_t<One>, std::decay_t<All>>});
+  static constexpr int occurrences =
+      (0 + ... +
+       int{std::is_same_v<std::remove_pointer_t<std::decay_t<One>>,
+                          std::remove_pointer_t<std::decay_t<All>>>});
 
  public:
-  template <class... Given, std::enable_if_t<((is_kept<Given> || is_value<Given>)&&...), int> = 0>
+  template <class... Given,
+            std::enable_if_t<
+                ((is_kept<Given> || is_pointer_to_kept<Given> || is_value<Given>)&&...), int> = 0>
   Options(Given&&... given) {  // NOLINT(bugprone-forwarding-reference-overload)
     static_assert(((occurrences<Given, Given...> == 1) && ...), "lacuna: a setting is given twice");
     (set<Given>(given), ...);

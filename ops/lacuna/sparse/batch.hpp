@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <vector>
 
@@ -109,6 +110,16 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> block_diagonal(
   }
   return detail::concatenate(exec, "block_diagonal", Shape(rows, cols), detail::Columns::disjoint,
                              matrices);
+}
+
+/// For a list in braces.
+template <class Exec, class Matrix>
+auto stack(const Exec& exec, std::initializer_list<Matrix> matrices) {
+  return stack(exec, std::vector<Matrix>(matrices));
+}
+template <class Exec, class Matrix>
+auto block_diagonal(const Exec& exec, std::initializer_list<Matrix> matrices) {
+  return block_diagonal(exec, std::vector<Matrix>(matrices));
 }
 
 /// A copy of member `index` of `batch`, as a single matrix.

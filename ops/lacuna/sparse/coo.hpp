@@ -25,11 +25,15 @@ class AssemblyPlan : public detail::Plan<detail::CooIndices<Ordinal, MemorySpace
 
 template <class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
-using AssemblyOptions =
-    detail::Options<Assume, AssemblyPlan<Ordinal, Offset, MemorySpace>&, Workspace<MemorySpace>&>;
+struct AssemblyOptions : detail::Options<Assume, AssemblyPlan<Ordinal, Offset, MemorySpace>&,
+                                         Workspace<MemorySpace>&> {
+  using AssemblyOptions::Options::Options;
+};
 
 template <class MemorySpace = detail::DefaultMemorySpace>
-using ReassemblyOptions = detail::Options<Workspace<MemorySpace>&>;
+struct ReassemblyOptions : detail::Options<Workspace<MemorySpace>&> {
+  using ReassemblyOptions::Options::Options;
+};
 
 namespace detail {
 
@@ -38,7 +42,7 @@ using OrDefault = std::conditional_t<std::is_void_v<Chosen>, Default, Chosen>;
 
 template <class Scalar, class Ordinal, class MemorySpace>
 CooIndices<Ordinal, MemorySpace> indices_of(const CooMatrix<Scalar, Ordinal, MemorySpace>& coo) {
-  return {coo.shape(), coo.rows(), coo.columns()};
+  return {coo.shape(), coo.rows(), ColumnAccess::shared(coo)};
 }
 
 }  // namespace detail
@@ -119,7 +123,7 @@ CooMatrix<Scalar, Ordinal, MemorySpace> to_coo(
   detail::require_one_set("to_coo", "csr", csr);
   const auto rows = detail::allocate<Ordinal, MemorySpace>(exec, "lacuna::to_coo::rows", csr.nnz());
   detail::write_row_indices(exec, csr.pattern(), rows.data());
-  return {csr.shape(), rows, csr.pattern().columns(), csr.values()};
+  return {csr.shape(), rows, detail::ColumnAccess::shared(csr.pattern()), csr.values()};
 }
 
 }  // namespace lacuna

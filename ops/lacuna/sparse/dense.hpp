@@ -25,7 +25,9 @@ inline constexpr bool is_dense_batch = rank_of<Dense> == 2 || rank_of<Dense> == 
 }  // namespace detail
 
 template <class MemorySpace = detail::DefaultMemorySpace>
-using DenseOptions = detail::Options<Workspace<MemorySpace>&>;
+struct DenseOptions : detail::Options<Workspace<MemorySpace>&> {
+  using DenseOptions::Options::Options;
+};
 
 /// The elements of `dense` that are not zero (NaN is not), as a canonical matrix. Waits for its
 /// size.

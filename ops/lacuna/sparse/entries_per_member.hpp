@@ -55,8 +55,10 @@ void check_counts(const Counts& /*counts*/, std::int64_t entries) {
 }  // namespace detail
 
 template <class MemorySpace = detail::DefaultMemorySpace>
-using EntriesPerMemberOptions =
-    detail::Options<BadIndex, RecordBadIndex<MemorySpace>, Workspace<MemorySpace>&>;
+struct EntriesPerMemberOptions
+    : detail::Options<BadIndex, RecordBadIndex<MemorySpace>, Workspace<MemorySpace>&> {
+  using EntriesPerMemberOptions::Options::Options;
+};
 
 /// `counts[b]` = how many tuples of `indices[nnz][3]` begin with `b`. They may be in any order.
 ///

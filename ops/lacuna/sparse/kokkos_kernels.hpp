@@ -32,7 +32,7 @@ from_crs_matrix(const Exec& exec,
 /// Wraps the three arrays of `csr`, for the execution space of `exec`. Do not change its graph.
 ///
 /// A batch becomes its stacked rows, `(batch * rows) x cols`. The result does not keep the columns
-/// alive if the pattern was given them as const, or came from to_csr with Assume::canonical. Throws
+/// alive if the pattern was given them as a const View. Throws
 /// ShapeError for several value sets.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
 KokkosSparse::CrsMatrix<Scalar, Ordinal, Kokkos::Device<Exec, MemorySpace>, void, Offset>
@@ -45,7 +45,7 @@ to_crs_matrix(const Exec& /*exec*/, const CsrMatrix<Scalar, Ordinal, Offset, Mem
           static_cast<Offset>(csr.nnz()),
           csr.values(),
           csr.pattern().offsets(),
-          detail::PatternAccess::writable_columns(csr.pattern())};
+          detail::ColumnAccess::shared(csr.pattern()).writable()};
 }
 
 }  // namespace lacuna

@@ -24,7 +24,9 @@ struct PositionIfBadRow {
 
 }  // namespace detail
 
-using CompressRowsOptions = detail::Options<Assume>;
+struct CompressRowsOptions : detail::Options<Assume> {
+  using CompressRowsOptions::Options::Options;
+};
 
 /// `rows[k]` = the stacked row of entry `k`. Throws ShapeError, ArgumentError.
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Rows>

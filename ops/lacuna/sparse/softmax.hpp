@@ -16,10 +16,14 @@ namespace lacuna {
 enum class MaskedRows { nan, zeros };
 
 template <class MemorySpace = detail::DefaultMemorySpace>
-using SoftmaxOptions = detail::Options<MaskedRows, Workspace<MemorySpace>&>;
+struct SoftmaxOptions : detail::Options<MaskedRows, Workspace<MemorySpace>&> {
+  using SoftmaxOptions::Options::Options;
+};
 
 template <class MemorySpace = detail::DefaultMemorySpace>
-using SoftmaxGradOptions = detail::Options<Workspace<MemorySpace>&>;
+struct SoftmaxGradOptions : detail::Options<Workspace<MemorySpace>&> {
+  using SoftmaxGradOptions::Options::Options;
+};
 
 namespace detail {
 
@@ -120,9 +124,11 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> softmax_grad(
   return dx;
 }
 
-/// The workspace that softmax and softmax_grad need for this matrix: 0 if no row is long.
-template <class Scalar, class Ordinal, class Offset, class MemorySpace>
-std::size_t softmax_workspace_bytes(const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& x) {
+/// The workspace that softmax and softmax_grad need for this matrix: 0 if its rows are known to be
+/// short.
+template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
+std::size_t softmax_workspace_bytes(const Exec& /*exec*/,
+                                    const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& x) {
   using Op = detail::SoftmaxOp<detail::Accumulator<std::remove_const_t<Scalar>>>;
   return detail::split_rows_bytes<Op>(experimental::rows_of(x));
 }

@@ -12,7 +12,9 @@
 namespace lacuna {
 
 template <class MemorySpace = detail::DefaultMemorySpace>
-using SortOptions = detail::Options<Workspace<MemorySpace>&>;
+struct SortOptions : detail::Options<Workspace<MemorySpace>&> {
+  using SortOptions::Options::Options;
+};
 
 template <class Matrix>
 struct SortedRows {

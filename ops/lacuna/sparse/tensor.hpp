@@ -16,7 +16,9 @@
 namespace lacuna {
 
 template <class MemorySpace = detail::DefaultMemorySpace>
-using TensorOptions = detail::Options<Assume, Workspace<MemorySpace>&>;
+struct TensorOptions : detail::Options<Assume, Workspace<MemorySpace>&> {
+  using TensorOptions::Options::Options;
+};
 
 /// The same entries in the same order, with stacked rows. The result shares the values.
 ///
@@ -48,15 +50,15 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> to_csr(
   auto* workspace = options.template get<Workspace<MemorySpace>>();
   detail::require_fit<Offset>("to_csr", "entries", tensor.nnz(), "Offset");
   const auto coo = detail::unpack_tuples<Ordinal>(exec, "to_csr", tensor, assumed, workspace);
-  auto csr = workspace ? to_csr<Ordinal, Offset>(exec, coo, {assumed, *workspace})
-                       : to_csr<Ordinal, Offset>(exec, coo, assumed);
+  auto csr = to_csr<Ordinal, Offset>(exec, coo, {assumed, workspace});
   detail::fence(exec, "lacuna::to_csr::free");
   return csr;
 }
 
 /// The same entries in the same order, as tuples of the shape's rank. The result shares the values.
 ///
-/// The indices are not checked. Throws OverflowError if the shape does not fit `Index`.
+/// An entry outside the shape gets a tuple of -1. Throws OverflowError if the shape does not fit
+/// `Index`.
 template <class Index = std::int64_t, class Exec, class Scalar, class Ordinal, class MemorySpace>
 SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
     const Exec& exec, const CooMatrix<Scalar, Ordinal, MemorySpace>& coo) {

@@ -154,7 +154,7 @@ TensorFlowOffsets<Offset, MemorySpace> to_tensorflow_layout(
   const Offset* stacked = pattern.nnz() > 0 ? pattern.offsets().data() : nullptr;
   constexpr const char* batch_label = "lacuna::to_tensorflow_layout::batch_offsets";
   constexpr const char* row_label = "lacuna::to_tensorflow_layout::row_offsets";
-  const TensorFlowOffsets<Offset, MemorySpace> result{
+  TensorFlowOffsets<Offset, MemorySpace> result{
       detail::allocate<Offset, MemorySpace>(exec, batch_label, shape.batch() + 1),
       detail::allocate<Offset, MemorySpace>(exec, row_label, shape.stacked_rows() + shape.batch())};
   detail::generate(exec, batch_label, result.batch_offsets.data(), shape.batch() + 1,

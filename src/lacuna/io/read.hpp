@@ -22,7 +22,9 @@ template <class Scalar, class Ordinal = int, class Offset = Ordinal, class Exec>
 CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> read_csr(const Exec& exec,
                                                                          const std::string& path) {
   const detail::Region region("lacuna::read_csr");
-  return detail::load_csr<Scalar, Ordinal, Offset>(exec, *detail::open_matrix(path));
+  return detail::with_memory_errors("read_csr", [&] {
+    return detail::load_csr<Scalar, Ordinal, Offset>(exec, *detail::open_matrix(path));
+  });
 }
 
 /// Reads the same files as read_csr into a `rows x cols` View, with zeros where a sparse file has
@@ -33,7 +35,8 @@ template <class Scalar, class Exec>
 Kokkos::View<Scalar**, typename Exec::memory_space> read_dense(const Exec& exec,
                                                                const std::string& path) {
   const detail::Region region("lacuna::read_dense");
-  return detail::load_dense<Scalar>(exec, *detail::open_matrix(path));
+  return detail::with_memory_errors(
+      "read_dense", [&] { return detail::load_dense<Scalar>(exec, *detail::open_matrix(path)); });
 }
 
 }  // namespace lacuna

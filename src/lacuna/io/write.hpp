@@ -15,7 +15,9 @@
 
 namespace lacuna {
 
-using WriteOptions = detail::Options<Field, Symmetry>;
+struct WriteOptions : detail::Options<Field, Symmetry> {
+  using WriteOptions::Options::Options;
+};
 
 /// Writes a Matrix Market coordinate file, gzipped if `path` ends in ".gz". Values read back
 /// exactly, unless Field::pattern drops them. The file appears whole or not at all; a pipe or a
@@ -42,8 +44,10 @@ void write_matrix(const Exec& exec, const std::string& path,
   if (info.symmetry != Symmetry::general) {
     detail::require_canonical(op, "a matrix written with a symmetry", matrix.pattern());
   }
-  detail::matrix_market::write(path, info, detail::csr_source(exec, matrix),
-                               detail::host_parallel_for);
+  detail::with_memory_errors("write_matrix", [&] {
+    detail::matrix_market::write(path, info, detail::csr_source(exec, matrix),
+                                 detail::host_parallel_for);
+  });
 }
 
 /// The same for a View in any layout, as an array file. A View of rank 1 is one column.
@@ -60,8 +64,10 @@ void write_matrix(const Exec& exec, const std::string& path,
   const detail::Region region("lacuna::write_matrix");
   const FileInfo info{detail::extent_of(matrix), detail::columns_of(matrix), Storage::dense,
                       options.get<Field>(), options.get<Symmetry>()};
-  detail::matrix_market::write(path, info, detail::dense_source(exec, matrix),
-                               detail::host_parallel_for);
+  detail::with_memory_errors("write_matrix", [&] {
+    detail::matrix_market::write(path, info, detail::dense_source(exec, matrix),
+                                 detail::host_parallel_for);
+  });
 }
 
 }  // namespace lacuna

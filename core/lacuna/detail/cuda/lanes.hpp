@@ -77,7 +77,7 @@ class LaneGroup {
     constexpr int count = (sizeof(T) + 3) / 4;
     unsigned words[count] = {};
     std::memcpy(words, &value, sizeof(T));
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int i = 0; i < count; ++i) words[i] = exchange(words[i]);
     std::memcpy(static_cast<void*>(&value), words, sizeof(T));
     return value;

@@ -55,7 +55,7 @@ class CudaTeam {
                            ScanStorage<T>& storage) const {
     const LaneGroup lanes(rank_);
     const int reach = run.flagged ? 0 : min(lanes.lane(), rank_ - run.opener());
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int distance = 1; distance < warp_size; distance *= 2) {
       const T other = lanes.shuffle_up(value, distance);
       if (distance <= reach) value = reducer.join(other, value);
@@ -65,7 +65,7 @@ class CudaTeam {
     if (lanes.lane() == 0) value = reducer.identity();
     barrier();
     const int first_warp = static_cast<unsigned>(run.opener()) / warp_size;
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int source = warps - 2; source >= 0; --source) {
       if (source >= first_warp && source < warp()) value = reducer.join(storage[source], value);
     }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <lacuna/detail/host/scan.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/scan.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
 
@@ -27,7 +27,7 @@ void host_radix_sort(const Exec& exec, SortBuffers<Key, Index>& buffers, int bit
   const auto ranges = smaller<std::int64_t>(exec.concurrency(), divide_up(count, least_range));
   const std::int64_t length = divide_up(count, ranges);
   Scratch scratch(exec, workspace);
-  Index* starts = scratch.template take<Index>(digits * ranges);
+  auto* starts = scratch.template take<Index>(digits * ranges);
 
   for (int shift = 0; shift < bits; shift += digit_bits) {
     const Digit digit{shift, smaller(digit_bits, bits - shift)};
@@ -38,7 +38,7 @@ void host_radix_sort(const Exec& exec, SortBuffers<Key, Index>& buffers, int bit
       for (std::int64_t i = range * length; i < end; ++i) ++counts[digit(pass.keys[i])];
       for (std::int64_t d = 0; d < digits; ++d) starts[d * ranges + range] = counts[d];
     });
-    portable_exclusive_scan(exec, "lacuna::sort_by_key::scan", starts, digits * ranges);
+    host_exclusive_scan(exec, "lacuna::sort_by_key::scan", starts, digits * ranges);
     for_each_index(exec, "lacuna::sort_by_key::move", ranges, [=](std::int64_t range) {
       Counters next;
       for (std::int64_t d = 0; d < digits; ++d) next[d] = starts[d * ranges + range];

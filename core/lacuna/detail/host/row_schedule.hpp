@@ -22,17 +22,18 @@ struct HostSchedule {
     // Long rows tend to be neighbours, so equal ranges of boundaries are not equal work.
     constexpr int boundaries_per_turn = 16;
     Range<Exec, Kokkos::Schedule<Kokkos::Dynamic>> range(exec, 0, count);
-    range.set_chunk_size(boundaries_per_turn);
-    Kokkos::parallel_for(label, range, [&](std::int64_t number) {
-      const Piece piece = pieces.piece(static_cast<int>(number));
-      if (piece.size <= 0) return;
-      using Item = decltype(pieces.item(piece, 0));
-      HostBuffer<Item> items;
-      for (int i = 0; i < piece.size; ++i) items[i] = pieces.item(piece, i);
-      std::fill_n(&items[piece.size], host_padding, Item{});
-      HostLoops<Item> loops{items.data(), piece.size};
-      summaries[number] = Summaries<Op>{op}.of(loops);
-    });
+    Kokkos::parallel_for(label, range.set_chunk_size(boundaries_per_turn),
+                         [&](std::int64_t number) {
+                           const Piece piece = pieces.piece(static_cast<int>(number));
+                           if (piece.size <= 0) return;
+                           using Item = decltype(pieces.item(piece, 0));
+                           // A first cut's piece reaches into two tiles.
+                           HostBuffer<Item, 2> items;
+                           for (int i = 0; i < piece.size; ++i) items[i] = pieces.item(piece, i);
+                           std::fill_n(&items[piece.size], host_padding, Item{});
+                           HostLoops<Item> loops{items.data(), piece.size};
+                           summaries[number] = Summaries<Op>{op}.of(loops);
+                         });
   }
 
   template <class Exec, class Offset, class Load, class Store>
@@ -78,8 +79,7 @@ struct HostSchedule {
         spread(
             tile, pivots.data(), [&](int summary) { return split[summary].pivot; },
             [&](int begin, int size) {
-              return reduce_padded(PivotReducer{}, &items[begin], size,
-                                   [&](const Item& item) { return op.pivot_of(item); });
+              return reduce_padded(PivotReducer{}, &items[begin], size, PivotOf<Op>{op});
             });
         for (int i = 0; i < tile.size; ++i) items[i] = op.rebase(items[i], pivots[i]);
       }
@@ -88,8 +88,7 @@ struct HostSchedule {
       spread(
           tile, totals.data(), [&](int summary) { return Summaries<Op>::total(split[summary]); },
           [&](int begin, int size) {
-            return reduce_padded(op, &items[begin], size,
-                                 [&](const Item& item) { return op.term(item); });
+            return reduce_padded(op, &items[begin], size, TermOf<Op>{op});
           });
       for (int i = 0; i < tile.size; ++i) store(tile.first + i, op.result(items[i], totals[i]));
     });

@@ -14,9 +14,9 @@
 
 // GCC vectorises a short loop reliably only if it has not unrolled it first.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#define LACUNA_SIMD _Pragma("GCC unroll 1")
+#define LACUNA_IMPL_SIMD _Pragma("GCC unroll 1")
 #else
-#define LACUNA_SIMD
+#define LACUNA_IMPL_SIMD
 #endif
 
 namespace lacuna::detail {
@@ -30,8 +30,8 @@ inline constexpr int host_padding = 32;
 template <class T>
 inline constexpr int host_lanes = std::is_arithmetic_v<T> ? host_padding : 4;
 
-template <class T>
-using HostBuffer = RawArray<T, 2 * host_tiles.capacity + host_padding>;
+template <class T, int Tiles = 1>
+using HostBuffer = RawArray<T, Tiles * host_tiles.capacity + host_padding>;
 
 /// `condition ? a : b`. Floating-point work behind a condition might trap, which stops compilers
 /// from vectorising it on most machines; bit masks do not.
@@ -50,7 +50,7 @@ template <int Count, class Reducer, class T>
 KOKKOS_FORCEINLINE_FUNCTION T join_lanes(const Reducer& reducer, const T* lanes) {
   if constexpr (Count > 1) {
     T halves[Count / 2];
-    LACUNA_SIMD
+    LACUNA_IMPL_SIMD
     for (int lane = 0; lane < Count / 2; ++lane) {
       halves[lane] = reducer.join(lanes[lane], lanes[lane + Count / 2]);
     }
@@ -72,13 +72,13 @@ KOKKOS_FORCEINLINE_FUNCTION typename Reducer::value_type reduce_padded(const Red
   const auto term_or_identity = [&](int lane) {
     return select<T>(lane < size, term(items[lane]), identity);
   };
-  LACUNA_SIMD
+  LACUNA_IMPL_SIMD
   for (int lane = 0; lane < width; ++lane)
     lanes[lane] = reducer.join(identity, term_or_identity(lane));
   while (size > width) {
     items += width;
     size -= width;
-    LACUNA_SIMD
+    LACUNA_IMPL_SIMD
     for (int lane = 0; lane < width; ++lane)
       lanes[lane] = reducer.join(lanes[lane], term_or_identity(lane));
   }

@@ -34,16 +34,16 @@ struct CountInScratch {
     const std::int64_t end = smaller(begin + range, count);
     for (std::int64_t i = begin + team.rank(); i < end; i += batch * Team::size) {
       int found[batch];
-      LACUNA_UNROLL
+      LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
         const std::int64_t sample = i + k * Team::size;
         found[k] = sample < end ? static_cast<int>(bin_of(sample)) : -1;
       }
-      LACUNA_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        if (found[k] != run_bin) {
+      LACUNA_IMPL_UNROLL
+      for (const int bin : found) {
+        if (bin != run_bin) {
           add(local, run_bin, run_length);
-          run_bin = found[k];
+          run_bin = bin;
           run_length = 0;
         }
         ++run_length;

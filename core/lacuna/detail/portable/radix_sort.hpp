@@ -4,9 +4,9 @@
 // so that keys with one digit go out as one coalesced run.
 
 #include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/portable/scan.hpp>
 #include <lacuna/detail/portable/team.hpp>
 #include <lacuna/detail/raw_array.hpp>
-#include <lacuna/detail/scan.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
 #include <lacuna/experimental/reducers.hpp>
@@ -50,14 +50,14 @@ struct CountDigits {
     const Key* keys = pass.buffers.keys + pass.first(team);
     const int size = pass.size(team);
     Key mine[Pass::items];
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Pass::items; ++k) {
       const int i = team.rank() + k * Team::size;
       mine[k] = i < size ? keys[i] : 0;
     }
     for (int d = team.rank(); d < Pass::digits; d += Team::size) counts[d] = 0;
     team.barrier();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Pass::items; ++k) {
       if (team.rank() + k * Team::size < size) Kokkos::atomic_add(&counts[pass.digit(mine[k])], 1);
     }
@@ -97,7 +97,7 @@ struct MoveByDigit {
     const std::int64_t first = pass.first(team);
     const int size = pass.size(team);
     auto& ordered = shared.ranking.tags;
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < items; ++k) {
       const int i = team.rank() + k * Team::size;
       // Padding takes the last digit, and so stays last.
@@ -113,7 +113,7 @@ struct MoveByDigit {
     }
 
     std::uint32_t tags[items];
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < items; ++k) {
       const int i = team.rank() + k * Team::size;
       tags[k] = ordered[i];
@@ -134,21 +134,21 @@ struct MoveByDigit {
     };
     std::uint32_t tags[items];
     std::uint64_t counts = 0;
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < items; ++k) {
       tags[k] = ranking.tags[team.rank() * items + k];
       counts += std::uint64_t{1} << 4 * (tags[k] >> shift & 15);
     }
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int nibble = 0; nibble < nibbles; ++nibble) counter(nibble) = counts >> 4 * nibble & 15;
     team.barrier();
 
     int* run = &ranking.counters[team.rank() * (nibbles + 1)];
     int sum = 0;
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < nibbles; ++k) sum += run[k];
     sum = team.join_before(sum, {0, false}, experimental::Sum<int>{}, ranking.scan);
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < nibbles; ++k) {
       const int count = run[k];
       run[k] = sum;
@@ -156,7 +156,7 @@ struct MoveByDigit {
     }
     team.barrier();
 
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < items; ++k) ranking.tags[counter(tags[k] >> shift & 15)++] = tags[k];
     team.barrier();
   }
@@ -168,16 +168,16 @@ struct MoveByDigit {
     const int size = pass.size(team);
     from += pass.first(team);
     T mine[items];
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < items; ++k) {
       const int i = team.rank() + k * Team::size;
       mine[k] = i < size ? from[i] : 0;
     }
     team.barrier();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < items; ++k) staged[team.rank() + k * Team::size] = mine[k];
     team.barrier();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < items; ++k) {
       const int i = team.rank() + k * Team::size;
       if (i < size)
@@ -195,17 +195,14 @@ void portable_radix_sort(const Exec& exec, SortBuffers<Key, Index>& buffers, int
   const auto tiles = static_cast<int>(divide_up<std::int64_t>(buffers.count, Pass::tile));
   const std::int64_t counters = std::int64_t{Pass::digits} * tiles;
   Scratch scratch(exec, workspace);
-  Index* starts = scratch.template take<Index>(counters);
+  auto* starts = scratch.template take<Index>(counters);
   for (int shift = 0; shift < bits; shift += Pass::digit_bits) {
     const Pass pass{buffers, starts, tiles, {shift, smaller(+Pass::digit_bits, bits - shift)}};
     Team::launch(exec, "lacuna::sort_by_key::count", tiles, CountDigits<Team, Key, Index>{pass});
-    portable_exclusive_scan(exec, "lacuna::sort_by_key::scan", starts, counters);
+    portable_exclusive_scan<Team>(exec, "lacuna::sort_by_key::scan", starts, counters, workspace);
     Team::launch(exec, "lacuna::sort_by_key::move", tiles, MoveByDigit<Team, Key, Index>{pass});
     buffers.swap();
   }
 }
-
-/// Large, so that the runs that leave a tile are long: 15 keys a digit on average.
-inline constexpr int sort_team_size = 256;
 
 }  // namespace lacuna::detail

@@ -11,6 +11,10 @@
 
 namespace lacuna::detail {
 
+/// A GPU team for scan, sort and histogram. Large, so that a tile pays for its counters and the
+/// runs that leave a sorted tile are long.
+inline constexpr int streaming_team_size = 256;
+
 /// A thread's place among runs of consecutive threads. A flagged thread closes one run and opens
 /// the next; the first run is open from the start.
 struct Run {
@@ -63,7 +67,7 @@ class PortableTeam {
     // Two halves in turn, so that one barrier a step is enough.
     T* values = storage.data() + rank();
     int half = 0;
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int distance = 1; distance < Size; distance *= 2) {
       values[half] = value;
       barrier();

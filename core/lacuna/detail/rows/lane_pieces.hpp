@@ -32,7 +32,7 @@ struct RegisterLoops {
   template <class Reducer, class Term>
   KOKKOS_FORCEINLINE_FUNCTION auto reduce(const Reducer& reducer, const Term& term) const {
     auto total = reducer.identity();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Capacity; ++k) {
       if (k < size) total = reducer.join(total, term(items[k]));
     }
@@ -40,7 +40,7 @@ struct RegisterLoops {
   }
   template <class Update>
   KOKKOS_FORCEINLINE_FUNCTION void update(const Update& updated) {
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Capacity; ++k) items[k] = updated(items[k]);
   }
 
@@ -87,7 +87,7 @@ struct LanePieces {
     for (int first = lane; first < piece.size; first += lanes * batch) {
       RegisterLoops<Item, batch> loops;
       loops.size = (piece.size - first + lanes - 1) / lanes;
-      LACUNA_UNROLL
+      LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
         loops.items[k] =
             k < loops.size ? pieces.item(piece, std::int64_t{first} + k * lanes) : Item{};

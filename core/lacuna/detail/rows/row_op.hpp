@@ -44,6 +44,24 @@ struct PlainReduction : Reducer {
   }
 };
 
+template <class Op>
+struct TermOf {
+  template <class Item>
+  KOKKOS_FUNCTION auto operator()(const Item& item) const {
+    return op.term(item);
+  }
+  const Op& op;
+};
+
+template <class Op>
+struct PivotOf {
+  template <class Item>
+  KOKKOS_FUNCTION auto operator()(const Item& item) const {
+    return op.pivot_of(item);
+  }
+  const Op& op;
+};
+
 /// Reduces pieces of one row to summaries that can be joined: their totals, with the pivots that
 /// the totals are relative to if the operator has one.
 template <class Op, bool = has_pivot<Op>>
@@ -60,7 +78,7 @@ struct Summaries {
   /// item.
   template <class Loops>
   KOKKOS_FORCEINLINE_FUNCTION value_type of(Loops& loops) const {
-    return loops.reduce(op, [&](const auto& item) { return op.term(item); });
+    return loops.reduce(op, TermOf<Op>{op});
   }
 
   Op op;
@@ -83,9 +101,9 @@ struct Summaries<Op, true> {
 
   template <class Loops>
   KOKKOS_FORCEINLINE_FUNCTION value_type of(Loops& loops) const {
-    const auto pivot = loops.reduce(Pivots{}, [&](const auto& item) { return op.pivot_of(item); });
+    const auto pivot = loops.reduce(Pivots{}, PivotOf<Op>{op});
     loops.update([&](const auto& item) { return op.rebase(item, pivot); });
-    return {pivot, loops.reduce(op, [&](const auto& item) { return op.term(item); })};
+    return {pivot, loops.reduce(op, TermOf<Op>{op})};
   }
 
   Op op;

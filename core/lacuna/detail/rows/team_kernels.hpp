@@ -17,11 +17,11 @@ template <class Steps, class Load>
 using RowStorageFor = std::conditional_t<takes_row<Load>, typename Steps::RowStorage, Nothing>;
 
 template <class Op, bool = has_pivot<Op>>
-struct PivotOf {
+struct PivotType {
   using type = char;
 };
 template <class Op>
-struct PivotOf<Op, true> {
+struct PivotType<Op, true> {
   using type = typename Op::PivotReducer::value_type;
 };
 
@@ -35,12 +35,12 @@ struct MapTile {
     const Steps steps(team, tile);
     // Loaded first, so that they arrive while the rows are found.
     ItemOf<Load> items[Items];
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
       items[k] = steps.striped_below(k, tile.size) ? load(steps.striped_entry(k)) : ItemOf<Load>{};
     }
     steps.find_rows(shared);
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
       if (!steps.striped_below(k, tile.size)) continue;
       store(tile.first_row + shared.rows[steps.striped(k)], steps.striped_entry(k), items[k]);
@@ -76,10 +76,10 @@ struct ReduceTile {
     steps.load(load, tile.head, tile.tail, items, shared.items, shared.ends, shared.rows);
 
     Total totals[Items];
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) totals[k] = op.term(items[k]);
     steps.scan(totals, op, shared.scan);
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) shared.totals[steps.blocked(k)] = totals[k];
     team.barrier();
 
@@ -102,7 +102,7 @@ template <class Team, int Items, class Offset, class Load, class Op, class Store
 struct TransformTile {
   using Steps = TeamTile<Team, Items, Offset>;
   using Item = ItemOf<Load>;
-  using Pivot = typename PivotOf<Op>::type;
+  using Pivot = typename PivotType<Op>::type;
   using Total = typename Op::value_type;
   using Result = decltype(std::declval<const Op&>().result(Item{}, Total{}));
 
@@ -126,17 +126,17 @@ struct TransformTile {
     if constexpr (has_pivot<Op>) rebase(steps, items, shared);
 
     Total totals[Items];
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) totals[k] = op.term(items[k]);
     const auto known = [&](int summary) { return Summaries<Op>::total(split[summary]); };
     steps.spread(totals, op, known, shared.totals);
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
       shared.results[steps.blocked(k)] = op.result(items[k], totals[k]);
     }
     team.barrier();
 
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
       const Result result = shared.results[steps.striped(k)];
       if (steps.striped_below(k, tile.size)) store(steps.striped_entry(k), result);
@@ -146,11 +146,11 @@ struct TransformTile {
   KOKKOS_FORCEINLINE_FUNCTION void rebase(const Steps& steps, Item (&items)[Items],
                                           Shared& shared) const {
     Pivot pivots[Items];
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) pivots[k] = op.pivot_of(items[k]);
     const auto known = [&](int summary) { return split[summary].pivot; };
     steps.spread(pivots, typename Op::PivotReducer{}, known, shared.pivots);
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) items[k] = op.rebase(items[k], pivots[k]);
   }
 

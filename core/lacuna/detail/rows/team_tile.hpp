@@ -63,7 +63,7 @@ class TeamTile {
 
   /// Leaves each position's row in `storage.rows`.
   KOKKOS_FORCEINLINE_FUNCTION void find_rows(RowStorage& storage) const {
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) storage.rows[striped(k)] = 0;
     team_.barrier();
     for (int row = team_.rank() + 1; row <= tile_.rows; row += Team::size) {
@@ -74,10 +74,10 @@ class TeamTile {
     team_.barrier();
     int rows[Items];
     int last = 0;
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) rows[k] = last = larger<int>(last, storage.rows[blocked(k)]);
     const int earlier = team_.join_before(last, {0, false}, experimental::Max<int>{}, storage.scan);
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
       storage.rows[blocked(k)] = static_cast<std::uint16_t>(larger(earlier, rows[k]));
     }
@@ -95,7 +95,7 @@ class TeamTile {
     } else {
       team_.barrier();
     }
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
       items[k] = Item{};
       if ((from > 0 && striped_below(k, from)) || !striped_below(k, to)) continue;
@@ -106,10 +106,10 @@ class TeamTile {
       }
     }
     mark_row_ends(ends);
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) buffer[striped(k)] = items[k];
     team_.barrier();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) items[k] = buffer[blocked(k)];
     read_row_ends(ends);
   }
@@ -120,12 +120,12 @@ class TeamTile {
                                         typename Team::template ScanStorage<T>& storage) const {
     T open = reducer.identity();
     Ends ends = row_ends();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k)
       open = ends[k] ? reducer.identity() : reducer.join(open, terms[k]);
     open = team_.join_before(open, run_, reducer, storage);
     ends = row_ends();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
       terms[k] = reducer.join(open, terms[k]);
       open = ends[k] ? reducer.identity() : terms[k];
@@ -146,7 +146,7 @@ class TeamTile {
     // The last run ends in no thread: it is the tail, and any padding.
     T total = tail_total;
     Ends ends = row_ends();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = Items - 1; k >= 0; --k) total = ends[k] ? terms[k] : total;
     const int outgoing = run_.flagged ? team_.rank() + 1 : run_.incoming;
     if (run_.flagged) storage.run_totals[run_.incoming] = total;
@@ -155,10 +155,10 @@ class TeamTile {
 
     total = storage.run_totals[outgoing];
     ends = row_ends();
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int k = Items - 1; k >= 0; --k) terms[k] = total = ends[k] ? terms[k] : total;
     if (const int in_head = tile_.head - blocked(0); in_head > 0) {
-      LACUNA_UNROLL
+      LACUNA_IMPL_UNROLL
       for (int k = 0; k < Items; ++k) terms[k] = k < in_head ? head_total : terms[k];
     }
   }
@@ -178,18 +178,18 @@ class TeamTile {
     // Several rows at a time, or a tile of short rows would wait for memory again and again.
     constexpr int batch = 4;
     const auto first = static_cast<unsigned>(tile_.first.index);
-    LACUNA_NO_UNROLL
+    LACUNA_IMPL_NO_UNROLL
     for (int row = team_.rank(); row < tile_.rows; row += batch * Team::size) {
       const Offset* offsets = tile_.offsets + row;
       Offset begins[batch] = {};
       Offset ends[batch] = {};
-      LACUNA_UNROLL
+      LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
         if (k * Team::size >= tile_.rows - row) continue;
         begins[k] = offsets[k * Team::size];
         ends[k] = offsets[k * Team::size + 1];
       }
-      LACUNA_UNROLL
+      LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
         if (begins[k] == ends[k]) continue;
         const unsigned last = static_cast<unsigned>(ends[k]) - first - 1;
@@ -203,7 +203,7 @@ class TeamTile {
     constexpr std::uint32_t gather = 0x01020408;
     const auto flags = storage.flags[team_.rank()];
     std::uint32_t bits = 0;
-    LACUNA_UNROLL
+    LACUNA_IMPL_UNROLL
     for (int word = 0; 4 * word < Items; ++word) {
       bits |= (flags.words[word] * gather >> 24) << (4 * word);
     }

@@ -13,6 +13,7 @@
 #include <lacuna/sparse/detail/row_indices.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -118,8 +119,17 @@ struct WriteRunSum {
 
 /// Starts from -0, the true identity of addition, so that a lone -0 keeps its sign.
 template <class T>
-struct ExactSum : experimental::Sum<T> {
+struct ExactSum {
+  using value_type = T;
   KOKKOS_FUNCTION static T identity() { return -T(0); }
+  KOKKOS_FUNCTION static T join(const T& a, const T& b) {
+    if constexpr (std::is_integral_v<T>) {
+      // A partial sum may overflow although the whole does not.
+      return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+    } else {
+      return a + b;
+    }
+  }
 };
 
 template <class Scalar, class Offset>

@@ -54,7 +54,7 @@ struct CopyPartEntries : Parts<Scalar, Ordinal, Offset> {
 template <class MemorySpace, class Exec, class T>
 Kokkos::View<T*, MemorySpace> upload(const Exec& exec, const char* label,
                                      const std::vector<T>& host) {
-  const auto view = allocate<T, MemorySpace>(exec, label, static_cast<std::int64_t>(host.size()));
+  auto view = allocate<T, MemorySpace>(exec, label, static_cast<std::int64_t>(host.size()));
   transfer<MemorySpace, Kokkos::HostSpace>(exec, view.data(), host.data(), host.size() * sizeof(T));
   return view;
 }

@@ -36,7 +36,7 @@ KOKKOS_FUNCTION void fill_gap_edges(Offset* offsets, std::int64_t begin, std::in
                                     std::int64_t entry) {
   const std::int64_t groups_begin = (begin + offset_group - 1) & -offset_group;
   const std::int64_t groups_end = larger(end & -offset_group, groups_begin);
-  LACUNA_NO_UNROLL
+  LACUNA_IMPL_NO_UNROLL
   for (std::int64_t row = begin; row < end; ++row) {
     if (row == groups_begin) row = groups_end;
     if (row < end) offsets[row] = static_cast<Offset>(entry);
@@ -62,7 +62,7 @@ struct WriteRowStep {
   KOKKOS_FUNCTION void operator()(std::int64_t i, RowStep<Ordinal> step) const {
     if (step.to == step.from) return;
     if (step.to - step.from < offset_group) {
-      LACUNA_NO_UNROLL
+      LACUNA_IMPL_NO_UNROLL
       for (Ordinal row = step.to; row > step.from; --row) offsets[row] = static_cast<Offset>(i + 1);
     } else {
       fill_gap_edges(offsets, static_cast<std::int64_t>(step.from) + 1,

@@ -128,11 +128,19 @@ template <class Index>
 class WriteTuple {
  public:
   WriteTuple(Index* indices, const Shape& shape)
-      : indices_(indices), rows_(larger<std::int64_t>(shape.rows(), 1)), rank_(shape.rank()) {}
+      : indices_(indices),
+        rows_(shape.rows()),
+        stacked_rows_(shape.stacked_rows()),
+        cols_(shape.cols()),
+        rank_(shape.rank()) {}
 
   template <class Ordinal>
   KOKKOS_FUNCTION void operator()(std::int64_t i, const Coordinates<Ordinal>& at) const {
-    (*this)(static_cast<std::int64_t>(at.row), {i, i, 0}, at.column);
+    if (in_range(at.row, stacked_rows_) && in_range(at.column, cols_)) {
+      return (*this)(static_cast<std::int64_t>(at.row), {i, i, 0}, at.column);
+    }
+    // Narrowing could bring a bad index into range.
+    for (int axis = 0; axis < rank_; ++axis) indices_[i * rank_ + axis] = static_cast<Index>(-1);
   }
 
   template <class Ordinal>
@@ -151,6 +159,8 @@ class WriteTuple {
  private:
   Index* indices_;
   Divider rows_;
+  std::int64_t stacked_rows_;
+  std::int64_t cols_;
   int rank_;
 };
 

@@ -22,8 +22,8 @@ inline void host_parallel_for(std::size_t count, const Task& task) {
   using Host = Kokkos::DefaultHostExecutionSpace;
   const Host host;
   Range<Host, Kokkos::Schedule<Kokkos::Dynamic>> policy(host, 0, static_cast<std::int64_t>(count));
-  policy.set_chunk_size(1);
-  Kokkos::parallel_for("lacuna::io::chunks", policy, [&task](std::int64_t index) { task(index); });
+  Kokkos::parallel_for("lacuna::io::chunks", policy.set_chunk_size(1),
+                       [&task](std::int64_t index) { task(index); });
   fence(host, "lacuna::io::chunks");
 }
 
