@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-add_library(lacuna_test_main STATIC support/main.cpp)
+add_library(lacuna_test_main STATIC support/comparisons.cpp support/main.cpp support/samples.cpp)
 target_include_directories(lacuna_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(lacuna_test_main PUBLIC Lacuna::lacuna GTest::gtest)
 lacuna_enable_warnings(lacuna_test_main)
@@ -8,12 +8,15 @@ if(LACUNA_ENABLE_FULL_TESTS)
   target_compile_definitions(lacuna_test_main PUBLIC LACUNA_FULL_TESTS)
 endif()
 
+add_custom_target(lacuna_tests)
+
 # Builds bin/lacuna_test_<label> and runs it with one thread and with several.
 function(lacuna_add_tests label)
   set(target lacuna_test_${label})
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE lacuna_test_main)
   lacuna_enable_warnings(${target})
+  add_dependencies(lacuna_tests ${target})
   # Three threads divide no power of two evenly.
   foreach(threads 1 3)
     add_test(NAME ${label}.threads${threads} COMMAND ${target} --gtest_brief=1)
@@ -26,6 +29,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(sparse)
+add_subdirectory(pipeline)
 add_subdirectory(io)
 if(LACUNA_ENABLE_CLI)
   add_subdirectory(cli)

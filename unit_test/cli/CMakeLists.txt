@@ -1,2 +1,11 @@
-lacuna_add_tests(cli commands_test.cpp usage_test.cpp)
+lacuna_add_tests(cli commands_test.cpp readme_test.cpp usage_test.cpp)
 add_dependencies(lacuna_test_cli lacuna_cli)
+
+# The README's program, exactly as it stands there.
+file(READ "${PROJECT_SOURCE_DIR}/README.md" readme)
+string(REGEX MATCH "```cpp\n([^`]*)```" readme "${readme}")
+file(CONFIGURE OUTPUT readme_example.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md")
+add_executable(lacuna_readme_example "${CMAKE_CURRENT_BINARY_DIR}/readme_example.cpp")
+target_link_libraries(lacuna_readme_example PRIVATE Lacuna::lacuna)
+add_dependencies(lacuna_test_cli lacuna_readme_example)

@@ -1,7 +1,5 @@
 lacuna_add_tests(
   sparse
-  ../support/comparisons.cpp
-  ../support/samples.cpp
   batch_test.cpp
   coo_test.cpp
   dense_test.cpp

@@ -2,6 +2,7 @@
 
 #include <lacuna/sparse/batch.hpp>
 #include <lacuna/sparse/kokkos_kernels.hpp>
+#include <lacuna/sparse/tensor.hpp>
 
 #ifdef LACUNA_FULL_TESTS
 #include <KokkosSparse_spmv.hpp>
@@ -46,7 +47,9 @@ TEST(ToCrsMatrix, KeepsItsArraysAlive) {
   const Csr matrix{{2, 1, 3}, {0, 1, 3}, {1, 0, 2}, {1, 2, 3}};
   const auto whole = to_crs_matrix(Exec(), device_csr(matrix));
   const auto member = to_crs_matrix(Exec(), batch_member(Exec(), device_csr(matrix), 1));
-  for (const auto* crs : {&whole, &member}) {
+  const auto converted = to_crs_matrix(
+      Exec(), to_csr(Exec(), to_sparse_tensor(Exec(), device_csr(matrix)), Assume::canonical));
+  for (const auto* crs : {&whole, &member, &converted}) {
     ASSERT_GT(crs->values.use_count(), 0);
     ASSERT_GT(crs->graph.row_map.use_count(), 0);
     ASSERT_GT(crs->graph.entries.use_count(), 0);

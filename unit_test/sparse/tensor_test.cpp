@@ -282,6 +282,13 @@ TEST(TensorShape, MustFitTheChosenIntegers) {
                  [&] { to_sparse_tensor<int>(Exec(), coo); });
 }
 
+TEST(CooToTensor, NeverNarrowsABadIndexIntoRange) {
+  const auto rows = to_device<std::int64_t>(Indices{0, 1});
+  const auto columns = to_device<std::int64_t>(Indices{(std::int64_t{1} << 32) + 1, 0});
+  const auto tensor = to_sparse_tensor<int>(Exec(), CooMatrix(Shape(2, 2), rows, columns, rows));
+  EXPECT_EQ(to_host(tensor.indices()), (std::vector<int>{-1, -1, 1, 0}));
+}
+
 TEST(CsrToTensor, RefusesSeveralValueSets) {
   expect_refusal("ShapeError: lacuna::to_sparse_tensor: csr has 2 value sets", [] {
     to_sparse_tensor(Exec(), device_csr<ComplexMatrix>(uneven_batch(Order::canonical, 2)));

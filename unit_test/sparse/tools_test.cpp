@@ -215,7 +215,7 @@ TEST(Allocations, AreNoneWithAWorkspaceOfTheAdvertisedSize) {
   const auto x = device_csr(uneven_batch(Order::canonical, 40));
   const auto twin = device_csr(uneven_batch(Order::canonical, 40));
   const auto y = poisoned_like(x);
-  const std::size_t bytes = softmax_workspace_bytes(x);
+  const std::size_t bytes = softmax_workspace_bytes(Exec(), x);
   expect_enough(bytes, [&](Workspace<>& workspace) { softmax(Exec(), x, y, workspace); });
   expect_enough(bytes, [&](Workspace<>& workspace) { softmax_grad(Exec(), y, x, y, workspace); });
   expect_enough(bytes,
@@ -237,7 +237,7 @@ TEST(Allocations, AreNoneWithAWorkspaceOfTheAdvertisedSize) {
 
 TEST(Allocations, AreNoneForSoftmaxOfShortRowsEvenWithoutAWorkspace) {
   const Arguments given(2, short_row);
-  EXPECT_EQ(softmax_workspace_bytes(given.a), 0U);
+  EXPECT_EQ(softmax_workspace_bytes(Exec(), given.a), 0U);
   EXPECT_EQ(events_of([&] { softmax(Exec(), given.a, given.b); }).allocations, Labels());
 }
 

@@ -1,0 +1,101 @@
+// Workspaces, and the options that carry them.
+
+#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/scratch.hpp>
+#include <lacuna/settings.hpp>
+#include <lacuna/workspace.hpp>
+
+#include <support/comparisons.hpp>
+#include <support/views.hpp>
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace lacuna::test {
+namespace {
+
+using Options = detail::Options<Assume, BadIndex, Workspace<Memory>&>;
+
+static_assert(std::is_convertible_v<BadIndex, Options>);
+static_assert(std::is_convertible_v<Workspace<Memory>&, Options>);
+static_assert(!std::is_convertible_v<Workspace<Memory>, Options>, "a temporary would dangle");
+static_assert(!std::is_convertible_v<const Workspace<Memory>&, Options>);
+static_assert(!std::is_convertible_v<RecordBadIndex<Memory>, Options>);
+static_assert(!std::is_convertible_v<int, Options>);
+
+TEST(Options, TakeAnySettingsInAnyOrder) {
+  const Options defaults;
+  EXPECT_EQ(defaults.get<Assume>(), Assume::nothing);
+  EXPECT_EQ(defaults.get<BadIndex>(), BadIndex::error);
+  EXPECT_EQ(defaults.get<Workspace<Memory>>(), nullptr);
+
+  Workspace<Memory> workspace;
+  Assume variable = Assume::canonical;
+  Options given{workspace, variable};
+  variable = Assume::valid;
+  const Options copy = given;
+  EXPECT_EQ(copy.get<Assume>(), Assume::canonical);
+  EXPECT_NE(copy.get<Assume>(), variable);
+  EXPECT_EQ(copy.get<BadIndex>(), BadIndex::error);
+  EXPECT_EQ(copy.get<Workspace<Memory>>(), &workspace);
+
+  EXPECT_EQ(Options(&workspace).get<Workspace<Memory>>(), &workspace);
+  EXPECT_EQ(Options(defaults.get<Workspace<Memory>>()).get<Workspace<Memory>>(), nullptr);
+}
+
+/// Takes 1000 bytes, 5000 in an inner scope, and 300 after it.
+std::array<char*, 3> take_nested(Workspace<Memory>* workspace) {
+  const Exec exec;
+  detail::Scratch outer(exec, workspace);
+  char* first = outer.take<char>(1000);
+  char* second = detail::Scratch(exec, workspace).take<char>(5000);
+  return {first, second, outer.take<char>(300)};
+}
+
+TEST(Workspace, GrowsToWhatACallNeedsAndThenServesItLikeAStack) {
+  Workspace<Memory> workspace;
+  take_nested(&workspace);
+  EXPECT_EQ(workspace.capacity(), 1024U + 5120U);
+  const auto warm = take_nested(&workspace);
+  EXPECT_EQ(warm[1], warm[0] + 1024);
+  EXPECT_EQ(warm[2], warm[1]);
+  EXPECT_EQ(take_nested(&workspace), warm);
+}
+
+TEST(Workspace, NeverShrinksAndMovesItsBlock) {
+  Workspace<Memory> first(Exec(), 10000);
+  first.reserve(Exec(), 10);
+  const auto before = take_nested(&first);
+  Workspace<Memory> second = std::move(first);
+  EXPECT_EQ(second.capacity(), 10000U);
+  EXPECT_EQ(take_nested(&second), before);
+}
+
+TEST(Workspace, StaysUsableAfterAnAllocationFails) {
+  const Exec exec;
+  Workspace<Memory> workspace;
+  expect_refusal("MemoryError: lacuna::scratch::block: cannot allocate", [&] {
+    detail::Scratch scratch(exec, &workspace);
+    scratch.take<char>(128);
+    scratch.take<char>(std::int64_t{1} << 60);
+  });
+  take_nested(&workspace);
+  EXPECT_EQ(workspace.capacity(), 1024U + 5120U);
+}
+
+TEST(Allocation, RefusesASizeThatWouldWrap) {
+  expect_refusal("MemoryError: test::array", [] {
+    detail::allocate<double, Memory>(Exec(), "test::array", std::int64_t{1} << 61);
+  });
+  expect_refusal("MemoryError: lacuna::scratch", [] {
+    const Exec exec;
+    detail::Scratch<Exec, Memory>(exec, nullptr).take<double>(std::int64_t{1} << 61);
+  });
+}
+
+}  // namespace
+}  // namespace lacuna::test

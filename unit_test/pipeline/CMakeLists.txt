@@ -1,0 +1,1 @@
+lacuna_add_tests(pipeline every_operator_test.cpp)

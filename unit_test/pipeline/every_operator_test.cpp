@@ -1,0 +1,116 @@
+// Every operator in one chain, on an instance of its own, with no fence between the calls.
+//
+// It is also how every CUDA path gets compiled where there is no GPU, so a new operator belongs
+// here.
+
+#include <lacuna/lacuna.hpp>
+#include <lacuna/sparse/kokkos_kernels.hpp>
+
+#include <support/cuda_or_default_instance.hpp>
+#include <support/views.hpp>
+
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace lacuna::test {
+namespace {
+
+using Matrix = CsrMatrix<float>;
+
+constexpr int order = 3000;
+
+/// Unsorted, with duplicates, and with first rows long enough to be split.
+CooMatrix<float> random_triplets() {
+  constexpr std::size_t count = 1500000;
+  std::mt19937 random(9);
+  std::vector<int> rows(count);
+  std::vector<int> columns(count);
+  for (int& row : rows) row = static_cast<int>(random() % (1 + random() % order));
+  for (int& column : columns) column = static_cast<int>(random() % order);
+  return {Shape(order, order), to_device<int>(rows), to_device<int>(columns),
+          to_device<float>(std::vector<float>(count, 1))};
+}
+
+/// Out of CSR and back by every route.
+Matrix round_trips(const Exec& exec, const Matrix& a, Workspace<>& workspace) {
+  const Matrix pair = stack(exec, {empty_csr<float>(exec, a.shape()), a});
+  const auto tensor = to_sparse_tensor(exec, pair);
+  const auto counts = detail::allocate<int, Memory>(exec, "test::counts", 2);
+  entries_per_member(exec, tensor.indices(), counts, workspace);
+  EXPECT_EQ(detail::read_back<Memory>(exec, counts.data() + 1), a.nnz());
+  entries_per_member(exec, pair.pattern(), counts);
+  EXPECT_EQ(detail::read_back<Memory>(exec, counts.data() + 1), a.nnz());
+
+  const auto tensor_again = to_sparse_tensor(exec, to_coo(exec, tensor));
+  const Matrix batch = to_csr(exec, tensor_again, workspace);
+  const auto layout = to_tensorflow_layout(exec, batch.pattern());
+  const Matrix imported(from_tensorflow_layout(exec, batch.shape(), layout.batch_offsets,
+                                               layout.row_offsets, batch.pattern().columns()),
+                        batch.values());
+  const Matrix member = batch_member(exec, imported, 1);
+  const auto dense = to_dense(exec, block_diagonal(exec, {member}));
+  const Matrix nonzeros = to_csr(exec, dense, workspace);
+  const Matrix sampled = sample_dense(exec, dense, nonzeros.pattern());
+
+  const auto coo = to_coo(exec, from_crs_matrix(exec, to_crs_matrix(exec, sampled)));
+  const auto offsets = detail::allocate<int, Memory>(exec, "test::offsets", order + 1);
+  compress_rows(exec, coo.rows(), offsets);
+  return {CsrPattern(exec, a.shape(), offsets, coo.columns()), coo.values()};
+}
+
+std::vector<std::vector<float>> run_chain(const Exec& exec) {
+  const auto triplets = random_triplets();
+  const auto one = to_device<float>(std::vector<float>{1});
+  Workspace<> workspace;
+  AssemblyPlan<> plan;
+  const Matrix a = to_csr(exec, triplets, {plan, workspace});
+  to_csr(exec, triplets, a, plan, workspace);
+  const Matrix b = round_trips(exec, a, workspace);
+
+  // The triplets' columns as one long row.
+  const auto ends = to_device<int>(std::vector<std::int64_t>{0, triplets.nnz()});
+  const Matrix row(CsrPattern(exec, Shape(1, order), ends, triplets.columns()), triplets.values());
+  const Matrix column_sums =
+      sum_duplicates(exec, sort_rows(exec, row, workspace).matrix, workspace);
+
+  const Matrix x = conjugate(exec, scale(exec, one, scale(exec, 0.5F, a)));
+  const Matrix y = softmax(exec, x, workspace);
+  const Matrix same_pattern = softmax_grad(exec, y, a, workspace);
+  const Matrix other_pattern = softmax_grad(exec, y, b, workspace);
+  exec.fence();
+  return {to_host(a.values()), to_host(b.values()), to_host(column_sums.values()),
+          to_host(same_pattern.values()), to_host(other_pattern.values())};
+}
+
+TEST(EveryOperator, GivesTheSameBitsOnAnInstanceOfItsOwn) {
+  const OwnInstance instance;
+  const auto results = run_chain(instance.get());
+  EXPECT_TRUE(results == run_chain(Exec()));
+
+  const auto total = [](const auto& values) { return std::reduce(values.begin(), values.end()); };
+  EXPECT_EQ(total(results[0]), 1500000);
+  EXPECT_TRUE(results[1] == results[0]) << "a round trip changed the values";
+  EXPECT_EQ(total(results[2]), 1500000);
+  EXPECT_TRUE(results[4] == results[3]) << "the gradient depends on how its pattern is stored";
+}
+
+TEST(HostInstance, WorksBesideAnyDefaultBackEnd) {
+  const Kokkos::DefaultHostExecutionSpace host;
+  std::vector<int> rows{1, 0, 1, 1};
+  std::vector<int> columns{1, 0, 0, 1};
+  std::vector<float> values{1, 5, 2, 1};
+  using Indices = Kokkos::View<int*, Kokkos::HostSpace>;
+  const CooMatrix coo(Shape(2, 2), Indices(rows.data(), 4), Indices(columns.data(), 4),
+                      Kokkos::View<float*, Kokkos::HostSpace>(values.data(), 4));
+  const auto y = softmax(host, to_csr(host, coo)).values();
+  host.fence();
+  EXPECT_EQ(std::vector(y.data(), y.data() + y.size()), (std::vector<float>{1, 0.5, 0.5}));
+}
+
+}  // namespace
+}  // namespace lacuna::test
