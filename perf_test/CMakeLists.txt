@@ -1,4 +1,4 @@
-add_library(lacuna_perf_support STATIC support/generate.cpp support/load.cpp support/timing.cpp)
+add_library(lacuna_perf_support STATIC harness/generate.cpp harness/load.cpp harness/timing.cpp)
 # Results are checked against the tests' references.
 target_include_directories(lacuna_perf_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
                                                       "${PROJECT_SOURCE_DIR}/unit_test")
@@ -12,7 +12,7 @@ lacuna_enable_warnings(lacuna_demo)
 find_package(benchmark REQUIRED)
 
 # Apart from Kokkos, so that a GPU compiler never sees Google Benchmark.
-add_library(lacuna_bench_runner OBJECT support/run_rows.cpp)
+add_library(lacuna_bench_runner OBJECT harness/run_rows.cpp)
 target_include_directories(lacuna_bench_runner PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(lacuna_bench_runner PUBLIC benchmark::benchmark)
 lacuna_enable_warnings(lacuna_bench_runner)

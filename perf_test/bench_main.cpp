@@ -1,5 +1,5 @@
-#include <support/cases.hpp>
-#include <support/matrices.hpp>
+#include <harness/cases.hpp>
+#include <harness/matrices.hpp>
 
 #include <lacuna/version.hpp>
 

@@ -1,5 +1,5 @@
-#include <support/cases.hpp>
-#include <support/random.hpp>
+#include <harness/cases.hpp>
+#include <harness/random.hpp>
 
 #include <lacuna/sparse/coo.hpp>
 #include <lacuna/sparse/row_indices.hpp>

@@ -1,10 +1,10 @@
 // Row softmax and its gradient on one matrix: checked, timed, and compared.
 
-#include <support/matrices.hpp>
-#include <support/random.hpp>
-#include <support/softmax_baselines.hpp>
-#include <support/softmax_checks.hpp>
-#include <support/timing.hpp>
+#include <harness/matrices.hpp>
+#include <harness/random.hpp>
+#include <harness/softmax_baselines.hpp>
+#include <harness/softmax_checks.hpp>
+#include <harness/timing.hpp>
 
 #include <lacuna/sparse/softmax.hpp>
 #include <lacuna/version.hpp>
@@ -40,7 +40,7 @@ bool run_demo(const char* path) {
   const Matrix y(exec, x.pattern());
   const Matrix dx(exec, x.pattern());
   const Matrix dy = with_random_values<float>(x.pattern(), 2);
-  Workspace workspace(exec, softmax_workspace_bytes(x));
+  Workspace workspace(exec, softmax_workspace_bytes(exec, x));
   const double forward_ms = median_ms([&] { softmax(exec, x, y, workspace); });
   const double backward_ms = median_ms([&] { softmax_grad(exec, y, dy, dx, workspace); });
 

@@ -1,7 +1,7 @@
 // Beside Lacuna's choice, each of the two methods alone: these rows set `most_cub_bins`.
 
-#include <support/cases.hpp>
-#include <support/random.hpp>
+#include <harness/cases.hpp>
+#include <harness/random.hpp>
 
 #include <lacuna/sparse/entries_per_member.hpp>
 

@@ -25,7 +25,7 @@ def shift_right(z: torch.Tensor, bits: int) -> torch.Tensor:
 
 
 def random_bits(counter: torch.Tensor) -> torch.Tensor:
-    """The generator of support/random.hpp, in PyTorch's signed integers."""
+    """The generator of harness/random.hpp, in PyTorch's signed integers."""
     z = (counter + 1) * signed(0x9E3779B97F4A7C15)
     z = (z ^ shift_right(z, 30)) * signed(0xBF58476D1CE4E5B9)
     z = (z ^ shift_right(z, 27)) * signed(0x94D049BB133111EB)
@@ -64,7 +64,7 @@ def pytorch_ms(coordinates: Coordinates, order: int, entries: int, on_gpu: bool)
         torch.stack(coordinates), values, (order, order), check_invariants=True
     ).coalesce()
     if matrix.values().numel() != entries:
-        sys.exit("peers.py: the generators here and in support/generate.cpp have drifted apart")
+        sys.exit("peers.py: the generators here and in harness/generate.cpp have drifted apart")
     return median_ms(lambda: torch.sparse.softmax(matrix, 1), on_gpu)
 
 

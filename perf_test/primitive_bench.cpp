@@ -1,7 +1,7 @@
 // The core primitives, under the default schedule and under the portable one.
 
-#include <support/cases.hpp>
-#include <support/random.hpp>
+#include <harness/cases.hpp>
+#include <harness/random.hpp>
 
 #include <lacuna/detail/matrix_arguments.hpp>
 #include <lacuna/detail/sort_by_key.hpp>
@@ -103,7 +103,7 @@ Job sort_random_keys() {
     detail::generate(exec, "bench::keys", buffers->keys, count, RandomKey{});
     detail::generate(exec, "bench::values", buffers->values, count, Number{});
     if constexpr (IsPortable) {
-      using Team = detail::PortableTeam<Exec, detail::sort_team_size>;
+      using Team = detail::PortableTeam<Exec, detail::streaming_team_size>;
       detail::portable_radix_sort<Team>(exec, *buffers, RandomKey::bits, workspace.get());
     } else {
       detail::sort_by_key(exec, *buffers, RandomKey::bits, workspace.get());

@@ -1,8 +1,8 @@
-#include <support/cases.hpp>
-#include <support/random.hpp>
-#include <support/softmax_baselines.hpp>
-#include <support/softmax_checks.hpp>
-#include <support/timing.hpp>
+#include <harness/cases.hpp>
+#include <harness/random.hpp>
+#include <harness/softmax_baselines.hpp>
+#include <harness/softmax_checks.hpp>
+#include <harness/timing.hpp>
 
 #include <lacuna/sparse/softmax.hpp>
 

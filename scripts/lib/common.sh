@@ -32,7 +32,8 @@ die_without_apt() {
   exit 1
 }
 
-# Installs those of the named Debian packages that are missing. Without apt, CMake reports what it lacks.
+# Installs those of the named Debian packages that are missing. Without apt or root they may still come
+# from elsewhere, so CMake is left to report what it lacks.
 install_packages() {
   has_apt || return 0
   local package missing=() sudo=()
@@ -41,7 +42,10 @@ install_packages() {
   done
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
-    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    if ! { command -v sudo && { sudo -n true || sudo -v; }; } >/dev/null 2>&1; then
+      step "cannot install without root; going on without: ${missing[*]}"
+      return
+    fi
     sudo=(sudo)
   fi
   step "installing ${missing[*]}"

@@ -11,7 +11,8 @@ users_kokkos_config() {
   local prefixes prefix header
   IFS=':;' read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
   for prefix in "${prefixes[@]}"; do
-    for header in "$prefix"/include/{,kokkos/,trilinos/}KokkosCore_config.h; do
+    # CMake also takes the folders under a prefix that hold package files, such as lib/cmake/Kokkos.
+    for header in "$prefix"{,/..,/../..,/../../..}/include/{,kokkos/,trilinos/}KokkosCore_config.h; do
       if [[ -f $header ]]; then
         echo "$header"
         return
@@ -101,11 +102,13 @@ provide_kokkos() {
   kokkos_prefix=
   if [[ -n $config ]]; then
     backend=$(backend_of "$config")
+    step "using the $backend Kokkos whose headers are in $(readlink -f "${config%/*}")"
     [[ ${LACUNA_BACKEND:-$backend} == "$backend" ]] ||
       die "LACUNA_BACKEND is $LACUNA_BACKEND, but the Kokkos under CMAKE_PREFIX_PATH is built for $backend"
     return
   fi
 
+  [[ -z ${CMAKE_PREFIX_PATH:-} ]] || step "CMAKE_PREFIX_PATH holds no Kokkos; using the distribution's source"
   backend=openmp
   if command -v nvcc >/dev/null && [[ -n $(gpu_capability) ]]; then backend=cuda; fi
   backend=${LACUNA_BACKEND:-$backend}

@@ -1,5 +1,5 @@
-#include <support/matrices.hpp>
-#include <support/random.hpp>
+#include <harness/matrices.hpp>
+#include <harness/random.hpp>
 
 #include <lacuna/sparse/coo.hpp>
 

@@ -1,4 +1,4 @@
-#include <support/matrices.hpp>
+#include <harness/matrices.hpp>
 
 #include <lacuna/io/read.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <support/types.hpp>
+#include <harness/types.hpp>
 
 #include <string>
 #include <vector>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <support/rows.hpp>
-#include <support/types.hpp>
+#include <harness/rows.hpp>
+#include <harness/types.hpp>
 
 #include <lacuna/detail/backend.hpp>
 

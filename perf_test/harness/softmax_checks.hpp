@@ -2,8 +2,8 @@
 
 // Errors against the sequential reference, in units of the scalar type's epsilon.
 
-#include <support/random.hpp>
-#include <support/types.hpp>
+#include <harness/random.hpp>
+#include <harness/types.hpp>
 
 #include <reference/softmax.hpp>
 

@@ -2,7 +2,7 @@
 
 // Softmax as it is usually written: one thread, or one vector of lanes, for each row.
 
-#include <support/types.hpp>
+#include <harness/types.hpp>
 
 #include <lacuna/detail/kokkos_compat.hpp>
 #include <lacuna/detail/launch.hpp>

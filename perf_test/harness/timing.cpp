@@ -1,6 +1,6 @@
-#include <support/random.hpp>
-#include <support/timing.hpp>
-#include <support/types.hpp>
+#include <harness/random.hpp>
+#include <harness/timing.hpp>
+#include <harness/types.hpp>
 
 #include <algorithm>
 #include <chrono>

@@ -1,5 +1,5 @@
-#include <support/rows.hpp>
-#include <support/timing.hpp>
+#include <harness/rows.hpp>
+#include <harness/timing.hpp>
 
 #include <benchmark/benchmark.h>
 

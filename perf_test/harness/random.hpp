@@ -2,7 +2,7 @@
 
 // Random numbers that depend on a counter alone, so every back end makes the same inputs.
 
-#include <support/types.hpp>
+#include <harness/types.hpp>
 
 #include <cstdint>
 
