@@ -103,7 +103,7 @@ Job sort_random_keys() {
     detail::generate(exec, "bench::keys", buffers->keys, count, RandomKey{});
     detail::generate(exec, "bench::values", buffers->values, count, Number{});
     if constexpr (IsPortable) {
-      using Team = detail::PortableTeam<Exec, detail::streaming_team_size>;
+      using Team = detail::StreamingTeam<Exec>;
       detail::portable_radix_sort<Team>(exec, *buffers, RandomKey::bits, workspace.get());
     } else {
       detail::sort_by_key(exec, *buffers, RandomKey::bits, workspace.get());

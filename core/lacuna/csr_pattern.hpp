@@ -28,12 +28,13 @@ inline PatternFacts assumed_facts(Assume assumed, const Shape& shape, std::int64
   return {entries < 2, entries < 2, entries};
 }
 
-template <class Exec, class Arrays>
-PatternFacts find_facts(const Exec& exec, const Arrays& arrays, Assume assumed) {
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+PatternFacts find_facts(const Exec& exec, const CsrArrays<Ordinal, Offset, MemorySpace>& arrays,
+                        Assume assumed, Workspace<MemorySpace>* workspace = nullptr) {
   if (assumed != Assume::nothing) {
     return assumed_facts(assumed, arrays.shape, extent_of(arrays.columns));
   }
-  const CsrReport report = arrays.validate(exec);
+  const CsrReport report = arrays.validate(exec, workspace);
   return {report.sorted(), report.canonical(), report.longest_row};
 }
 
@@ -144,9 +145,10 @@ struct PatternAccess {
   /// A pattern over the caller's arrays, with errors in the name of `op`.
   template <class Exec, class Offsets, class Columns>
   static auto make_checked(const Exec& exec, const char* op, const Shape& shape,
-                           const Offsets& offsets, const Columns& columns, Assume assumed) {
+                           const Offsets& offsets, const Columns& columns, Assume assumed,
+                           Workspace<typename Offsets::memory_space>* workspace = nullptr) {
     const CsrArraysOf<Offsets, Columns> arrays(op, shape, offsets, columns);
-    return make(exec, op, shape, offsets, columns, find_facts(exec, arrays, assumed));
+    return make(exec, op, shape, offsets, columns, find_facts(exec, arrays, assumed, workspace));
   }
 };
 

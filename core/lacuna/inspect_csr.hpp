@@ -4,6 +4,7 @@
 #include <lacuna/detail/kokkos_compat.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/reduce.hpp>
 #include <lacuna/detail/scalar.hpp>
 #include <lacuna/detail/shared_columns.hpp>
 #include <lacuna/error.hpp>
@@ -116,18 +117,19 @@ struct CsrArrays {
   }
 
   template <class Exec>
-  CsrReport inspect(const Exec& exec) const {
+  CsrReport inspect(const Exec& exec, Workspace<MemorySpace>* workspace = nullptr) const {
     return reduce_indices(
         exec, "lacuna::inspect_csr::check", larger(extent_of(offsets), extent_of(columns)),
         JoinReports{},
         InspectCsr<Ordinal, Offset>{offsets.data(), columns.data(), extent_of(offsets),
-                                    extent_of(columns), shape.cols()});
+                                    extent_of(columns), shape.cols()},
+        workspace);
   }
 
   /// Throws IndexError unless the report is valid.
   template <class Exec>
-  CsrReport validate(const Exec& exec) const {
-    const CsrReport report = inspect(exec);
+  CsrReport validate(const Exec& exec, Workspace<MemorySpace>* workspace = nullptr) const {
+    const CsrReport report = inspect(exec, workspace);
     if (const std::int64_t i = report.first_bad_offset; i >= 0) {
       throw IndexError(
           message(op, "offsets[", i, "] is ", read_back<MemorySpace>(exec, offsets.data() + i),

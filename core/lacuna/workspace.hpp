@@ -7,7 +7,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstddef>
-#include <cstdint>
+#include <utility>
 
 namespace lacuna {
 namespace detail {
@@ -35,11 +35,9 @@ class Workspace {
   // Two copies would hand the same bytes to two instances.
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
-  Workspace(Workspace&& other) noexcept : block_(other.block_) { other.block_ = {}; }
+  Workspace(Workspace&& other) noexcept : block_(std::exchange(other.block_, {})) {}
   Workspace& operator=(Workspace&& other) noexcept {
-    const auto block = other.block_;
-    other.block_ = {};
-    block_ = block;
+    block_ = std::exchange(other.block_, {});
     return *this;
   }
 

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Finds the user's Kokkos, or builds one from the distribution's trilinos source package.
 
+: "${root:?source common.sh first}" "${jobs:?}"
 # shellcheck source=scripts/lib/mend_kokkos.sh
 source "$root/scripts/lib/mend_kokkos.sh"
 
@@ -73,6 +74,9 @@ build_package() {
   logged "$work/$name-build.log" cmake --build "$work/$name-build" --target install --parallel "$jobs"
 }
 
+# Changes when the way of building does, so that an old build is not reused.
+recipe() { declare -f build_kokkos build_package mend_for_cuda | cksum; }
+
 # build_kokkos BACKEND PREFIX CAPABILITY
 build_kokkos() {
   local backend=$1 prefix=$2 capability=$3 work=$2.work
@@ -92,7 +96,7 @@ build_kokkos() {
   build_package "$work" kokkos-kernels -DCMAKE_INSTALL_PREFIX="$prefix" -DKokkos_ROOT="$prefix" \
     -DKokkosKernels_ADD_DEFAULT_ETI=OFF -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF
   rm -rf "$work"
-  touch "$prefix/complete"
+  recipe >"$prefix/complete"
 }
 
 # Sets backend, and kokkos_prefix unless the Kokkos is the user's own.
@@ -122,5 +126,5 @@ provide_kokkos() {
     ;;
   *) die "LACUNA_BACKEND is '$backend'; it must be openmp or cuda" ;;
   esac
-  [[ -f $kokkos_prefix/complete ]] || build_kokkos "$backend" "$kokkos_prefix" "$capability"
+  recipe | cmp -s - "$kokkos_prefix/complete" || build_kokkos "$backend" "$kokkos_prefix" "$capability"
 }

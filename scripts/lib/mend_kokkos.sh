@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The edits that Kokkos and Kokkos Kernels 3.4.01 need for CUDA 13 and for GPUs after Ampere.
+# The edits that Kokkos and Kokkos Kernels 3.4.01 need for CUDA 13, recent CMake and recent GPUs.
 
 # mend FILE SED_SCRIPT: an edit that changes nothing means the source is not the one expected.
 mend() {
@@ -20,6 +20,11 @@ mend_for_cuda() {
   mend "$kokkos/cmake/kokkos_arch.cmake" "
     /^KOKKOS_ARCH_OPTION(AMPERE86/a KOKKOS_ARCH_OPTION(TARGET_GPU GPU \"NVIDIA sm_$capability\")
     /^CHECK_CUDA_ARCH(AMPERE86/a CHECK_CUDA_ARCH(TARGET_GPU sm_$capability)"
+
+  # Its package file copies the CUDA targets without the ones that they link to in recent CMake.
+  mend "$kokkos/cmake/Modules/FindTPLCUDA.cmake" '
+    s/KOKKOS_EXPORT_IMPORTED_TPL(CUDA::cudart)/KOKKOS_EXPORT_CMAKE_TPL(CUDAToolkit)/
+    /KOKKOS_EXPORT_IMPORTED_TPL(CUDA::cuda_driver)/d'
 
   # Block size deduction throws on a capability it does not list. Later GPUs follow Ampere's rule.
   mend "$cuda/Kokkos_Cuda_BlockSize_Deduction.hpp" \

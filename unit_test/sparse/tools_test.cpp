@@ -55,7 +55,7 @@ struct Arguments {
          [&] { entries_per_member(Exec(), tensor.indices(), counts, workspace); }},
         {"entries_per_member", [&] { entries_per_member(Exec(), a.pattern(), counts); }},
         {"expand_rows", [&] { expand_rows(Exec(), a.pattern(), indices); }},
-        {"compress_rows", [&] { compress_rows(Exec(), coo.rows(), offsets); }},
+        {"compress_rows", [&] { compress_rows(Exec(), coo.rows(), offsets, workspace); }},
         {"to_csr", [&] { to_csr(Exec(), coo, assembled, plan, workspace); }},
     };
   }

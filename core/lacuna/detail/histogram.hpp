@@ -14,12 +14,9 @@
 
 namespace lacuna::detail {
 
-/// Above this CUB keeps each block's histogram in global memory instead of shared memory: several
-/// times slower than atomics, and scratch for every block.
+/// Up to here CUB is level with atomics. Above, it keeps each block's histogram in global memory
+/// instead of shared memory: slower on shuffled input, and scratch for every block.
 inline constexpr std::int64_t most_cub_bins = 256;
-
-template <class Exec>
-using HistogramTeam = PortableTeam<Exec, runs_on_host<Exec> ? 1 : streaming_team_size>;
 
 template <class Exec, class Count>
 inline constexpr bool may_count_with_cub = uses_cuda_schedule<Exec> && sizeof(Count) == 4;
@@ -43,7 +40,7 @@ void histogram(const Exec& exec, const BinOf& bin_of, std::int64_t count, Count*
       return;
     }
   }
-  atomic_histogram<HistogramTeam<Exec>>(exec, bin_of, count, counts, bins);
+  atomic_histogram<StreamingTeam<Exec>>(exec, bin_of, count, counts, bins);
 }
 
 template <class Exec, class Count, class BinOf>

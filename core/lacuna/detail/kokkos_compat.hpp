@@ -30,25 +30,6 @@ void fence(const Exec& exec, [[maybe_unused]] const char* label) {
 #endif
 }
 
-/// The members that make a functor reduce with one of Lacuna's reducers.
-template <class Reducer>
-struct KokkosJoin {
-  using value_type = typename Reducer::value_type;
-
-  KOKKOS_FUNCTION void init(value_type& value) const { value = operation.identity(); }
-  KOKKOS_FUNCTION void join(value_type& into, const value_type& from) const {
-    into = operation.join(into, from);
-  }
-#if KOKKOS_VERSION < 30700
-  // Old releases find join by this signature, and silently fall back to += without it.
-  KOKKOS_FUNCTION void join(volatile value_type& into, const volatile value_type& from) const {
-    join(const_cast<value_type&>(into), const_cast<const value_type&>(from));
-  }
-#endif
-
-  Reducer operation;
-};
-
 /// A Kokkos Tools region that lasts as long as the object.
 class Region {
  public:

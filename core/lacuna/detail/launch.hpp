@@ -37,7 +37,7 @@ void for_each_index(const Exec& exec, const char* label, std::int64_t count, con
 /// One element a thread leaves too few loads in flight to fill the memory system.
 template <class Load, class Store>
 struct BatchedMap {
-  static constexpr int batch = 4;
+  static constexpr int batch = 8;
   static constexpr std::int64_t block = 256;
 
   static std::int64_t threads(std::int64_t count) {
@@ -82,6 +82,34 @@ void map_indices(const Exec& exec, const char* label, std::int64_t count, const 
   }
 }
 
+template <class Side, class Map>
+struct SideThenMap {
+  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
+    if (thread >= side_threads) return map(thread - side_threads);
+    if (thread < side_count) side(thread);
+  }
+  std::int64_t side_count;
+  std::int64_t side_threads;
+  Side side;
+  Map map;
+};
+
+/// map_indices, and independent calls of `side(j)` for `0 <= j < side_count`. A GPU starts those
+/// first in the same launch, where the map hides their latency.
+template <class Exec, class Load, class Store, class Side>
+void map_indices_beside(const Exec& exec, const char* label, std::int64_t count, const Load& load,
+                        const Store& store, std::int64_t side_count, const Side& side) {
+  if constexpr (runs_on_host<Exec>) {
+    for_each_index(exec, label, side_count, side);
+    map_indices(exec, label, count, load, store);
+  } else {
+    using Map = BatchedMap<Load, Store>;
+    const std::int64_t side_threads = divide_up(side_count, Map::block) * Map::block;
+    for_each_index(exec, label, side_threads + Map::threads(count),
+                   SideThenMap<Side, Map>{side_count, side_threads, side, {count, load, store}});
+  }
+}
+
 template <class T>
 struct ReadArray {
   KOKKOS_FUNCTION T operator()(std::int64_t i) const { return data[i]; }
@@ -118,27 +146,6 @@ void fill(const Exec& exec, const char* label, T* to, std::int64_t count, const 
 template <class Exec, class To, class From>
 void copy(const Exec& exec, const char* label, To* to, std::int64_t count, const From* from) {
   generate(exec, label, to, count, ReadArray<From>{from});
-}
-
-template <class Reducer, class Term>
-struct JoinTerms : KokkosJoin<Reducer> {
-  KOKKOS_FUNCTION void operator()(std::int64_t i, typename Reducer::value_type& total) const {
-    total = this->operation.join(total, term(i));
-  }
-  Term term;
-};
-
-/// Waits, and returns the join of `term(i)` over `0 <= i < count`. The order is not fixed, so this
-/// is for integers.
-template <class Exec, class Reducer, class Term>
-typename Reducer::value_type reduce_indices(const Exec& exec, const char* label, std::int64_t count,
-                                            const Reducer& reducer, const Term& term) {
-  auto total = reducer.identity();
-  if (count > 0) {
-    Kokkos::parallel_reduce(label, light(Range<Exec>(exec, 0, count)),
-                            JoinTerms<Reducer, Term>{{reducer}, term}, total);
-  }
-  return total;
 }
 
 }  // namespace lacuna::detail

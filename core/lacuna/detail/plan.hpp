@@ -47,7 +47,7 @@ struct PlanAccess {
   /// The same, but fills an empty plan with `make()` first.
   template <class Inputs, class State, class Make>
   static const State& prepare(const char* op, Plan<Inputs, State>& plan, const Inputs& inputs,
-                              const Make& make) {
+                              Make make) {
     if (!plan.contents_) plan.contents_ = {inputs, make()};
     return reuse(op, plan, inputs);
   }

@@ -26,8 +26,7 @@ void exclusive_scan(const Exec& exec, const char* label, Integer* data, std::int
   } else if constexpr (uses_cuda_schedule<Exec>) {
     cub_exclusive_scan(exec, label, sums, count, workspace);
   } else {
-    portable_exclusive_scan<PortableTeam<Exec, streaming_team_size>>(exec, label, sums, count,
-                                                                     workspace);
+    portable_exclusive_scan<StreamingTeam<Exec>>(exec, label, sums, count, workspace);
   }
 }
 

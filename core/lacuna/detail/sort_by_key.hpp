@@ -24,7 +24,7 @@ void sort_by_key(const Exec& exec, SortBuffers<Key, Index>& buffers, int bits,
   } else if constexpr (uses_cuda_schedule<Exec>) {
     cub_radix_sort(exec, buffers, bits, workspace);
   } else {
-    portable_radix_sort<PortableTeam<Exec, streaming_team_size>>(exec, buffers, bits, workspace);
+    portable_radix_sort<StreamingTeam<Exec>>(exec, buffers, bits, workspace);
   }
 }
 

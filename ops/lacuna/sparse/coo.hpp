@@ -100,7 +100,8 @@ void to_csr(const Exec& exec, const CooMatrix<Input, Ordinal, MemorySpace>& coo,
   const detail::Region region("lacuna::to_csr");
   detail::require_shape(op, "csr", csr.shape(), "coo", coo.shape());
   detail::require_one_set(op, "csr", csr);
-  const auto& assembly = detail::PlanAccess::reuse(op, plan, detail::indices_of(coo));
+  const auto indices = detail::indices_of(coo);
+  const auto& assembly = detail::PlanAccess::reuse(op, plan, indices);
   if (!csr.pattern().is_same_as(assembly.pattern)) {
     throw ArgumentError(detail::message(op, "csr must share the pattern that plan was made with"));
   }

@@ -68,7 +68,8 @@ to_csr(const Exec& exec, const Kokkos::View<Properties...>& dense,
   detail::for_each_index(
       exec, "lacuna::to_csr::copy", runs.count(),
       detail::CopyNonzeros<Scalar, Ordinal>{runs, starts, columns.data(), values.data()});
-  const detail::PatternFacts facts{true, true, detail::longest_row(exec, offsets.data(), rows)};
+  const detail::PatternFacts facts{true, true,
+                                   detail::longest_row(exec, offsets.data(), rows, workspace)};
   return {detail::PatternAccess::make(exec, "to_csr", shape, offsets, columns, facts), values};
 }
 

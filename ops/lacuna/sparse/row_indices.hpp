@@ -24,7 +24,8 @@ struct PositionIfBadRow {
 
 }  // namespace detail
 
-struct CompressRowsOptions : detail::Options<Assume> {
+template <class MemorySpace = detail::DefaultMemorySpace>
+struct CompressRowsOptions : detail::Options<Assume, Workspace<MemorySpace>&> {
   using CompressRowsOptions::Options::Options;
 };
 
@@ -50,7 +51,7 @@ void expand_rows(const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace
 /// have Assume::canonical. Throws ShapeError, ArgumentError, IndexError, OverflowError.
 template <class Exec, class Rows, class Offsets>
 void compress_rows(const Exec& exec, const Rows& rows, const Offsets& offsets,
-                   const CompressRowsOptions& options = {}) {
+                   const CompressRowsOptions<typename Offsets::memory_space>& options = {}) {
   using Ordinal = typename Rows::non_const_value_type;
   using Offset = typename Offsets::value_type;
   using MemorySpace = typename Offsets::memory_space;
@@ -72,10 +73,11 @@ void compress_rows(const Exec& exec, const Rows& rows, const Offsets& offsets,
   detail::require_fit<Offset>(op, "entries", entries, "Offset");
   detail::require_disjoint(op, "offsets", offsets, "rows", rows);
 
-  if (options.get<Assume>() != Assume::canonical) {
+  if (options.template get<Assume>() != Assume::canonical) {
     const std::int64_t i = detail::reduce_indices(
         exec, "lacuna::compress_rows::check", entries, detail::EarliestPosition{},
-        detail::PositionIfBadRow<Ordinal>{input.data(), row_count});
+        detail::PositionIfBadRow<Ordinal>{input.data(), row_count},
+        options.template get<Workspace<MemorySpace>>());
     if (i >= 0) {
       throw IndexError(detail::message(op, "rows[", i, "] is ",
                                        detail::read_back<MemorySpace>(exec, input.data() + i),

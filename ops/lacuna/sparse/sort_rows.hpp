@@ -34,8 +34,8 @@ SortedRows<detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace>> sort_rows
   const detail::Region region("lacuna::sort_rows");
   const auto order =
       detail::allocate<Offset, MemorySpace>(exec, "lacuna::sort_rows::order", a.nnz());
-  detail::row_order(exec, a.pattern(), order.data(),
-                    options.template get<Workspace<MemorySpace>>());
+  auto* workspace = options.template get<Workspace<MemorySpace>>();
+  detail::row_order(exec, a.pattern(), order.data(), workspace);
 
   auto pattern = a.pattern();
   if (!pattern.is_sorted()) {
@@ -44,7 +44,8 @@ SortedRows<detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace>> sort_rows
     detail::permute(exec, "lacuna::sort_rows::columns", columns.data(), a.nnz(),
                     pattern.columns().data(), order.data());
     // The check finds out whether there are duplicates.
-    pattern = {exec, a.shape(), a.pattern().offsets(), columns};
+    pattern = detail::PatternAccess::make_checked(
+        exec, "sort_rows", a.shape(), a.pattern().offsets(), columns, Assume::nothing, workspace);
   }
   const detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> sorted(exec, pattern, a.sets());
   detail::permute_values(exec, a.values().data(), order.data(), sorted);
@@ -76,12 +77,12 @@ void sort_rows(const Exec& exec, const Shape& shape, const Offsets& offsets, con
   detail::require_disjoint(op, "values", values, "columns", columns);
   detail::require_disjoint(op, "values", values, "offsets", offsets);
   detail::require_disjoint(op, "columns", columns, "offsets", offsets);
-  const CsrReport report = arrays.validate(exec);
+  auto* workspace = options.template get<Workspace<MemorySpace>>();
+  const CsrReport report = arrays.validate(exec, workspace);
   if (report.sorted()) return;
 
   const auto pattern = detail::PatternAccess::make(exec, op, shape, offsets, columns,
                                                    {false, false, report.longest_row});
-  auto* workspace = options.template get<Workspace<MemorySpace>>();
   detail::Scratch scratch(exec, workspace);
   auto* order = scratch.template take<Offset>(nnz);
   detail::row_order(exec, pattern, order, workspace);

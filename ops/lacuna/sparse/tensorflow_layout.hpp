@@ -59,8 +59,8 @@ struct PositionIfBadRowOffset {
 template <class MemorySpace, class Exec, class Offset, class Check>
 void require_ascending(const Exec& exec, const char* name, Strided<const Offset> offsets,
                        std::int64_t count, const Check& check, const char* rule) {
-  const std::int64_t i = reduce_indices(exec, "lacuna::from_tensorflow_layout::check", count,
-                                        EarliestPosition{}, check);
+  const std::int64_t i = reduce_indices<MemorySpace>(exec, "lacuna::from_tensorflow_layout::check",
+                                                     count, EarliestPosition{}, check);
   if (i < 0) return;
   throw IndexError(message("from_tensorflow_layout", name, "[", i, "] is ",
                            read_back<MemorySpace>(exec, &offsets[i]), ", but ", rule),

@@ -100,7 +100,7 @@ struct HostSchedule {
                             const Body& body) {
     Kokkos::parallel_for(label, Range<Exec>(exec, 0, tiles.count()), [&](std::int64_t number) {
       // A local copy cannot alias the output, so its members stay in registers.
-      const Body local = body;
+      const Body local = body;  // NOLINT(performance-unnecessary-copy-initialization)
       local(tiles[static_cast<int>(number)]);
     });
   }

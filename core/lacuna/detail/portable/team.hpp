@@ -99,4 +99,8 @@ class PortableTeam {
   const Member& member_;
 };
 
+/// For kernels that stream through a range on any back end. On a CPU each thread is a team.
+template <class Exec>
+using StreamingTeam = PortableTeam<Exec, runs_on_host<Exec> ? 1 : streaming_team_size>;
+
 }  // namespace lacuna::detail

@@ -15,14 +15,19 @@ namespace lacuna::detail {
 
 /// One of Lacuna's reducers in the form that Kokkos' nested reductions take.
 template <class Reducer>
-struct NestedReducer : KokkosJoin<Reducer> {
+struct NestedReducer {
   using reducer = NestedReducer;
   using value_type = typename Reducer::value_type;
   using result_view_type =
       Kokkos::View<value_type, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
+  KOKKOS_FUNCTION void init(value_type& value) const { value = operation.identity(); }
+  KOKKOS_FUNCTION void join(value_type& into, const value_type& from) const {
+    into = operation.join(into, from);
+  }
   KOKKOS_FUNCTION value_type& reference() const { return *result; }
 
+  Reducer operation;
   value_type* result;
 };
 
@@ -77,7 +82,7 @@ struct LanePieces {
         [&](int lane, Summary& partial) {
           partial = reducer.join(partial, lane_summary(piece, lane));
         },
-        NestedReducer<Summaries<Op>>{{reducer}, &summary});
+        NestedReducer<Summaries<Op>>{reducer, &summary});
     Kokkos::single(Kokkos::PerThread(member), [&] { summaries[number] = summary; });
   }
 

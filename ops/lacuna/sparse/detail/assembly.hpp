@@ -91,11 +91,12 @@ void merge_duplicates(const Exec& exec, const char* op, const Shape& shape,
                    KeepRunStarts<Ordinal, Offset>{numbers, columns.data(), count, run_starts.data(),
                                                   kept.data()});
     permute(exec, "lacuna::assemble::offsets", offsets.data(), rows + 1, numbers, offsets.data());
-    assembly.runs = {exec, run_starts, count, longest_row(exec, run_starts.data(), nnz)};
+    assembly.runs = {exec, run_starts, count, longest_row(exec, run_starts.data(), nnz, workspace)};
     columns = kept;
   }
-  assembly.pattern = PatternAccess::make(exec, op, shape, offsets, columns,
-                                         {true, true, longest_row(exec, offsets.data(), rows)});
+  assembly.pattern =
+      PatternAccess::make(exec, op, shape, offsets, columns,
+                          {true, true, longest_row(exec, offsets.data(), rows, workspace)});
 }
 
 template <class Scalar, class Offset>
@@ -125,7 +126,8 @@ struct ExactSum {
   KOKKOS_FUNCTION static T join(const T& a, const T& b) {
     if constexpr (std::is_integral_v<T>) {
       // A partial sum may overflow although the whole does not.
-      return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+      const auto wrapped = static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b);
+      return static_cast<T>(wrapped);
     } else {
       return a + b;
     }

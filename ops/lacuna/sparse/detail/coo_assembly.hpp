@@ -60,11 +60,12 @@ struct InspectCoo {
 /// Waits for `exec`. Throws IndexError.
 template <class Exec, class Ordinal, class MemorySpace>
 CooReport validate_coo(const Exec& exec, const char* op,
-                       const CooIndices<Ordinal, MemorySpace>& coo) {
+                       const CooIndices<Ordinal, MemorySpace>& coo,
+                       Workspace<MemorySpace>* workspace) {
   const InspectCoo<Ordinal> inspect{coo.rows.data(), coo.columns.view().data(),
                                     coo.shape.stacked_rows(), coo.shape.cols()};
-  const CooReport report =
-      reduce_indices(exec, "lacuna::to_csr::check", extent_of(coo.rows), JoinCooReports{}, inspect);
+  const CooReport report = reduce_indices(exec, "lacuna::to_csr::check", extent_of(coo.rows),
+                                          JoinCooReports{}, inspect, workspace);
   if (const std::int64_t i = report.first_bad; i >= 0) {
     throw IndexError(
         message(op, "entry ", i, " is at row ", read_back<MemorySpace>(exec, inspect.rows + i),
@@ -83,8 +84,8 @@ Assembly<Ordinal, Offset, MemorySpace> assemble_coo(const Exec& exec, const char
   const std::int64_t count = extent_of(coo.rows);
   const std::int64_t row_count = coo.shape.stacked_rows();
   require_fit<Offset>(op, "entries", count, "Offset");
-  const CooReport report =
-      assumed == Assume::canonical ? JoinCooReports::identity() : validate_coo(exec, op, coo);
+  const CooReport report = assumed == Assume::canonical ? JoinCooReports::identity()
+                                                        : validate_coo(exec, op, coo, workspace);
 
   Assembly<Ordinal, Offset, MemorySpace> assembly;
   const auto offsets =

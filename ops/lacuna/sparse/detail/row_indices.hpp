@@ -4,6 +4,7 @@
 
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/reduce.hpp>
 #include <lacuna/detail/search.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
@@ -98,10 +99,10 @@ struct FillEmptyGroups {
 template <class Exec, class Ordinal, class Offset>
 void write_row_offsets(const Exec& exec, const Ordinal* rows, std::int64_t entries, Offset* offsets,
                        std::int64_t row_count) {
-  map_indices(exec, "lacuna::compress_rows::steps", larger<std::int64_t>(entries - 1, 0),
-              ReadRowStep<Ordinal>{rows}, WriteRowStep<Ordinal, Offset>{offsets});
-  for_each_index(exec, "lacuna::compress_rows::gaps", (row_count + 1) / offset_group + 1,
-                 FillEmptyGroups<Ordinal, Offset>{rows, entries, offsets, row_count + 1});
+  map_indices_beside(exec, "lacuna::compress_rows::offsets", larger<std::int64_t>(entries - 1, 0),
+                     ReadRowStep<Ordinal>{rows}, WriteRowStep<Ordinal, Offset>{offsets},
+                     (row_count + 1) / offset_group + 1,
+                     FillEmptyGroups<Ordinal, Offset>{rows, entries, offsets, row_count + 1});
 }
 
 template <class Offset>
@@ -113,11 +114,12 @@ struct RowLength {
 };
 
 /// Waits for `exec`.
-template <class Exec, class Offset>
-std::int64_t longest_row(const Exec& exec, const Offset* offsets, std::int64_t rows) {
+template <class Exec, class Offset, class MemorySpace>
+std::int64_t longest_row(const Exec& exec, const Offset* offsets, std::int64_t rows,
+                         Workspace<MemorySpace>* workspace) {
   return larger<std::int64_t>(
       0, reduce_indices(exec, "lacuna::longest_row::max", rows, experimental::Max<std::int64_t>{},
-                        RowLength<Offset>{offsets}));
+                        RowLength<Offset>{offsets}, workspace));
 }
 
 }  // namespace lacuna::detail
