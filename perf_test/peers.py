@@ -60,9 +60,7 @@ def median_ms(work: Callable[[], object], on_gpu: bool) -> float:
 
 def pytorch_ms(coordinates: Coordinates, order: int, entries: int, on_gpu: bool) -> float:
     values = torch.randn(len(coordinates[0]))
-    matrix = torch.sparse_coo_tensor(
-        torch.stack(coordinates), values, (order, order), check_invariants=True
-    ).coalesce()
+    matrix = torch.sparse_coo_tensor(torch.stack(coordinates), values, (order, order)).coalesce()
     if matrix.values().numel() != entries:
         sys.exit("peers.py: the generators here and in harness/generate.cpp have drifted apart")
     return median_ms(lambda: torch.sparse.softmax(matrix, 1), on_gpu)
@@ -77,6 +75,7 @@ def main(bench: str) -> None:
     on_gpu = "Cuda" in build
     scale = 22 if on_gpu else 20
     torch.set_default_device("cuda" if on_gpu else "cpu")
+    torch.sparse.check_sparse_tensor_invariants.disable()
 
     print(f"{build}; PyTorch {torch.__version__}, {torch.get_num_threads()} threads")
     print("ms; PyTorch allocates its result, so it is compared with Lacuna's allocating form")

@@ -113,7 +113,7 @@ TEST(Limits, RefusesAPromiseThatTheFileCannotKeep) {
 
 TEST(Limits, RefusesALongLineWhereverItIs) {
   for (const std::size_t length : {1'100'000, 9'000'000}) {
-    const std::string line = "%" + std::string(length, 'x') + "\n";
+    const std::string line = std::string(length, '%') + "\n";
     EXPECT_TRUE(is_refused(general(line + "1 1 0\n"), ":2: the line is longer than 1048576"));
     EXPECT_TRUE(is_refused(general("1 1 0\n" + line), ":3: the line is longer than 1048576"));
   }
