@@ -6,10 +6,10 @@
 #include <lacuna/detail/dense_batch.hpp>
 #include <lacuna/detail/matrix_arguments.hpp>
 #include <lacuna/detail/options.hpp>
+#include <lacuna/detail/row_indices.hpp>
 #include <lacuna/detail/scan.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/sparse/detail/dense_kernels.hpp>
-#include <lacuna/sparse/detail/row_indices.hpp>
 #include <lacuna/sparse/sort_rows.hpp>
 #include <lacuna/workspace.hpp>
 

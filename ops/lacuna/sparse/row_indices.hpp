@@ -5,8 +5,8 @@
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/arguments.hpp>
 #include <lacuna/detail/options.hpp>
+#include <lacuna/detail/row_indices.hpp>
 #include <lacuna/settings.hpp>
-#include <lacuna/sparse/detail/row_indices.hpp>
 
 #include <cstdint>
 

@@ -6,11 +6,11 @@
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/row_indices.hpp>
 #include <lacuna/detail/scan.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/sparse/detail/entry_order.hpp>
-#include <lacuna/sparse/detail/row_indices.hpp>
 
 #include <cstdint>
 #include <type_traits>

@@ -2,11 +2,11 @@
 
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/row_indices.hpp>
 #include <lacuna/inspect_csr.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/sparse/detail/assembly.hpp>
 #include <lacuna/sparse/detail/entry_order.hpp>
-#include <lacuna/sparse/detail/row_indices.hpp>
 
 #include <cstdint>
 

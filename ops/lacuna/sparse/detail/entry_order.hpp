@@ -4,37 +4,16 @@
 
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/permute.hpp>
+#include <lacuna/detail/row_indices.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/detail/sort_by_key.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
-#include <lacuna/sparse/detail/row_indices.hpp>
 
 #include <cstdint>
 #include <type_traits>
 
 namespace lacuna::detail {
-
-struct Position {
-  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t i) const { return i; }
-};
-
-template <class T, class Index>
-struct ReadPermuted {
-  KOKKOS_FUNCTION T operator()(std::int64_t i) const { return from[order[i]]; }
-  const T* from;
-  const Index* order;
-};
-
-/// `to[i] = from[order[i]]`, or a plain copy if `order` is null.
-template <class Exec, class T, class Index>
-void permute(const Exec& exec, const char* label, T* to, std::int64_t count, const T* from,
-             const Index* order) {
-  if (order) {
-    generate(exec, label, to, count, ReadPermuted<T, Index>{from, order});
-  } else {
-    copy(exec, label, to, count, from);
-  }
-}
 
 /// Sorts by column and then by row, rather than once by both: the keys stay as narrow as an
 /// Ordinal, and so does the scratch. Writes `order`, and the rows in that order to `sorted_rows`.
