@@ -5,6 +5,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <string>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -27,6 +28,20 @@ void fence(const Exec& exec, [[maybe_unused]] const char* label) {
   exec.fence();
 #else
   exec.fence(label);
+#endif
+}
+
+/// Kokkos 3 gives a team kernel on CUDA all the shared memory there is, on its first launch, which
+/// leaves it almost no data cache. This lets the driver choose from then on, as Kokkos 4 does.
+template <class Policy, class Body>
+void restore_data_cache() {
+#if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 40000
+  if constexpr (std::is_same_v<typename Policy::execution_space, Kokkos::Cuda>) {
+    using Launch = Kokkos::Impl::CudaParallelLaunch<Kokkos::Impl::ParallelFor<Body, Policy>,
+                                                    typename Policy::launch_bounds>;
+    [[maybe_unused]] static const cudaError_t once =
+        cudaFuncSetCacheConfig(Launch::get_kernel_func(), cudaFuncCachePreferNone);
+  }
 #endif
 }
 

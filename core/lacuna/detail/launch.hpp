@@ -10,6 +10,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
+#include <string>
 
 namespace lacuna::detail {
 
@@ -31,6 +32,21 @@ void for_each_index(const Exec& exec, const char* label, std::int64_t count, con
     const Range<Exec> range(exec, begin, smaller(begin + per_launch, count));
     Kokkos::parallel_for(label, light(range), body);
   }
+}
+
+/// for_each_index on CPU threads that take `per_turn` indices at a time, for work that is uneven.
+template <class Exec, class Body>
+void for_each_index_dynamic(const Exec& exec, const std::string& label, std::int64_t count,
+                            int per_turn, const Body& body) {
+  Range<Exec, Kokkos::Schedule<Kokkos::Dynamic>> range(exec, 0, count);
+  Kokkos::parallel_for(label, range.set_chunk_size(per_turn), body);
+}
+
+/// Calls `body(member)` for each team of a TeamPolicy.
+template <class Policy, class Body>
+void for_each_team(const std::string& label, const Policy& policy, const Body& body) {
+  Kokkos::parallel_for(label, light(policy), body);
+  restore_data_cache<decltype(light(policy)), Body>();
 }
 
 /// Gives each GPU thread several elements, a block apart, and loads them all before it stores any.

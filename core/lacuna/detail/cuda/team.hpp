@@ -29,7 +29,7 @@ class CudaTeam {
   template <class Kernel>
   static void launch(const Kokkos::Cuda& exec, const std::string& label, int count,
                      const Kernel& kernel) {
-    Kokkos::parallel_for(label, light(Policy(exec, count, Size)), Launched<Kernel>{kernel});
+    for_each_team(label, Policy(exec, count, Size), Launched<Kernel>{kernel});
   }
 
   __device__ explicit CudaTeam(const Member& member)

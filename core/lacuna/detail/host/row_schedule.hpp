@@ -21,19 +21,17 @@ struct HostSchedule {
                         const Op& op, SummaryOf<Op>* summaries) {
     // Long rows tend to be neighbours, so equal ranges of boundaries are not equal work.
     constexpr int boundaries_per_turn = 16;
-    Range<Exec, Kokkos::Schedule<Kokkos::Dynamic>> range(exec, 0, count);
-    Kokkos::parallel_for(label, range.set_chunk_size(boundaries_per_turn),
-                         [&](std::int64_t number) {
-                           const Piece piece = pieces.piece(static_cast<int>(number));
-                           if (piece.size <= 0) return;
-                           using Item = decltype(pieces.item(piece, 0));
-                           // A first cut's piece reaches into two tiles.
-                           HostBuffer<Item, 2> items;
-                           for (int i = 0; i < piece.size; ++i) items[i] = pieces.item(piece, i);
-                           std::fill_n(&items[piece.size], host_padding, Item{});
-                           HostLoops<Item> loops{items.data(), piece.size};
-                           summaries[number] = Summaries<Op>{op}.of(loops);
-                         });
+    for_each_index_dynamic(exec, label, count, boundaries_per_turn, [&](std::int64_t number) {
+      const Piece piece = pieces.piece(static_cast<int>(number));
+      if (piece.size <= 0) return;
+      using Item = decltype(pieces.item(piece, 0));
+      // A first cut's piece reaches into two tiles.
+      HostBuffer<Item, 2> items;
+      for (int i = 0; i < piece.size; ++i) items[i] = pieces.item(piece, i);
+      std::fill_n(&items[piece.size], host_padding, Item{});
+      HostLoops<Item> loops{items.data(), piece.size};
+      summaries[number] = Summaries<Op>{op}.of(loops);
+    });
   }
 
   template <class Exec, class Offset, class Load, class Store>

@@ -46,7 +46,7 @@ class PortableTeam {
     using Shared = typename Kernel::Shared;
     Policy policy(exec, count, Size);
     policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Shared) + alignof(Shared)));
-    Kokkos::parallel_for(label, light(policy), Launched<Kernel>{kernel});
+    for_each_team(label, policy, Launched<Kernel>{kernel});
   }
 
   KOKKOS_FUNCTION explicit PortableTeam(const Member& member) : member_(member) {}

@@ -67,8 +67,7 @@ struct LanePieces {
 
   void launch(const Exec& exec, const std::string& label) const {
     const int vector_length = smaller<int>(lanes, Policy::vector_length_max());
-    Kokkos::parallel_for(
-        label, light(Policy(exec, divide_up(count, groups), groups, vector_length)), *this);
+    for_each_team(label, Policy(exec, divide_up(count, groups), groups, vector_length), *this);
   }
 
   KOKKOS_FUNCTION void operator()(const typename Policy::member_type& member) const {

@@ -55,21 +55,21 @@ template <class Exec>
 using PortableSchedule =
     TeamSchedule<PortableTeam<Exec, device_team_size>, device_items_per_thread>;
 
-template <class Exec>
-struct DefaultSchedule {
-  using type = std::conditional_t<runs_on_host<Exec>, HostSchedule, PortableSchedule<Exec>>;
-};
-
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
-template <>
-struct DefaultSchedule<Kokkos::Cuda> {
-  using type = TeamSchedule<CudaTeam<device_team_size>, device_items_per_thread>;
-};
+template <class Exec>
+using DeviceTeam = std::conditional_t<uses_cuda_schedule<Exec>, CudaTeam<device_team_size>,
+                                      PortableTeam<Exec, device_team_size>>;
+#else
+template <class Exec>
+using DeviceTeam = PortableTeam<Exec, device_team_size>;
 #endif
+
+template <class Exec>
+using DefaultSchedule = std::conditional_t<runs_on_host<Exec>, HostSchedule,
+                                           TeamSchedule<DeviceTeam<Exec>, device_items_per_thread>>;
 
 /// `Chosen`, or the execution space's own schedule if that is void.
 template <class Chosen, class Exec>
-using ScheduleFor =
-    std::conditional_t<std::is_void_v<Chosen>, typename DefaultSchedule<Exec>::type, Chosen>;
+using ScheduleFor = std::conditional_t<std::is_void_v<Chosen>, DefaultSchedule<Exec>, Chosen>;
 
 }  // namespace lacuna::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+namespace lacuna::detail {
+
+inline constexpr std::size_t cache_line = 64;
+
+/// Entries between asking for a vector and using it: about one memory latency of work.
+inline constexpr int prefetch_distance = 8;
+
+/// Asks for the memory of `count` elements, which need not exist.
+template <class T>
+inline void prefetch([[maybe_unused]] const T* first, [[maybe_unused]] std::size_t count = 1) {
+#ifdef __GNUC__
+  const auto* bytes = reinterpret_cast<const char*>(first);
+  for (std::size_t at = 0; at < count * sizeof(T); at += cache_line) __builtin_prefetch(bytes + at);
+#endif
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,183 @@
+#pragma once
+
+// reduce_row_vectors on a GPU. A team takes a block of features over one tile. Its lanes never
+// exchange anything, so one kernel serves CUDA and the portable schedule.
+
+#include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/vectors/cut_vectors.hpp>
+#include <lacuna/detail/vectors/group_walk.hpp>
+#include <lacuna/detail/vectors/pack.hpp>
+#include <lacuna/experimental/vector_layout.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lacuna::detail {
+
+/// How the features are spread over lanes. It follows from sizes alone, since it fixes the order
+/// of the sums.
+struct LaneSplit {
+  LaneSplit(std::int64_t packs, std::int64_t tiles, int team_size) {
+    // A group's load is then four cache lines; wider groups would leave too few to a team.
+    constexpr std::int64_t most_lanes = 32;
+    // Two packs are a memory sector.
+    constexpr std::int64_t fewest_lanes = 2;
+    // Below this a GPU is not full, and more, narrower teams finish sooner.
+    constexpr std::int64_t enough_teams = 1024;
+    auto limit = smaller<std::int64_t>(most_lanes, team_size);
+    while (limit > fewest_lanes && tiles * divide_up(packs, limit) < enough_teams) limit /= 2;
+    blocks = divide_up(packs, limit);
+    lanes = static_cast<int>(divide_up(packs, blocks));
+  }
+
+  int lanes;
+  std::int64_t blocks;
+};
+
+template <class Team, bool Aligned, class Offset, class Op>
+struct ReduceVectorTile {
+  using Total = typename Op::value_type;
+  static constexpr int features = pack_size<Total>;
+  using Totals = Pack<Total, features>;
+  using Lane = std::conditional_t<Aligned, WholePack<features>, LoosePack<features>>;
+
+  /// Vectors in flight in each lane. More would cost more in occupancy than they hide.
+  static constexpr int batch = 4;
+
+  struct Shared {
+    /// Each thread's totals over its two parts of long rows.
+    RawArray<Totals, Team::size> parts[2];
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    // Neighbouring teams share a tile, whose entries are then in the cache.
+    const int number = team.number() / blocks;
+    const std::int64_t block = first_block + team.number() - number * blocks;
+    const int groups = Team::size / lanes;
+    const int group = team.rank() / lanes;
+    const int lane = team.rank() - group * lanes;
+    const Lane own = lane_features(block * lanes * features, lane);
+    const bool active = group < groups && own.first < layout.width;
+    const Tile<Offset> tile = tiles[number];
+    const GroupWalk<Offset> walk(tile, groups, group);
+
+    if (longest_row > walk.share()) {
+      if (active) {
+        walk.for_long_parts([&](Span part, bool opens) {
+          shared.parts[int{opens}][team.rank()] = sum(tile, part, own);
+        });
+      }
+      team.barrier();
+    }
+    if (!active) return;
+    walk.for_own_rows([&](Span row) {
+      const Totals totals =
+          walk.is_long(row) ? join_parts(row, walk.share(), lane, shared) : sum(tile, row, own);
+      if (Total* piece = pieces.piece(tile, number, row.row)) return own.write(piece, 1, totals);
+      store(op.target(tile.first.set, tile.first_row + row.row), own, totals);
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Lane lane_features(std::int64_t first, int lane) const {
+    if constexpr (Aligned) {
+      return {first + lane * features};
+    } else {
+      // Interleaved, so that narrow loads coalesce as well.
+      return {first + lane, lanes, layout.width};
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Totals sum(const Tile<Offset>& tile, Span span,
+                                         const Lane& own) const {
+    const auto source = op.sources(tile.first.set, tile.first_row + span.row);
+    Totals totals;
+    LACUNA_IMPL_UNROLL
+    for (int j = 0; j < features; ++j) totals[j] = op.identity();
+    std::int64_t index = tile.first.index + span.begin;
+    int left = span.size();
+    LACUNA_IMPL_NO_UNROLL
+    for (; left >= batch; left -= batch, index += batch)
+      add<batch>(totals, source, index, batch, own);
+    if (left > 0) add<batch - 1>(totals, source, index, left, own);
+    return totals;
+  }
+
+  /// Adds `count` entries. Spare loads repeat the last, which is cheaper than a branch for each.
+  template <int Loads, class Source>
+  KOKKOS_FORCEINLINE_FUNCTION void add(Totals& totals, const Source& source, std::int64_t index,
+                                       int count, const Lane& own) const {
+    decltype(source(index)) terms[Loads];
+    decltype(own.read(terms[0].vector, 1)) elements[Loads];
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Loads; ++k) terms[k] = source(index + smaller(k, count - 1));
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Loads; ++k) elements[k] = own.read(terms[k].vector, layout.source_stride);
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Loads; ++k) {
+      LACUNA_IMPL_UNROLL
+      for (int j = 0; j < features; ++j) {
+        const Total added = op.add(totals[j], terms[k].weight, elements[k][j]);
+        totals[j] = k < count ? added : totals[j];
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Totals join_parts(Span row, int share, int lane,
+                                                Shared& shared) const {
+    int group = row.begin / share;
+    Totals totals = shared.parts[int{row.begin > group * share}][group * lanes + lane];
+    for (++group; group * share < row.end; ++group) {
+      const Totals part = shared.parts[0][group * lanes + lane];
+      LACUNA_IMPL_UNROLL
+      for (int j = 0; j < features; ++j) totals[j] = op.join(totals[j], part[j]);
+    }
+    return totals;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(TargetOf<Op>* target, const Lane& own,
+                                         const Totals& totals) const {
+    if (!target) return;
+    Pack<TargetOf<Op>, features> results{};
+    if (op.reads_target()) results = own.read(target, layout.target_stride);
+    LACUNA_IMPL_UNROLL
+    for (int j = 0; j < features; ++j) results[j] = op.result(totals[j], results[j]);
+    own.write(target, layout.target_stride, results);
+  }
+
+  Tiles<Offset> tiles;
+  Op op;
+  CutVectors<Total> pieces;
+  experimental::VectorLayout layout;
+  std::int64_t longest_row;
+  int lanes;
+  std::int64_t first_block;
+  int blocks;
+};
+
+/// A team for each tile and block of features.
+template <class Team>
+struct TeamVectorSchedule {
+  template <class Exec, class Offset, class Op>
+  static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
+                     std::int64_t longest_row, const experimental::VectorLayout& layout,
+                     const Op& op, const CutVectors<typename Op::value_type>& pieces) {
+    constexpr int features = pack_size<typename Op::value_type>;
+    const LaneSplit split(divide_up<std::int64_t>(layout.width, features), tiles.count(),
+                          Team::size);
+    const bool aligned = layout.aligned && layout.source_stride == 1 && layout.target_stride == 1 &&
+                         layout.width % features == 0;
+    const std::int64_t per_launch = highest<int> / tiles.count();
+    for (std::int64_t first = 0; first < split.blocks; first += per_launch) {
+      const auto blocks = static_cast<int>(smaller(split.blocks - first, per_launch));
+      const auto launch = [&](auto is_aligned) {
+        using Kernel = ReduceVectorTile<Team, decltype(is_aligned)::value, Offset, Op>;
+        Team::launch(exec, label, tiles.count() * blocks,
+                     Kernel{tiles, op, pieces, layout, longest_row, split.lanes, first, blocks});
+      };
+      aligned ? launch(std::true_type{}) : launch(std::false_type{});
+    }
+  }
+};
+
+}  // namespace lacuna::detail
