@@ -8,6 +8,7 @@ project(
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" lacuna_is_top_level)
 
 option(LACUNA_ENABLE_CUB "On CUDA, use CUB and warp shuffles; OFF selects the portable schedule" ON)
+option(LACUNA_ENABLE_CUSPARSE "On CUDA, offer cuSPARSE as an engine of the sparse BLAS" ON)
 option(LACUNA_ENABLE_ZLIB "Read and write gzip files" ${lacuna_is_top_level})
 option(LACUNA_ENABLE_CLI "Build the lacuna command (needs CLI11)" ${lacuna_is_top_level})
 option(LACUNA_ENABLE_TESTS "Build the tests (needs GoogleTest)" OFF)

@@ -29,6 +29,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(sparse)
+add_subdirectory(blas)
 add_subdirectory(pipeline)
 add_subdirectory(io)
 if(LACUNA_ENABLE_CLI)

@@ -17,6 +17,13 @@ enum class Assume {
   canonical,  ///< Valid, sorted by row and then by column, and free of duplicates.
 };
 
+/// Whether an operator may add in an order that changes from run to run, which can be faster.
+enum class SumOrder {
+  usual,  ///< `any` for spgemm, and `fixed` for every other operator.
+  fixed,  ///< The same bits on every run.
+  any,    ///< Floating-point atomics are allowed.
+};
+
 /// What an operator does about an index that is out of range. Either way it is memory-safe.
 enum class BadIndex {
   error,   ///< Wait for the check, and throw IndexError.

@@ -46,4 +46,7 @@ mend_for_cuda() {
   for file in sparse/impl/KokkosSparse_spgemm_impl_compression.hpp common/KokkosKernels_HashmapAccumulator.hpp; do
     mend "$kernels/src/$file" 's/#if defined(KOKKOS_ARCH_VOLTA) ||/#if __CUDA_ARCH__ >= 700 ||/'
   done
+  # Later versions announce that code with this macro. Lacuna refuses a SpGEMM without it.
+  mend "$kernels/src/common/KokkosKernels_HashmapAccumulator.hpp" \
+    '/^#define _KOKKOSKERNELS_HASHMAPACCUMULATOR_HPP/a #define KOKKOSKERNELS_CUDA_INDEPENDENT_THREADS'
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// All of Lacuna but <lacuna/sparse/kokkos_kernels.hpp>. Single headers compile faster.
+// All of Lacuna but the headers that include Kokkos Kernels or cuSPARSE. Single headers compile
+// faster.
 
 #include <lacuna/coo_matrix.hpp>
 #include <lacuna/csr_matrix.hpp>
@@ -14,6 +15,7 @@
 #include <lacuna/workspace.hpp>
 
 #include <lacuna/experimental/row_primitives.hpp>
+#include <lacuna/experimental/vector_primitives.hpp>
 
 #include <lacuna/sparse/batch.hpp>
 #include <lacuna/sparse/coo.hpp>
@@ -25,6 +27,14 @@
 #include <lacuna/sparse/sort_rows.hpp>
 #include <lacuna/sparse/tensor.hpp>
 #include <lacuna/sparse/tensorflow_layout.hpp>
+
+#include <lacuna/blas/add.hpp>
+#include <lacuna/blas/restrict_to.hpp>
+#include <lacuna/blas/sddmm.hpp>
+#include <lacuna/blas/spgemm.hpp>
+#include <lacuna/blas/spmm.hpp>
+#include <lacuna/blas/spmv.hpp>
+#include <lacuna/blas/transpose.hpp>
 
 #include <lacuna/io/read.hpp>
 #include <lacuna/io/write.hpp>

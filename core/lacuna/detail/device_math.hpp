@@ -6,6 +6,7 @@
 #include <lacuna/detail/kokkos_compat.hpp>
 #include <lacuna/detail/scalar.hpp>
 
+#include <cstdint>
 #include <type_traits>
 
 namespace lacuna::detail {
@@ -17,6 +18,23 @@ KOKKOS_FORCEINLINE_FUNCTION Real larger_number(Real number, Real x) {
   return math::fmax(number, x);
 #else
   return larger(number, x);
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int count_bits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+/// The position of the lowest set bit. There must be one.
+KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(static_cast<long long>(bits)) - 1;
+#else
+  return __builtin_ctzll(bits);
 #endif
 }
 

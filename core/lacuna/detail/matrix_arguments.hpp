@@ -38,6 +38,20 @@ void require_output_like(const char* op, const char* output_name, const Output& 
   require_same_or_disjoint(op, output_name, output.values(), input_name, input.values());
 }
 
+/// For an output whose pattern a plan has made.
+template <class Output, class Pattern>
+void require_planned_output(const char* op, const char* name, const Output& output,
+                            const Pattern& planned, int sets) {
+  require_shape(op, name, output.shape(), "the planned result", planned.shape());
+  if (output.sets() != sets) {
+    throw ShapeError(message(op, name, " has ", output.sets(), " value sets but must have ", sets));
+  }
+  if (!output.pattern().is_same_as(planned)) {
+    throw ArgumentError(
+        message(op, name, " must share the pattern of the matrix that was made with the plan"));
+  }
+}
+
 template <class Pattern>
 void require_canonical(const char* op, const char* name, const Pattern& pattern) {
   if (!pattern.is_canonical()) {

@@ -11,10 +11,27 @@
 #include <cstdint>
 #include <cstring>
 #include <exception>
+#include <memory>
 #include <new>
 #include <string>
+#include <type_traits>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 namespace lacuna::detail {
+
+/// Asks for huge pages, as NumPy does. The first writes to a fresh array then fault 512 times less
+/// often; with small pages the faults take longer than most operators.
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  if (bytes >= 2 * huge_page && std::align(huge_page, huge_page, memory, bytes)) {
+    madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+#endif
+}
 
 /// An uninitialised View of any type. Throws MemoryError.
 template <class View, class Exec, class... Extents>
@@ -24,8 +41,13 @@ View allocate_view(const Exec& exec, const char* label, Extents... extents) {
   // Kokkos would multiply the extents without a check.
   if (bytes >= 0x1p62) throw MemoryError(concat(label, ": cannot allocate over 2^62 bytes"));
   try {
-    return View(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label)),
-                static_cast<std::size_t>(extents)...);
+    View view(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label)),
+              static_cast<std::size_t>(extents)...);
+    if constexpr (std::is_same_v<typename View::memory_space, Kokkos::HostSpace>) {
+      prefer_huge_pages(const_cast<typename View::non_const_value_type*>(view.data()),
+                        static_cast<std::size_t>(bytes));
+    }
+    return view;
   } catch (const std::exception&) {
     throw MemoryError(concat(label, ": cannot allocate ", static_cast<std::int64_t>(bytes),
                              " bytes in ", View::memory_space::name()));

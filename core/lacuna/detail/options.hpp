@@ -9,7 +9,7 @@ namespace lacuna::detail {
 ///
 /// A setting is a small value whose default is `Setting{}`, or a reference to something the caller
 /// keeps between calls (a workspace, a plan), which may also be given as a pointer and defaults to
-/// none.
+/// none. A value may also be given as an empty tag that converts to it.
 ///
 /// Each operator derives a type of its own from this, so that it can gain a setting alone.
 template <class... Settings>
@@ -25,21 +25,26 @@ class Options {
   static constexpr bool is_pointer_to_kept =
       std::is_pointer_v<std::decay_t<Given>> &&
       (std::is_same_v<std::decay_t<Given>, Stored<Settings>> || ...);
+  template <class Given, class Setting>
+  static constexpr bool gives =
+      std::is_same_v<std::decay_t<Given>, Setting> ||
+      std::conjunction_v<std::is_empty<std::decay_t<Given>>, std::is_convertible<Given, Setting>>;
   template <class Given>
-  static constexpr bool is_value = (std::is_same_v<std::decay_t<Given>, Settings> || ...);
+  static constexpr bool is_value = (gives<Given, Settings> || ...);
 
-  template <class One, class... All>
-  static constexpr int occurrences =
-      (0 + ... +
-       int{std::is_same_v<std::remove_pointer_t<std::decay_t<One>>,
-                          std::remove_pointer_t<std::decay_t<All>>>});
+  template <class Given, class Setting>
+  static constexpr bool names =
+      gives<Given, Setting> || std::is_same_v<std::remove_pointer_t<std::decay_t<Given>>&, Setting>;
+  template <class Setting, class... Given>
+  static constexpr int occurrences = (0 + ... + int{names<Given, Setting>});
 
  public:
   template <class... Given,
             std::enable_if_t<
                 ((is_kept<Given> || is_pointer_to_kept<Given> || is_value<Given>)&&...), int> = 0>
   Options(Given&&... given) {  // NOLINT(bugprone-forwarding-reference-overload)
-    static_assert(((occurrences<Given, Given...> == 1) && ...), "lacuna: a setting is given twice");
+    static_assert(((occurrences<Settings, Given...> <= 1) && ...),
+                  "lacuna: a setting is given twice");
     (set<Given>(given), ...);
   }
 
@@ -54,9 +59,16 @@ class Options {
   void set(Given& given) {
     if constexpr (is_kept<Given>) {
       std::get<Stored<Given>>(settings_) = &given;
-    } else {
+    } else if constexpr (is_pointer_to_kept<Given>) {
       std::get<std::decay_t<Given>>(settings_) = given;
+    } else {
+      (set_value<Settings>(given), ...);
     }
+  }
+
+  template <class Setting, class Given>
+  void set_value([[maybe_unused]] const Given& given) {
+    if constexpr (gives<Given, Setting>) std::get<Setting>(settings_) = given;
   }
 
   std::tuple<Stored<Settings>...> settings_{};

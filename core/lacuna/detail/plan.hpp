@@ -1,6 +1,8 @@
 #pragma once
 
+#include <lacuna/detail/kokkos_compat.hpp>
 #include <lacuna/detail/message.hpp>
+#include <lacuna/detail/options.hpp>
 #include <lacuna/error.hpp>
 
 #include <optional>
@@ -33,7 +35,8 @@ class Plan {
 struct PlanAccess {
   /// The state of a filled plan. Throws ArgumentError if it is empty or was made for other inputs.
   template <class Inputs, class State>
-  static const State& reuse(const char* op, const Plan<Inputs, State>& plan, const Inputs& inputs) {
+  static const State& reuse(const char* op, const Plan<Inputs, State>& plan,
+                            const NonDeduced<Inputs>& inputs) {
     if (!plan.contents_) {
       throw ArgumentError(
           message(op, "plan is empty; pass it to the form that returns the result"));
@@ -46,11 +49,30 @@ struct PlanAccess {
 
   /// The same, but fills an empty plan with `make()` first.
   template <class Inputs, class State, class Make>
-  static const State& prepare(const char* op, Plan<Inputs, State>& plan, const Inputs& inputs,
-                              Make make) {
+  static const State& prepare(const char* op, Plan<Inputs, State>& plan,
+                              const NonDeduced<Inputs>& inputs, Make make) {
     if (!plan.contents_) plan.contents_ = {inputs, make()};
     return reuse(op, plan, inputs);
   }
+};
+
+/// The caller's plan, or one that lasts for the call and waits for its work before it goes.
+template <class Exec, class Plan>
+class PlanForCall {
+ public:
+  PlanForCall(const Exec& exec, Plan* given) : exec_(exec), plan_(given ? *given : own_) {}
+  ~PlanForCall() {
+    if (own_.is_ready()) fence(exec_, "lacuna::plan::free");
+  }
+  PlanForCall(const PlanForCall&) = delete;
+  PlanForCall& operator=(const PlanForCall&) = delete;
+
+  Plan& operator*() const { return plan_; }
+
+ private:
+  const Exec& exec_;
+  Plan own_;
+  Plan& plan_;
 };
 
 }  // namespace lacuna::detail

@@ -129,8 +129,8 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> softmax_grad(
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
 std::size_t softmax_workspace_bytes(const Exec& /*exec*/,
                                     const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& x) {
-  using Op = detail::SoftmaxOp<detail::Accumulator<std::remove_const_t<Scalar>>>;
-  return detail::split_rows_bytes<Op>(experimental::rows_of(x));
+  using RowOp = detail::SoftmaxOp<detail::Accumulator<std::remove_const_t<Scalar>>>;
+  return detail::split_rows_bytes<RowOp>(experimental::rows_of(x));
 }
 
 }  // namespace lacuna

@@ -6,6 +6,7 @@
 #include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/rows/tuning.hpp>
 #include <lacuna/detail/vectors/cut_vectors.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/experimental/vector_layout.hpp>
@@ -81,12 +82,13 @@ struct HostVectorSchedule {
   static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
                      std::int64_t /*longest_row*/, const experimental::VectorLayout& layout,
                      const Op& op, const CutVectors<typename Op::value_type>& pieces) {
-    // Equal tiles miss the cache unequally.
-    for_each_index_dynamic(exec, label, tiles.count(), 4, [&](std::int64_t number) {
-      // A local copy cannot alias the output, so its members stay in registers.
-      const HostVectorTile<Offset, Op> local{tiles, op, pieces, layout};
-      local.run(static_cast<int>(number));
-    });
+    for_each_index_dynamic(exec, label, tiles.count(), host_tiles_per_turn,
+                           [&](std::int64_t number) {
+                             // A local copy cannot alias the output, so its members stay in
+                             // registers.
+                             const HostVectorTile<Offset, Op> local{tiles, op, pieces, layout};
+                             local.run(static_cast<int>(number));
+                           });
   }
 };
 

@@ -19,6 +19,9 @@ inline constexpr TileGeometry device_tiles{device_team_size * device_items_per_t
 /// reading.
 inline constexpr TileGeometry host_tiles{4096, 2000};
 
+/// Tiles that gather miss the cache unequally, so threads take a few at a time.
+inline constexpr int host_tiles_per_turn = 4;
+
 template <class MemorySpace>
 inline constexpr TileGeometry tiles_for = is_device_memory<MemorySpace> ? device_tiles : host_tiles;
 

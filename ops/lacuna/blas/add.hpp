@@ -1,0 +1,120 @@
+#pragma once
+
+#include <lacuna/blas/detail/add_kernels.hpp>
+#include <lacuna/blas/detail/pattern_pair.hpp>
+#include <lacuna/blas/detail/repeat_pattern.hpp>
+#include <lacuna/blas/engine.hpp>
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/plan.hpp>
+
+#include <optional>
+#include <type_traits>
+
+namespace lacuna {
+namespace detail {
+
+template <class Ordinal, class Offset, class MemorySpace>
+struct AddSetUp {
+  Merge<Ordinal, Offset, MemorySpace> merge;
+  CsrPattern<Ordinal, Offset, MemorySpace> sum;
+};
+
+/// Returns the shape of the sum.
+template <class A, class B>
+Shape check_sum(const A& a, const B& b) {
+  constexpr const char* op = "add";
+  static_assert(is_blas_scalar<ScalarOf<A>> && std::is_same_v<CsrOf<A>, CsrOf<B>>,
+                "lacuna::add: a and b must be one type of CsrMatrix, of float, double or complex");
+  const Shape& shape = a.shape();
+  if (shape.rows() != b.shape().rows() || shape.cols() != b.shape().cols()) {
+    require_shape(op, "b", b.shape(), "a", shape);
+  }
+  require_axis(op, "b", "value sets", b.sets(), a.sets());
+  const Shape result = broadcast_shape(op, shape, b.shape(), shape.rows(), shape.cols());
+  require_canonical(op, "a", a.pattern());
+  require_canonical(op, "b", b.pattern());
+  return result;
+}
+
+}  // namespace detail
+
+/// Keeps the pattern of a sum, and where each of its values comes from: under a byte an entry.
+template <class Ordinal = int, class Offset = Ordinal,
+          class MemorySpace = detail::DefaultMemorySpace>
+class AddPlan : public detail::Plan<detail::PatternPair<Ordinal, Offset, MemorySpace>,
+                                    detail::AddSetUp<Ordinal, Offset, MemorySpace>> {};
+
+/// Any of an Engine, an AddPlan and a Workspace.
+template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
+struct AddOptions : detail::Options<detail::EngineChoice<detail::SparseSum<Exec, Matrix>>,
+                                    detail::PlanFor<AddPlan, Matrix>&,
+                                    Workspace<typename Matrix::memory_space>&> {
+  using AddOptions::Options::Options;
+};
+
+/// Redoes only the values of a sum, in a `c` over the pattern that `plan` made. It does not wait.
+///
+/// `c` must not overlap `a` or `b`. Throws ShapeError, ArgumentError.
+template <class Exec, class A, class B, class Scalar, class Ordinal, class Offset,
+          class MemorySpace>
+void add(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a,
+         detail::NonDeduced<Scalar> beta, const B& b,
+         const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
+         const AddPlan<Ordinal, Offset, MemorySpace>& plan) {
+  using Matrix = CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>;
+  LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, MemorySpace);
+  static_assert(std::is_same_v<detail::CsrOf<A>, Matrix>,
+                "lacuna::add: c must have the type of a and b, and be writable");
+  constexpr const char* op = "add";
+  const detail::Region region("lacuna::add");
+  detail::check_sum(a, b);
+  const auto& set_up = detail::PlanAccess::reuse(op, plan, {a.pattern(), b.pattern()});
+  detail::require_planned_output(op, "c", c, set_up.sum, a.sets());
+  detail::require_disjoint(op, "c", c.values(), "a", a.values());
+  detail::require_disjoint(op, "c", c.values(), "b", b.values());
+  detail::write_sum(
+      detail::SparseSum<Exec, Matrix>{exec, alpha, a, beta, b, c.shape(), set_up.merge, nullptr},
+      c.values().data(), static_cast<Ordinal*>(nullptr));
+}
+
+/// `alpha * a + beta * b` in each value set, on the union of the two patterns, whatever cancels.
+///
+/// Both must be canonical, and a batch of one broadcasts. Waits for `exec`, unless a filled plan
+/// has the pattern. Throws ShapeError, ArgumentError; OverflowError or MemoryError if the sum is
+/// too large.
+template <class Exec, class Input, class B, class Ordinal, class Offset, class MemorySpace>
+detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> add(
+    const Exec& exec, detail::NonDeduced<std::remove_const_t<Input>> alpha,
+    const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& a,
+    detail::NonDeduced<std::remove_const_t<Input>> beta, const B& b,
+    const detail::NonDeduced<AddOptions<detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace>,
+                                        Exec>>& options = {}) {
+  using Matrix = detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace>;
+  using Sum = detail::SparseSum<Exec, Matrix>;
+  using SetUp = detail::AddSetUp<Ordinal, Offset, MemorySpace>;
+  LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, MemorySpace);
+  constexpr const char* op = "add";
+  const detail::Region region("lacuna::add");
+  const Shape shape = detail::check_sum(a, b);
+  const auto engine = options.template get<detail::EngineChoice<Sum>>();
+  auto* workspace = options.template get<Workspace<MemorySpace>>();
+  detail::PlanForCall plan(exec, options.template get<AddPlan<Ordinal, Offset, MemorySpace>>());
+
+  std::optional<Matrix> c;
+  const auto& set_up = detail::PlanAccess::prepare(op, *plan, {a.pattern(), b.pattern()}, [&] {
+    const detail::Merge<Ordinal, Offset, MemorySpace> merge(
+        exec, detail::broadcast_pattern(exec, op, a.pattern(), shape.batch()),
+        detail::broadcast_pattern(exec, op, b.pattern(), shape.batch()), workspace);
+    const Sum sum{exec, alpha, a, beta, b, shape, merge, workspace};
+    // With an empty operand there is nothing to merge.
+    const bool outside = engine.outside && merge.a.nnz() > 0 && merge.b.nnz() > 0;
+    c = outside ? engine.outside(sum) : detail::merged_sum(sum);
+    return SetUp{merge, c->pattern()};
+  });
+  if (!c) add(exec, alpha, a, beta, b, c.emplace(exec, set_up.sum, a.sets()), *plan);
+  return *c;
+}
+
+}  // namespace lacuna

@@ -1,0 +1,12 @@
+#pragma once
+
+// Makes Engine::cusparse available to spmv, spmm and spgemm, in a build with
+// LACUNA_ENABLE_CUSPARSE.
+
+#include <lacuna/blas/engine.hpp>
+#include <lacuna/config.hpp>
+
+#ifdef LACUNA_ENABLE_CUSPARSE
+#include <lacuna/blas/detail/cusparse/dense_product.hpp>
+#include <lacuna/blas/detail/cusparse/spgemm.hpp>
+#endif

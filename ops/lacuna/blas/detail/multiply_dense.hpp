@@ -1,0 +1,109 @@
+#pragma once
+
+// What spmv and spmm share: the checks, the set-up, and the way to an engine.
+
+#include <lacuna/blas/detail/copy_dense.hpp>
+#include <lacuna/blas/detail/dense_product.hpp>
+#include <lacuna/blas/detail/spmm_kernels.hpp>
+#include <lacuna/blas/detail/spmv_kernels.hpp>
+#include <lacuna/blas/engine.hpp>
+#include <lacuna/blas/operand.hpp>
+#include <lacuna/blas/product_plan.hpp>
+#include <lacuna/detail/options.hpp>
+
+#include <memory>
+
+namespace lacuna::detail {
+
+template <class Exec, class Matrix, int Rank>
+using ProductSettings = Options<EngineChoice<DenseProduct<Exec, Matrix, Rank>>, SumOrder,
+                                PlanFor<ProductPlan, Matrix>&, Workspace<MemoryOf<Matrix>>&>;
+
+/// How the caller knows the arguments and the dense ones' axes.
+struct ProductNames {
+  const char* sparse;
+  const char* dense;
+  const char* result;
+  const char* rows = "rows";
+  const char* features = "columns";
+};
+
+template <class Matrix, class Scalar>
+void check_product(const char* op, const ProductNames& names, const Matrix& a, const Shape& shape,
+                   const Dense<const Scalar>& x, const Dense<Scalar>& y) {
+  require_axis(op, names.dense, names.rows, x.row.extent, shape.cols());
+  require_axis(op, names.result, names.rows, y.row.extent, shape.rows());
+  require_axis(op, names.result, names.features, y.feature.extent, x.feature.extent);
+  require_axis(op, names.result, "members", y.member.extent,
+               broadcast(op, "members", names.sparse, shape.batch(), names.dense, x.member.extent));
+  require_axis(
+      op, names.result, "heads", y.head.extent,
+      broadcast(op, "value sets or heads", names.sparse, a.sets(), names.dense, x.head.extent));
+  if (y.size() > 0 && y.head.extent * (shape.batch() == 1 ? y.member.extent : 1) > highest<int>) {
+    throw OverflowError(message(op, names.sparse, " would serve over 2^31 members and heads"));
+  }
+  require_no_shared_elements(op, names.result, y, names.dense, x);
+  require_no_shared_elements(op, names.result, y, names.sparse, dense_of<false>(a.values(), {}));
+}
+
+template <class Product>
+void run_own_product(const Product& product) {
+  if constexpr (Product::rank == 2) {
+    if (product.y.feature.extent > 1) return balanced_spmm(product);
+  }
+  balanced_spmv(product);
+}
+
+template <int Rank, class Exec, class Matrix, class Scalar>
+void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
+                    const ConstCsr<Matrix>& a, Op a_op, const Dense<const Scalar>& x, Op x_op,
+                    Scalar beta, const Dense<Scalar>& y,
+                    const ProductSettings<Exec, Matrix, Rank>& options) {
+  using Product = DenseProduct<Exec, Matrix, Rank>;
+  using Plan = PlanFor<ProductPlan, Matrix>;
+  constexpr const char* op = Product::op;
+  const Region region(Rank == 1 ? "lacuna::spmv" : "lacuna::spmm");
+  check_product(op, names, a, shape_after(a_op, a.shape()), x, y);
+  const auto engine = options.template get<EngineChoice<Product>>();
+  const auto order = options.template get<SumOrder>();
+  auto* workspace = options.template get<Workspace<MemoryOf<Matrix>>>();
+  Plan* given = options.template get<Plan>();
+  const bool scatters = !runs_on_host<Exec> && order == SumOrder::any && transposes(a_op) &&
+                        y.feature.extent == 1 && !engine.outside;
+  const bool transposing = transposes(a_op) && !scatters;
+
+  PlanForCall plan(exec, given);
+  PlanFor<ProductSetUp, Matrix>* set_up = nullptr;
+  if (given || transposing || engine.outside) {
+    const auto make = [] { return std::make_shared<PlanFor<ProductSetUp, Matrix>>(); };
+    set_up = PlanAccess::prepare(op, *plan, a.pattern(), make).get();
+  }
+  if (y.size() == 0) return;
+  if (alpha == Scalar{} || a.nnz() == 0) {
+    return copy_dense(exec, Rank == 1 ? "lacuna::spmv::scale" : "lacuna::spmm::scale", {}, y, beta);
+  }
+  if (transposing && !set_up->transposition) {
+    set_up->transposition = make_transposition(exec, a.pattern(), workspace);
+  }
+
+  const Product product{
+      exec,
+      transposing ? set_up->transposition->pattern : a.pattern(),
+      {a.values().data(), transposing ? set_up->transposition->order.data() : nullptr,
+       conjugates(a_op)},
+      a.sets(),
+      x,
+      conjugates(x_op),
+      y,
+      alpha,
+      beta,
+      order,
+      engine.outside ? (transposing ? &set_up->transposed : &set_up->plain) : nullptr,
+      workspace};
+  if constexpr (!runs_on_host<Exec>) {
+    if (scatters) return scattering_spmv(product);
+  }
+  if (!engine.outside || !engine.outside(product)) run_own_product(product);
+}
+
+}  // namespace lacuna::detail

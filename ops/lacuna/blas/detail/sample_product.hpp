@@ -1,0 +1,97 @@
+#pragma once
+
+// sddmm's checks, and the layouts that its kernels need.
+
+#include <lacuna/blas/detail/copy_dense.hpp>
+#include <lacuna/blas/detail/dense.hpp>
+#include <lacuna/blas/detail/sddmm_kernels.hpp>
+#include <lacuna/blas/detail/types.hpp>
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/scratch.hpp>
+
+#include <cstdint>
+#include <utility>
+
+namespace lacuna::detail {
+
+/// The extents of the axes that the result lacks, and that are therefore summed over.
+struct SummedAxes {
+  std::int64_t members;
+  std::int64_t heads;
+};
+
+/// `dense` with contiguous vectors, into which the summed axes are folded.
+template <class Exec, class Scalar, class MemorySpace>
+Dense<const Scalar> fold_into_vectors(const Exec& exec, Dense<const Scalar> dense,
+                                      const SummedAxes& summed,
+                                      Scratch<Exec, MemorySpace>& scratch) {
+  constexpr const char* label = "lacuna::sddmm::pack";
+  if (summed.members == 1 && summed.heads == 1) {
+    return with_contiguous_vectors(exec, label, dense, scratch);
+  }
+  if (summed.members != 1) dense.member.extent = summed.members;
+  if (summed.heads != 1) dense.head.extent = summed.heads;
+  using D = Dense<Scalar>;
+  const auto [second, third] =
+      summed.heads != 1 ? std::pair(&D::head, &D::member) : std::pair(&D::member, &D::head);
+  D copy = dense.packed(scratch.template take<Scalar>(dense.size()),
+                        {&D::feature, second, third, &D::row});
+  copy_dense(exec, label, dense, copy);
+  if (summed.members != 1) copy.member = {};
+  if (summed.heads != 1) copy.head = {};
+  copy.feature = {dense.feature.extent * summed.members * summed.heads, 1};
+  return copy.read_only();
+}
+
+/// The extent to sum over on one axis: 1 unless the result lacks it.
+inline std::int64_t summed_extent(const char* axis, std::int64_t a, std::int64_t b,
+                                  std::int64_t c) {
+  const std::int64_t product = broadcast("sddmm", axis, "op(a)", a, "op(b)", b);
+  broadcast("sddmm", axis, "the product", product, "c", c);
+  return c == 1 ? product : 1;
+}
+
+/// `right` is the transpose of `op(b)`, so that both have a vector for each row.
+template <bool InLanes, class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
+void sample_product(const Exec& exec, Scalar alpha, const Dense<const Scalar>& left, Op a_op,
+                    const Dense<const Scalar>& right, Op b_op, Scalar beta,
+                    const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
+                    Workspace<MemorySpace>* workspace) {
+  constexpr const char* op = "sddmm";
+  const Region region("lacuna::sddmm");
+  const Shape& shape = c.shape();
+  require_axis(op, "op(a)", "rows", left.row.extent, shape.rows());
+  require_axis(op, "op(b)", "columns", right.row.extent, shape.cols());
+  require_axis(op, "op(b)", "rows", right.feature.extent, left.feature.extent);
+  const SummedAxes summed{
+      summed_extent("members", left.member.extent, right.member.extent, shape.batch()),
+      summed_extent("heads or value sets", left.head.extent, right.head.extent, c.sets())};
+  const Dense<Scalar> values = dense_of<false>(c.values(), {});
+  require_no_shared_elements(op, "c", values, "a", left);
+  require_no_shared_elements(op, "c", values, "b", right);
+  if (c.nnz() == 0) return;
+  if (alpha == Scalar{} || left.size() == 0 || right.size() == 0) {
+    return copy_dense(exec, "lacuna::sddmm::scale", {}, values, beta);
+  }
+
+  const auto rows = experimental::rows_of(c);
+  Scratch scratch(exec, workspace);
+  const Sampling<Scalar, Ordinal, Offset> sampling{rows.tiles(),
+                                                   c.pattern().columns().data(),
+                                                   values.data,
+                                                   fold_into_vectors(exec, left, summed, scratch),
+                                                   fold_into_vectors(exec, right, summed, scratch),
+                                                   Stacking(shape.rows(), c.sets()),
+                                                   shape.batch() == 1 && c.sets() == 1,
+                                                   conjugates(a_op) != conjugates(b_op),
+                                                   {alpha, beta, conjugates(b_op)}};
+  if constexpr (InLanes) {
+    sample_in_lanes(exec, sampling, rows.longest_row());
+  } else {
+    for_each_index_dynamic(
+        exec, "lacuna::sddmm::dots", sampling.tiles.count(), host_tiles_per_turn,
+        [&](std::int64_t number) { sample_tile_on_host(sampling, static_cast<int>(number)); });
+  }
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+namespace lacuna {
+namespace detail {
+
+enum class EngineKind { automatic, lacuna, kokkos_kernels, cusparse };
+
+template <EngineKind Kind>
+struct EngineName {};
+
+/// An outside engine's way to carry out a `Call`, as `static Call::Result run(const Call&)`.
+template <EngineKind Kind, class Call>
+struct Adapter {
+  static_assert(Kind != EngineKind::kokkos_kernels,
+                "lacuna: Engine::kokkos_kernels needs <lacuna/blas/kokkos_kernels_engine.hpp>");
+  static_assert(Kind != EngineKind::cusparse,
+                "lacuna: Engine::cusparse needs <lacuna/blas/cusparse_engine.hpp>, a build with "
+                "LACUNA_ENABLE_CUSPARSE and Kokkos::Cuda, and serves spmv, spmm and spgemm");
+};
+
+/// The setting that an Engine's name becomes. Only a program that names an outside engine compiles
+/// its kernels, which takes Kokkos Kernels longer than all of Lacuna's.
+template <class Call>
+struct EngineChoice {
+  EngineChoice() = default;
+
+  template <EngineKind Kind>
+  EngineChoice(EngineName<Kind> /*name*/) : kind(Kind) {
+    if constexpr (Kind != EngineKind::automatic && Kind != EngineKind::lacuna) {
+      outside = &Adapter<Kind, Call>::run;
+    }
+  }
+
+  EngineKind kind = EngineKind::automatic;
+  typename Call::Result (*outside)(const Call&) = nullptr;
+};
+
+}  // namespace detail
+
+/// Whose kernels carry out a call. Pass one among an operator's options.
+struct Engine {
+  /// The fastest, by the rules of the manual.
+  static constexpr detail::EngineName<detail::EngineKind::automatic> automatic{};
+  static constexpr detail::EngineName<detail::EngineKind::lacuna> lacuna{};
+  /// Needs <lacuna/blas/kokkos_kernels_engine.hpp>.
+  static constexpr detail::EngineName<detail::EngineKind::kokkos_kernels> kokkos_kernels{};
+  /// Needs <lacuna/blas/cusparse_engine.hpp>.
+  static constexpr detail::EngineName<detail::EngineKind::cusparse> cusparse{};
+};
+
+}  // namespace lacuna

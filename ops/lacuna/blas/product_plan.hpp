@@ -1,0 +1,38 @@
+#pragma once
+
+#include <lacuna/blas/detail/transposition.hpp>
+#include <lacuna/csr_pattern.hpp>
+#include <lacuna/detail/plan.hpp>
+
+#include <any>
+#include <memory>
+#include <optional>
+
+namespace lacuna {
+namespace detail {
+
+/// Each part is made by the first call that needs it.
+template <class Ordinal, class Offset, class MemorySpace>
+struct ProductSetUp {
+  /// What an outside engine keeps for the pattern, or for its transpose.
+  struct ForEngine {
+    std::optional<CsrPattern<Ordinal, Offset, MemorySpace>> block_diagonal;
+    std::any handles;
+  };
+
+  std::optional<Transposition<Ordinal, Offset, MemorySpace>> transposition;
+  ForEngine plain;
+  ForEngine transposed;
+};
+
+}  // namespace detail
+
+/// Keeps, for spmv and spmm on one pattern, its transpose and an outside engine's handles. It
+/// serves any values, Op and width, on one execution-space instance at a time.
+template <class Ordinal = int, class Offset = Ordinal,
+          class MemorySpace = detail::DefaultMemorySpace>
+class ProductPlan
+    : public detail::Plan<CsrPattern<Ordinal, Offset, MemorySpace>,
+                          std::shared_ptr<detail::ProductSetUp<Ordinal, Offset, MemorySpace>>> {};
+
+}  // namespace lacuna

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <lacuna/blas/detail/sample_product.hpp>
+#include <lacuna/blas/operand.hpp>
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/workspace.hpp>
+
+namespace lacuna {
+
+template <class MemorySpace = detail::DefaultMemorySpace>
+struct SddmmOptions : detail::Options<Workspace<MemorySpace>&> {
+  using SddmmOptions::Options::Options;
+};
+
+/// `c = alpha * op(a) * op(b) + beta * c`, at the entries of the sparse `c` alone.
+///
+/// `a` and `b` are Views `[batch][row][head][feature]` of any layout, unused axes left out, or
+/// Operands; `c` has a value set for each head. A batch or a head axis of one in `a` or `b`
+/// broadcasts, and one that `c` lacks is summed over. `c` is not read if `beta` is 0, nor `a` and
+/// `b` if `alpha` is. Throws ShapeError, ArgumentError.
+template <class Exec, class A, class B, class Scalar, class Ordinal, class Offset,
+          class MemorySpace>
+void sddmm(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a, const B& b,
+           detail::NonDeduced<Scalar> beta,
+           const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
+           const detail::NonDeduced<SddmmOptions<MemorySpace>>& options = {}) {
+  static_assert(detail::is_blas_scalar<Scalar> && detail::is_dense_of<A, Scalar, 2, 4>() &&
+                    detail::is_dense_of<B, Scalar, 2, 4>(),
+                "lacuna::sddmm: a, b and c must all be float, double or complex, a and b Views of "
+                "rank 2 to 4, and c writable");
+  LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, MemorySpace);
+  LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<A>);
+  LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<B>);
+  const auto left = detail::as_operand(a);
+  const auto right = transposed(b);
+  const Shape& shape = c.shape();
+  const auto [lefts, rights] = detail::dense_pair(left, shape.rows(), right, shape.cols(), c);
+  detail::sample_product<!detail::runs_on_host<Exec>>(
+      exec, alpha, lefts.read_only(), left.op(), rights.read_only(), right.op(), beta, c,
+      options.template get<Workspace<MemorySpace>>());
+}
+
+/// `op(a) * op(b)` on `pattern`, as a new matrix with a value set for each head of a rank-4 View.
+template <class Exec, class A, class B, class Ordinal, class Offset, class MemorySpace>
+CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> sddmm(
+    const Exec& exec, const A& a, const B& b,
+    const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
+    const detail::NonDeduced<SddmmOptions<MemorySpace>>& options = {}) {
+  const auto heads = [](const auto& operand) {
+    return detail::dense_of(detail::as_operand(operand).matrix(), {}).head.extent;
+  };
+  const auto sets = detail::larger<std::int64_t>(detail::larger(heads(a), heads(b)), 1);
+  detail::require_fit<int>("sddmm", "heads", sets, "count of value sets");
+  CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> c(exec, pattern,
+                                                                 static_cast<int>(sets));
+  sddmm(exec, 1, a, b, 0, c, options);
+  return c;
+}
+
+}  // namespace lacuna

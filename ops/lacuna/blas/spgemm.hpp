@@ -1,0 +1,104 @@
+#pragma once
+
+#include <lacuna/blas/detail/spgemm/sparse_product.hpp>
+#include <lacuna/blas/engine.hpp>
+#include <lacuna/blas/operand.hpp>
+#include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/plan.hpp>
+#include <lacuna/settings.hpp>
+
+#include <optional>
+#include <type_traits>
+
+namespace lacuna {
+
+/// Keeps the pattern of a product, and those of its transposed operands.
+template <class Ordinal = int, class Offset = Ordinal,
+          class MemorySpace = detail::DefaultMemorySpace>
+class SpgemmPlan : public detail::Plan<detail::PatternPair<Ordinal, Offset, MemorySpace>,
+                                       detail::SpgemmSetUp<Ordinal, Offset, MemorySpace>> {};
+
+/// Any of an Engine, a SumOrder, a SpgemmPlan and a Workspace.
+template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
+struct SpgemmOptions : detail::Options<detail::EngineChoice<detail::SparseProduct<Exec, Matrix>>,
+                                       SumOrder, detail::PlanFor<SpgemmPlan, Matrix>&,
+                                       Workspace<typename Matrix::memory_space>&> {
+  using SpgemmOptions::Options::Options;
+};
+
+template <class MemorySpace = detail::DefaultMemorySpace>
+struct SpgemmValuesOptions : detail::Options<SumOrder, Workspace<MemorySpace>&> {
+  using SpgemmValuesOptions::Options::Options;
+};
+
+/// Redoes only the values of a product, in a `c` over the pattern that `plan` made.
+///
+/// `c` must not overlap `a` or `b`. Throws ShapeError, ArgumentError.
+template <class Exec, class A, class B, class Scalar, class Ordinal, class Offset,
+          class MemorySpace>
+void spgemm(const Exec& exec, const A& a, const B& b,
+            const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
+            const SpgemmPlan<Ordinal, Offset, MemorySpace>& plan,
+            const detail::NonDeduced<SpgemmValuesOptions<MemorySpace>>& options = {}) {
+  LACUNA_IMPL_REQUIRE_ACCESS("spgemm", Exec, MemorySpace);
+  static_assert(std::is_same_v<detail::CsrOf<A>, CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>>,
+                "lacuna::spgemm: c must have the type of a and b, and be writable");
+  constexpr const char* op = "spgemm";
+  const detail::Region region("lacuna::spgemm");
+  const auto left = detail::as_operand(a);
+  const auto right = detail::as_operand(b);
+  detail::check_sparse_product(left, right);
+  const auto& set_up = detail::PlanAccess::reuse(
+      op, plan, {left.matrix().pattern(), right.matrix().pattern(), left.op(), right.op()});
+  detail::require_planned_output(op, "c", c, set_up.c, 1);
+  detail::require_disjoint(op, "c", c.values(), "a", left.matrix().values());
+  detail::require_disjoint(op, "c", c.values(), "b", right.matrix().values());
+  detail::own_product_values(exec, left, right, set_up, c, options.template get<SumOrder>(),
+                             options.template get<Workspace<MemorySpace>>());
+}
+
+/// `op(a) * op(b)`, canonical, with an entry wherever a term falls, whatever cancels.
+///
+/// `a` and `b` are canonical matrices or Operands, and a batch of one broadcasts. The bits may
+/// differ between runs unless the options have SumOrder::fixed. Waits for `exec`, unless a filled
+/// plan has the pattern. Throws ShapeError, ArgumentError; OverflowError or MemoryError if the
+/// product is too large.
+template <class Exec, class A, class B>
+detail::CsrOf<A> spgemm(
+    const Exec& exec, const A& a, const B& b,
+    const SpgemmOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
+  using Matrix = detail::CsrOf<A>;
+  LACUNA_IMPL_REQUIRE_ACCESS("spgemm", Exec, detail::MemoryOf<A>);
+  const detail::Region region("lacuna::spgemm");
+  const auto left = detail::as_operand(a);
+  const auto right = detail::as_operand(b);
+  const Shape shape = detail::check_sparse_product(left, right);
+  const auto engine =
+      options.template get<detail::EngineChoice<detail::SparseProduct<Exec, Matrix>>>();
+  const auto order = options.template get<SumOrder>();
+  auto* workspace = options.template get<Workspace<detail::MemoryOf<A>>>();
+  if (engine.outside && order == SumOrder::fixed) {
+    throw ArgumentError(detail::message("spgemm", "only Engine::lacuna offers SumOrder::fixed"));
+  }
+  detail::PlanForCall plan(exec, options.template get<detail::PlanFor<SpgemmPlan, Matrix>>());
+
+  const detail::PlanFor<detail::PatternPair, Matrix> inputs{
+      left.matrix().pattern(), right.matrix().pattern(), left.op(), right.op()};
+  std::optional<Matrix> c;
+  const auto& set_up = detail::PlanAccess::prepare("spgemm", *plan, inputs, [&] {
+    detail::PlanFor<detail::SpgemmSetUp, Matrix> made(exec, inputs, shape, workspace);
+    if (engine.outside) {
+      c = detail::outside_product(engine.outside, exec, left, right, made, shape, workspace);
+    }
+    made.c = c ? c->pattern() : detail::own_product_pattern(exec, made, shape, workspace);
+    return made;
+  });
+  if (!c) {
+    detail::own_product_values(exec, left, right, set_up, c.emplace(exec, set_up.c), order,
+                               workspace);
+  }
+  return *c;
+}
+
+}  // namespace lacuna

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <lacuna/blas/detail/multiply_dense.hpp>
+#include <lacuna/blas/engine.hpp>
+#include <lacuna/blas/operand.hpp>
+#include <lacuna/blas/product_plan.hpp>
+
+#include <type_traits>
+
+namespace lacuna {
+
+/// Any of an Engine, a SumOrder, a ProductPlan and a Workspace.
+template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
+struct SpmmOptions : detail::ProductSettings<Exec, Matrix, 2> {
+  using SpmmOptions::Options::Options;
+};
+
+namespace detail {
+
+/// Whichever of two operands is the sparse one.
+template <class A, class B>
+using SparseOf = CsrOf<std::conditional_t<is_csr<MatrixOf<A>>, A, B>>;
+
+template <class Exec, class Sparse, class X, class Y, class Scalar>
+void sparse_times_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
+                        const Operand<Sparse>& a, const Operand<X>& x, Scalar beta,
+                        const Operand<Y>& y, const SpmmOptions<CsrOf<Sparse>, Exec>& options) {
+  static_assert(is_blas_scalar<Scalar> && is_dense_of<X, Scalar, 2, 4>() &&
+                    is_dense_of<Y, Scalar, 2, 4>() &&
+                    std::is_same_v<typename Y::value_type, Scalar>,
+                "lacuna::spmm: a, b and c must all be float, double or complex; one of a and b a "
+                "CsrMatrix; the other and c Views of rank 2 to 4; and c writable");
+  LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Sparse>);
+  LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<X>);
+  LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Y>);
+  const Shape shape = shape_after(a.op(), a.matrix().shape());
+  const auto [from, to] = dense_pair(x, shape.cols(), y, shape.rows(), a.matrix());
+  multiply_dense<2, Exec, CsrOf<Sparse>>(exec, names, alpha, a.matrix(), a.op(), from.read_only(),
+                                         x.op(), beta, to, options);
+}
+
+}  // namespace detail
+
+/// `c = alpha * op(a) * op(b) + beta * c`, where one of `a` and `b` is sparse.
+///
+/// Either may be an Operand. The dense ones are Views `[batch][row][head][feature]` of any layout,
+/// unused axes left out. A batch or a head axis of one broadcasts. `c` is not read if `beta` is 0,
+/// nor `a` and `b` if `alpha` is.
+///
+/// A transposed sparse `a`, or a sparse `b` that is not transposed, needs a set-up phase, which
+/// waits; a ProductPlan keeps it. Throws ShapeError, ArgumentError.
+template <class Exec, class A, class B, class C>
+void spmm(const Exec& exec, detail::ScalarOf<A> alpha, const A& a, const B& b,
+          detail::ScalarOf<A> beta, const C& c,
+          const SpmmOptions<detail::SparseOf<A, B>, detail::NonDeduced<Exec>>& options = {}) {
+  if constexpr (detail::is_csr<detail::MatrixOf<A>>) {
+    detail::sparse_times_dense(exec, {"op(a)", "op(b)", "c"}, alpha, detail::as_operand(a),
+                               detail::as_operand(b), beta, Operand(c, Op::none), options);
+  } else {
+    detail::sparse_times_dense(exec, {"op(b)", "op(a)", "c", "columns", "rows"}, alpha,
+                               transposed(b), transposed(a), beta, Operand(c, Op::transpose),
+                               options);
+  }
+}
+
+}  // namespace lacuna

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <lacuna/blas/detail/multiply_dense.hpp>
+#include <lacuna/blas/engine.hpp>
+#include <lacuna/blas/operand.hpp>
+#include <lacuna/blas/product_plan.hpp>
+
+#include <type_traits>
+
+namespace lacuna {
+
+/// Any of an Engine, a SumOrder, a ProductPlan and a Workspace.
+template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
+struct SpmvOptions : detail::ProductSettings<Exec, Matrix, 1> {
+  using SpmvOptions::Options::Options;
+};
+
+/// `y = alpha * op(a) * op(x) + beta * y`.
+///
+/// `a` is a CsrMatrix or an Operand. `x` and `y` are Views `[batch][row][head]` of any layout,
+/// unused axes left out; `x` may be conjugated. A batch or a head axis of one broadcasts. `y` is
+/// not read if `beta` is 0, nor `a` and `x` if `alpha` is.
+///
+/// A transposed `a` needs a set-up phase, which waits; a ProductPlan keeps it. Throws ShapeError,
+/// ArgumentError.
+template <class Exec, class A, class X, class Y>
+void spmv(const Exec& exec, detail::ScalarOf<A> alpha, const A& a, const X& x,
+          detail::ScalarOf<A> beta, const Y& y,
+          const SpmvOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
+  using Scalar = detail::ScalarOf<A>;
+  static_assert(detail::is_blas_scalar<Scalar> && detail::is_dense_of<X, Scalar, 1, 3>() &&
+                    detail::is_dense_of<Y, Scalar, 1, 3>() &&
+                    std::is_same_v<typename Y::value_type, Scalar>,
+                "lacuna::spmv: a, x and y must all be float, double or complex, x and y Views of "
+                "rank 1 to 3, and y writable");
+  LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<A>);
+  LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<X>);
+  LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<Y>);
+  const auto sparse = detail::as_operand(a);
+  const auto dense = detail::as_operand(x);
+  const Shape shape = detail::shape_after(sparse.op(), sparse.matrix().shape());
+  const int sets = sparse.matrix().sets();
+  detail::multiply_dense<1, Exec, detail::CsrOf<A>>(
+      exec, {"a", "x", "y"}, alpha, sparse.matrix(), sparse.op(),
+      detail::dense_of<false>(dense.matrix(), {sets, shape.batch(), shape.cols()}).read_only(),
+      dense.op(), beta, detail::dense_of<false>(y, {sets, shape.batch(), shape.rows()}), options);
+}
+
+}  // namespace lacuna

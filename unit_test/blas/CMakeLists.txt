@@ -1,0 +1,17 @@
+lacuna_add_tests(
+  blas
+  ../reference/blas.cpp
+  add_test.cpp
+  gradient_test.cpp
+  kokkos_kernels_test.cpp
+  operands.cpp
+  product_cases.cpp
+  product_test.cpp
+  sddmm_test.cpp
+  sparse_cases.cpp
+  spgemm_test.cpp
+  tools_test.cpp
+  transpose_test.cpp)
+if(LACUNA_ENABLE_CUSPARSE)
+  target_sources(lacuna_test_blas PRIVATE cusparse_test.cpp)
+endif()

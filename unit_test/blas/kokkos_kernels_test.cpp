@@ -1,0 +1,80 @@
+#include "blas/product_cases.hpp"
+#include "blas/sparse_cases.hpp"
+
+#include <lacuna/blas/kokkos_kernels_engine.hpp>
+
+namespace lacuna::test {
+namespace {
+
+#ifdef LACUNA_FULL_TESTS
+using KernelsMatrices =
+    testing::Types<FloatMatrix, DoubleMatrix, CsrMatrix<Kokkos::complex<float>>, ComplexMatrix>;
+constexpr bool with_spmm = true;
+#else
+using KernelsMatrices = testing::Types<FloatMatrix>;
+// Its SpMM takes longer to compile than all of Lacuna's own kernels.
+constexpr bool with_spmm = false;
+#endif
+
+template <class Matrix>
+class KokkosKernelsEngine : public testing::Test {};
+TYPED_TEST_SUITE(KokkosKernelsEngine, KernelsMatrices);
+
+bool offers_spgemm() {
+  return detail::kernels_spgemm_is_sound(detail::compute_capability(Exec()),
+                                         detail::kernels_expect_independent_threads);
+}
+
+TYPED_TEST(KokkosKernelsEngine, MatchesTheReferenceInDenseProducts) {
+  check_product_cases<TypeParam, with_spmm>(Engine::kokkos_kernels);
+}
+
+TYPED_TEST(KokkosKernelsEngine, MatchesTheReferenceInSums) {
+  check_sum_cases<TypeParam>(Engine::kokkos_kernels);
+}
+
+TYPED_TEST(KokkosKernelsEngine, MatchesTheReferenceInSparseProducts) {
+  if (!offers_spgemm()) GTEST_SKIP() << "this Kokkos Kernels has no sound SpGEMM for this GPU";
+  check_sparse_product_cases<TypeParam>(Engine::kokkos_kernels);
+}
+
+TEST(KokkosKernelsSpgemm, IsTrustedOnlyWithCodeForItsGpu) {
+  EXPECT_TRUE(detail::kernels_spgemm_is_sound(0, false));
+  EXPECT_TRUE(detail::kernels_spgemm_is_sound(61, false));
+  EXPECT_FALSE(detail::kernels_spgemm_is_sound(70, false));
+  EXPECT_FALSE(detail::kernels_spgemm_is_sound(90, false));
+  EXPECT_TRUE(detail::kernels_spgemm_is_sound(90, true));
+}
+
+/// On a GPU this is the product of which a faulty build loses about 4,000 entries.
+TEST(KokkosKernelsSpgemm, KeepsEveryEntryOrIsRefused) {
+  const std::int64_t side = detail::runs_on_host<Exec> ? 16 : 64;
+  const auto a = device_csr(stencil(side));
+  const std::int64_t per_axis = 5 * side - 6;
+  EXPECT_EQ(spgemm(Exec(), a, a).nnz(), per_axis * per_axis * per_axis);
+  if (offers_spgemm()) {
+    EXPECT_EQ(spgemm(Exec(), a, a, Engine::kokkos_kernels).nnz(), per_axis * per_axis * per_axis);
+  } else {
+    expect_refusal("ArgumentError: lacuna::spgemm: the SpGEMM of Kokkos Kernels",
+                   [&] { spgemm(Exec(), a, a, Engine::kokkos_kernels); });
+  }
+}
+
+TEST(KokkosKernelsArguments, AreRefusedWhereItCannotServe) {
+  const auto a = device_csr(arrow(5));
+  expect_refusal("ArgumentError: lacuna::spgemm: only Engine::lacuna offers SumOrder::fixed", [&] {
+    spgemm(Exec(), a, a, {Engine::kokkos_kernels, SumOrder::fixed});
+  });
+  const FloatMatrix two_sets(Exec(), a.pattern(), 2);
+  expect_refusal("ShapeError: lacuna::add: an operand of Engine::kokkos_kernels has 2 value sets",
+                 [&] { add(Exec(), 1, two_sets, 1, two_sets, Engine::kokkos_kernels); });
+}
+
+#ifdef LACUNA_FULL_TESTS
+TEST(KokkosKernelsSpgemm, IsNeverGivenAProductThatOverflows) {
+  check_product_overflow<FloatMatrix>(Engine::kokkos_kernels);
+}
+#endif
+
+}  // namespace
+}  // namespace lacuna::test

@@ -1,0 +1,94 @@
+#include "blas/operands.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace lacuna::test {
+namespace {
+
+Csr with_random_values(const Coo& positions, unsigned seed, int sets = 1) {
+  return {positions.shape, reference::compress_rows(positions.rows, positions.shape.stacked_rows()),
+          positions.columns, random_integers(sets * positions.nnz(), seed), sets};
+}
+
+void append(Coo& positions, std::int64_t row, std::int64_t column) {
+  positions.rows.push_back(row);
+  positions.columns.push_back(column);
+}
+
+}  // namespace
+
+std::vector<Sample> narrow_samples(Order order, int sets) {
+  auto result = samples(order, sets);
+  const auto is_wide = [](const Sample& sample) { return sample.matrix.shape.cols() > 1 << 24; };
+  result.erase(std::remove_if(result.begin(), result.end(), is_wide), result.end());
+  return result;
+}
+
+Csr random_sparse(const Shape& shape, double density, unsigned seed, int sets) {
+  std::mt19937 random(seed);
+  Coo positions{shape, {}, {}, {}};
+  for (std::int64_t i = 0; i < shape.stacked_rows() * shape.cols(); ++i) {
+    if (static_cast<double>(random()) < density * 0x1p32) {
+      append(positions, i / shape.cols(), i % shape.cols());
+    }
+  }
+  return with_random_values(positions, seed, sets);
+}
+
+Csr arrow(std::int64_t order) {
+  Coo positions{{order, order}, {}, {}, {}};
+  for (std::int64_t column = 0; column < order; ++column) append(positions, 0, column);
+  for (std::int64_t row = 1; row < order; ++row) {
+    append(positions, row, 0);
+    append(positions, row, row);
+  }
+  return with_random_values(positions, 1);
+}
+
+Csr stencil(std::int64_t side) {
+  const std::int64_t order = side * side * side;
+  Coo positions{{order, order}, {}, {}, {}};
+  for (std::int64_t row = 0; row < order; ++row) {
+    for (int neighbour = 0; neighbour < 27; ++neighbour) {
+      const std::int64_t z = row / side / side + neighbour / 9 - 1;
+      const std::int64_t y = row / side % side + neighbour / 3 % 3 - 1;
+      const std::int64_t x = row % side + neighbour % 3 - 1;
+      if (std::min({x, y, z}) >= 0 && std::max({x, y, z}) < side) {
+        append(positions, row, (z * side + y) * side + x);
+      }
+    }
+  }
+  return with_random_values(positions, 2);
+}
+
+Tensor random_tensor(std::int64_t members, std::int64_t rows, std::int64_t heads,
+                     std::int64_t features, unsigned seed) {
+  return {members, rows, heads, features, random_integers(members * rows * heads * features, seed)};
+}
+
+Placement::Placement(const Tensor& tensor, Layout layout) {
+  const std::array extents{tensor.members, tensor.rows, tensor.heads, tensor.features};
+  const auto fastest_first = layout == Layout::column_major ? std::array{0, 1, 2, 3}
+                             : layout == Layout::strided    ? std::array{2, 3, 0, 1}
+                                                            : std::array{3, 2, 1, 0};
+  first = layout == Layout::strided ? 1 : 0;
+  size = layout == Layout::strided ? 2 : 1;
+  for (const int axis : fastest_first) {
+    strides[axis] = size;
+    size *= extents[axis] + (layout == Layout::padded && axis == 3 ? 4 : 0);
+  }
+  size += first;
+}
+
+Values Placement::image_of(const Tensor& tensor) const {
+  Values image(size, double{poison});
+  auto value = tensor.values.begin();
+  tensor.for_each([&](auto member, auto row, auto head, auto feature) {
+    image[first + member * strides[0] + row * strides[1] + head * strides[2] +
+          feature * strides[3]] = *value++;
+  });
+  return image;
+}
+
+}  // namespace lacuna::test

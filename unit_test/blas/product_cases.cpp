@@ -1,0 +1,106 @@
+#include "blas/product_cases.hpp"
+
+#include <algorithm>
+
+namespace lacuna::test {
+namespace {
+
+using Cases = std::vector<ProductCase>;
+
+template <class Enum>
+int number(Enum value) {
+  return static_cast<int>(value);
+}
+
+void add_row_profiles(Cases& cases) {
+  for (const auto& [name, matrix] : narrow_samples()) {
+    for (const Op op : {Op::none, Op::adjoint}) {
+      for (const std::int64_t width : {0, matrix.nnz() > 100000 ? 2 : 4}) {
+        cases.push_back({detail::concat(name, ", op ", number(op), ", width ", width), matrix, op,
+                         Op::none, width});
+      }
+    }
+  }
+}
+
+void add_ops(Cases& cases, const Csr& a) {
+  for (const Op a_op : every_op) {
+    for (const Op x_op : every_op) {
+      for (const std::int64_t width : {0, 5}) {
+        if (width == 0 && detail::transposes(x_op)) continue;
+        const auto name =
+            detail::concat("ops ", number(a_op), " ", number(x_op), ", width ", width);
+        cases.push_back({name, a, a_op, x_op, width});
+        cases.push_back({name + ", beta 0", a, a_op, x_op, width});
+        cases.back().beta = 0;
+      }
+    }
+  }
+}
+
+void add_layouts(Cases& cases, const Csr& a) {
+  for (const Layout x : every_layout) {
+    for (const Layout y : every_layout) {
+      for (const std::int64_t width : {0, 1, 8}) {
+        cases.push_back({detail::concat("layouts ", number(x), " ", number(y), ", width ", width),
+                         a, Op::none, Op::none, width, x, y});
+        if (x == y) cases.back().beta = 0;
+      }
+    }
+  }
+}
+
+void add_broadcasts(Cases& cases) {
+  // A bit for each of: members in a, members in x, value sets, heads, a transpose, a matrix.
+  for (int bits = 0; bits < 64; ++bits) {
+    const auto has = [&](int bit) { return (bits >> bit & 1) != 0; };
+    ProductCase product{detail::concat("broadcast ", bits),
+                        random_sparse({has(0) ? 3 : 1, 9, 7}, 0.4, bits, has(2) ? 2 : 1),
+                        has(4) ? Op::transpose : Op::none, Op::none, has(5) ? 4 : 0};
+    product.members = has(1) ? 3 : 1;
+    product.heads = has(3) ? 2 : 1;
+    cases.push_back(product);
+  }
+}
+
+Cases make_cases() {
+  Cases cases;
+  add_row_profiles(cases);
+  add_ops(cases, random_sparse({40, 31}, 0.1, 1));
+  add_layouts(cases, random_sparse({70, 90}, 0.1, 2));
+  add_layouts(cases, random_sparse({3, 35, 20}, 0.2, 3, 2));
+  add_broadcasts(cases);
+  const Csr skewed = arrow(detail::tiles_for<Memory>.capacity + 5);
+  for (const std::int64_t width : {2, 3, 16, 17, 64, 67, 130}) {
+    cases.push_back({detail::concat("width ", width), skewed, Op::none, Op::none, width});
+  }
+  cases.push_back({"wide and column-major", random_sparse({3, 5}, 0.5, 4), Op::none, Op::none, 2500,
+                   Layout::column_major, Layout::column_major});
+  cases.push_back({"tall and column-major", skewed, Op::none, Op::none, 3, Layout::column_major,
+                   Layout::column_major});
+  return cases;
+}
+
+}  // namespace
+
+const std::vector<ProductCase>& product_cases() {
+  static const Cases cases = make_cases();
+  return cases;
+}
+
+ProductProblem::ProductProblem(const ProductCase& product, bool is_complex) {
+  const auto keep = [&](auto operand) { return is_complex ? operand : kept<double>(operand); };
+  const Csr a = reference::apply(product.a_op, keep(product.a));
+  const std::int64_t members = product.members < 0 ? a.shape.batch() : product.members;
+  const std::int64_t heads = product.heads < 0 ? a.sets : product.heads;
+  const std::int64_t width = std::max<std::int64_t>(product.width, 1);
+  const Tensor factor = keep(random_tensor(members, a.shape.cols(), heads, width, 5));
+  // Each Op undoes itself.
+  x = reference::apply(product.x_op, factor);
+  y = keep(random_tensor(members == 1 ? a.shape.batch() : members, a.shape.rows(),
+                         std::max<std::int64_t>(heads, a.sets), width, 6));
+  if (product.beta == 0.0) y.values.assign(y.size(), not_a_number);
+  expected = reference::multiply(keep(product.alpha), a, factor, keep(product.beta), y);
+}
+
+}  // namespace lacuna::test

@@ -1,0 +1,181 @@
+#include "blas/product_cases.hpp"
+
+namespace lacuna::test {
+namespace {
+
+template <class Matrix>
+class DenseProducts : public testing::Test {};
+TYPED_TEST_SUITE(DenseProducts, BlasMatrices);
+
+TYPED_TEST(DenseProducts, MatchTheReference) { check_product_cases<TypeParam>(); }
+
+TYPED_TEST(DenseProducts, MatchItWhenAnyOrderIsAllowed) {
+  check_product_cases<TypeParam, false>(Engine::lacuna, SumOrder::any);
+}
+
+TYPED_TEST(DenseProducts, TakeTheSparseOperandOnTheRight) {
+  using Scalar = typename TypeParam::value_type;
+  const Csr b = kept<Scalar>(random_sparse({2, 13, 9}, 0.3, 1));
+  for (const Op a_op : every_op) {
+    for (const Op b_op : every_op) {
+      const Csr right = reference::apply(b_op, b);
+      const Tensor left = kept<Scalar>(random_tensor(2, 6, 1, right.shape.rows(), 2));
+      const Tensor old = kept<Scalar>(random_tensor(2, 6, 1, right.shape.cols(), 3));
+      const DeviceTensor<Scalar> a(reference::apply(a_op, left), Layout::row_major);
+      const DeviceTensor<Scalar> c(old, Layout::padded);
+      spmm(Exec(), 2, Operand(a.matrices(), a_op), Operand(device_csr<TypeParam>(b), b_op), 3,
+           c.matrices());
+      const auto flip = [](const auto& operand) {
+        return reference::apply(Op::transpose, operand);
+      };
+      c.expect(flip(reference::multiply(2, flip(right), flip(left), 3, flip(old))));
+    }
+  }
+}
+
+/// A View of its own over `values`, which are in the layout's order.
+template <class Data, class ViewLayout = Kokkos::LayoutRight, class... Extents>
+Kokkos::View<Data, ViewLayout, Memory> view_of(const std::vector<float>& values,
+                                               Extents... extents) {
+  auto view = detail::allocate_view<Kokkos::View<Data, ViewLayout, Memory>>(Exec(), "test::view",
+                                                                            extents...);
+  detail::transfer<Memory, Kokkos::HostSpace>(Exec(), view.data(), values.data(),
+                                              values.size() * sizeof(float));
+  return view;
+}
+
+using Floats = std::vector<float>;
+constexpr auto nan = static_cast<float>(not_a_number);
+
+/// [[1, 2], [0, 3]], and in a second set its negative.
+FloatMatrix triangle(int sets = 1) {
+  Values values{1, 2, 3, -1, -2, -3};
+  values.resize(3 * std::size_t(sets));
+  return device_csr({{2, 2}, {0, 2, 3}, {0, 1, 1}, values, sets});
+}
+
+TEST(DenseProductViews, MayLeaveOutUnusedAxes) {
+  const ReadOnly<FloatMatrix> a = triangle();
+  const Floats x{1, 10, 100, 1000};
+  const Floats old(4, nan);
+  const auto vector = view_of<float*>({nan, nan}, 2);
+  spmv(Exec(), 1, a, Kokkos::View<const float*, Memory>(to_device<float>(Floats{1, 10})), 0,
+       vector);
+  EXPECT_EQ(to_host(vector), (Floats{21, 30}));
+
+  const auto rows = view_of<float**>(old, 2, 2);
+  spmm(Exec(), 1, a, view_of<float**>(x, 2, 2), 0, rows);
+  EXPECT_EQ(to_host(rows), (Floats{201, 2010, 300, 3000}));
+  const auto columns = view_of<float**, Kokkos::LayoutLeft>(old, 2, 2);
+  spmm(Exec(), 1, a, view_of<float**, Kokkos::LayoutLeft>(x, 2, 2), 0, columns);
+  EXPECT_EQ(to_host(columns), (Floats{21, 30, 2100, 3000}));
+
+  // [batch][row], then [row][head].
+  spmv(Exec(), 1, a, view_of<float**>(x, 2, 2), 0, rows);
+  EXPECT_EQ(to_host(rows), (Floats{21, 30, 2100, 3000}));
+  spmv(Exec(), 1, triangle(2), view_of<float**>(x, 2, 2), 0, rows);
+  EXPECT_EQ(to_host(rows), (Floats{201, -2010, 300, -3000}));
+
+  const auto one_head = view_of<float***>(old, 2, 1, 2);
+  spmm(Exec(), 1, a, view_of<float***>(x, 2, 1, 2), 0, one_head);
+  EXPECT_EQ(to_host(one_head), (Floats{201, 2010, 300, 3000}));
+}
+
+TEST(DenseProductViews, MayBeColumnBlocksOfOneArray) {
+  const auto both = view_of<float**>({1, 10, nan, nan, 100, 1000, nan, nan}, 2, 4);
+  const auto block = [&](int first) {
+    return Kokkos::subview(both, Kokkos::ALL, std::pair(first, first + 2));
+  };
+  spmm(Exec(), 1, triangle(), block(0), 0, block(2));
+  EXPECT_EQ(to_host(both), (Floats{1, 10, 201, 2010, 100, 1000, 300, 3000}));
+  expect_refusal("ArgumentError: lacuna::spmm: c must not overlap op(b)",
+                 [&] { spmm(Exec(), 1, triangle(), block(0), 0, block(1)); });
+}
+
+TEST(DenseProductValues, AreNotReadUnderAFactorOfZero) {
+  const auto y = view_of<float*>({1, 2}, 2);
+  spmv(Exec(), 0, triangle(), view_of<float*>({nan, nan}, 2), 5, y);
+  EXPECT_EQ(to_host(y), (Floats{5, 10}));
+  const auto c = view_of<float**>(Floats(4, nan), 2, 2);
+  spmm(Exec(), 0, triangle(), view_of<float**>(Floats(4, nan), 2, 2), 0, c);
+  EXPECT_EQ(to_host(c), Floats(4, 0));
+}
+
+TEST(DenseProductValues, KeepAnInfinityToTheRowsThatUseIt) {
+  const auto big = static_cast<float>(inf);
+  const auto c = view_of<float**>(Floats(8, nan), 2, 4);
+  spmm(Exec(), 1, triangle(), view_of<float**>({big, 1, 1, 1, 1, 1, 1, big}, 2, 4), 0, c);
+  EXPECT_EQ(to_host(c), (Floats{big, 3, 3, big, 3, 3, 3, big}));
+}
+
+TEST(DenseProductValues, AddUpUnsortedAndRepeatedEntries) {
+  const Csr a = kept<float>(uneven_batch(Order::repeated_and_shuffled));
+  for (const Op op : {Op::none, Op::transpose}) {
+    const Csr factor = reference::apply(op, a);
+    for (const std::int64_t width : {1, 3}) {
+      const Tensor x = kept<float>(random_tensor(3, factor.shape.cols(), 1, width, 1));
+      const Tensor old = kept<float>(random_tensor(3, factor.shape.rows(), 1, width, 2));
+      const DeviceTensor<float> y(old, Layout::row_major);
+      spmm(Exec(), 1, Operand(device_csr(a), op),
+           DeviceTensor<float>(x, Layout::row_major).matrices(), 1, y.matrices());
+      y.expect(reference::multiply(1, factor, x, 1, old));
+    }
+  }
+}
+
+TEST(DenseProductValues, HaveTheSameBitsAtAnyAlignment) {
+  Csr a = uneven_batch();
+  a.values = random_reals(a.nnz(), 1, 1);
+  const auto matrix = device_csr(a);
+  for (const std::int64_t width : {1, 24}) {
+    const auto x = device_values<float>(random_reals(3 * a.shape.cols() * width, 1, 2));
+    const auto product = [&](const FloatMatrix& sparse, const Array<float>& from,
+                             const Array<float>& to) {
+      using View = Kokkos::View<float***, Kokkos::LayoutRight, Memory>;
+      spmm(Exec(), 0.3F, sparse, View(from.data(), 3, a.shape.cols(), width), 0.7F,
+           View(to.data(), 3, 3, width));
+      return bytes_of(to);
+    };
+    const auto first = product(matrix, x, poisoned<float>(9 * width));
+    EXPECT_TRUE(first == product(matrix, x, poisoned<float>(9 * width)));
+    EXPECT_TRUE(first == product(misaligned_csr(matrix), misaligned(x),
+                                 misaligned(poisoned<float>(9 * width))));
+  }
+}
+
+TEST(DenseProductArguments, AreRefusedBeforeAnythingIsWritten) {
+  const auto a = device_csr(random_sparse({2, 3, 4}, 0.9, 1));
+  const auto memory = poisoned<float>(200);
+  const auto input = poisoned<float>(200);
+  using View = Kokkos::View<float****, Kokkos::LayoutRight, Memory>;
+  const auto refuses = [&](const char* text, const FloatMatrix& sparse, const View& b,
+                           const View& c) {
+    expect_refusal(detail::concat("ShapeError: lacuna::spmm: ", text),
+                   [&] { spmm(Exec(), 1, sparse, b, 0, c); });
+  };
+  const View b(input.data(), 2, 4, 1, 5);
+  const View c(memory.data(), 2, 3, 1, 5);
+  refuses("op(b) has 3 rows but must have 4", a, View(input.data(), 2, 3, 1, 5), c);
+  refuses("c has 4 rows but must have 3", a, b, View(memory.data(), 2, 4, 1, 5));
+  refuses("c has 6 columns but must have 5", a, b, View(memory.data(), 2, 3, 1, 6));
+  refuses("op(a) has 2 members but op(b) has 3", a, View(input.data(), 3, 4, 1, 5), c);
+  refuses("c has 1 members but must have 2", a, b, View(memory.data(), 1, 3, 1, 5));
+  refuses("c has 1 heads but must have 2", FloatMatrix(Exec(), a.pattern(), 2), b, c);
+  expect_refusal("ShapeError: lacuna::spmm: op(a) has 5 columns but must have 3",
+                 [&] { spmm(Exec(), 1, b, a, 0, c); });
+  expect_refusal("ShapeError: lacuna::spmv: x has 200 rows but must have 4",
+                 [&] { spmv(Exec(), 1, a, input, 0, memory); });
+  expect_refusal("ArgumentError: lacuna::spmv: y must not overlap x",
+                 [&] { spmv(Exec(), 1, triangle(), slice(memory, 0, 2), 0, slice(memory, 1, 2)); });
+  expect_refusal("ArgumentError: lacuna::spmm: c must not overlap op(a)", [&] {
+    spmm(Exec(), 1, FloatMatrix(a.pattern(), slice(memory, 9, a.nnz())), b, 0, c);
+  });
+  ProductPlan<> plan;
+  spmv(Exec(), 1, triangle(), slice(input, 0, 2), 0, slice(input, 2, 2), plan);
+  expect_refusal("ArgumentError: lacuna::spmm: plan was made for other inputs",
+                 [&] { spmm(Exec(), 1, a, b, 0, c, plan); });
+  expect_untouched(memory);
+}
+
+}  // namespace
+}  // namespace lacuna::test

@@ -1,0 +1,154 @@
+#include "blas/operands.hpp"
+
+#include <lacuna/blas/sddmm.hpp>
+
+namespace lacuna::test {
+namespace {
+
+struct SampleCase {
+  Csr c;
+  std::int64_t width;
+  Op a_op = Op::none;
+  Op b_op = Op::transpose;
+  Layout layout = Layout::row_major;
+  Value beta{-3, 2};
+  /// Members and heads of `a`, then of `b`; those of `c` if negative.
+  std::array<std::int64_t, 4> extents{-1, -1, -1, -1};
+};
+
+/// The public call, or the GPU's kernel wherever the test runs.
+enum class Route { usual, lanes };
+
+template <class Matrix, Route Way = Route::usual>
+void check(const SampleCase& sample) {
+  using Scalar = typename Matrix::value_type;
+  const Value alpha = kept<Scalar>(Value(2, -1));
+  const Value beta = kept<Scalar>(sample.beta);
+  Csr old = kept<Scalar>(sample.c);
+  if (beta == 0.0) old.values.assign(old.values.size(), not_a_number);
+  const auto extent = [&](int i) {
+    return sample.extents[i] >= 0 ? sample.extents[i] : i % 2 == 0 ? old.shape.batch() : old.sets;
+  };
+  const Tensor left =
+      kept<Scalar>(random_tensor(extent(0), old.shape.rows(), extent(1), sample.width, 1));
+  const Tensor right =
+      kept<Scalar>(random_tensor(extent(2), sample.width, extent(3), old.shape.cols(), 2));
+  const DeviceTensor<Scalar> a(reference::apply(sample.a_op, left), sample.layout);
+  const DeviceTensor<Scalar> b(reference::apply(sample.b_op, right), sample.layout);
+  const auto c = device_csr<Matrix>(old);
+  if constexpr (Way == Route::usual) {
+    sddmm(Exec(), scalar<Scalar>(alpha), Operand(a.matrices(), sample.a_op),
+          Operand(b.matrices(), sample.b_op), scalar<Scalar>(beta), c);
+  } else {
+    detail::sample_product<true>(Exec(), scalar<Scalar>(alpha),
+                                 detail::dense_of(a.matrices(), {}).read_only(), Op::none,
+                                 detail::dense_of(b.matrices(), {}).read_only(), Op::none,
+                                 scalar<Scalar>(beta), c, static_cast<Workspace<>*>(nullptr));
+  }
+  expect_equal(host_csr(c), reference::sample(alpha, left, right, beta, old));
+}
+
+template <class Matrix, Route Way>
+void check_profiles_and_widths() {
+  for (const auto& [name, matrix] : narrow_samples(Order::repeated_and_shuffled)) {
+    SCOPED_TRACE(name);
+    check<Matrix, Way>({matrix, matrix.nnz() > 100000 ? 2 : 4});
+  }
+  const Csr skewed = arrow(700);
+  for (const std::int64_t width : {0, 1, 3, 8, 16, 17, 64, 67, 260}) {
+    SCOPED_TRACE(width);
+    check<Matrix, Way>({skewed, width});
+  }
+}
+
+template <class Matrix>
+class Sddmm : public testing::Test {};
+TYPED_TEST_SUITE(Sddmm, BlasMatrices);
+
+TYPED_TEST(Sddmm, MatchesTheReferenceOnEveryProfileAndWidth) {
+  check_profiles_and_widths<TypeParam, Route::usual>();
+}
+
+TYPED_TEST(Sddmm, TakesEveryOpAndLayout) {
+  const Csr c = random_sparse({2, 21, 13}, 0.3, 1, 2);
+  for (const Op a_op : every_op) {
+    for (const Op b_op : every_op) {
+      for (const Layout layout : every_layout) {
+        check<TypeParam>({c, 20, a_op, b_op, layout, a_op == b_op ? Value() : Value(1, 1)});
+      }
+    }
+  }
+}
+
+TYPED_TEST(Sddmm, BroadcastsItsOperandsAndSumsOverWhatTheResultLacks) {
+  for (int bits = 0; bits < 64; ++bits) {
+    SCOPED_TRACE(bits);
+    const auto extent = [&](int bit) { return (bits >> bit & 1) != 0 ? 3 - bit % 2 : 1; };
+    SampleCase sample{random_sparse({extent(4), 9, 7}, 0.4, bits, extent(5)), 3};
+    sample.extents = {extent(0), extent(1), extent(2), extent(3)};
+    check<TypeParam>(sample);
+  }
+}
+
+TEST(SddmmInLanes, MatchesTheReference) { check_profiles_and_widths<FloatMatrix, Route::lanes>(); }
+
+using View = Kokkos::View<float**, Kokkos::LayoutRight, Memory>;
+
+TEST(SddmmValues, NeedNoMemoryForTheDenseProduct) {
+  constexpr std::int64_t order = 1000000;
+  Indices diagonal(order + 1);
+  std::iota(diagonal.begin(), diagonal.end(), 0);
+  const CsrPattern identity(Exec(), Shape(order, order), to_device<int>(diagonal),
+                            slice(to_device<int>(diagonal), 0, order));
+  const auto ones = device_values<float>(Values(2 * order, 1.0));
+  const View x(ones.data(), order, 2);
+  const auto c = sddmm(Exec(), x, adjoint(x), identity);
+  EXPECT_TRUE(c.pattern().is_same_as(identity));
+  expect_values(host_values(c.values()), Values(order, 2.0));
+}
+
+TEST(SddmmValues, ComeInASetForEachHead) {
+  const Csr c = random_sparse({5, 6}, 0.5, 1, 3);
+  const Tensor a = kept<float>(random_tensor(1, 5, 3, 4, 1));
+  const Tensor b = kept<float>(random_tensor(1, 4, 3, 6, 2));
+  expect_equal(
+      host_csr(sddmm(Exec(), DeviceTensor<float>(a, Layout::padded).matrices(),
+                     DeviceTensor<float>(b, Layout::padded).matrices(), device_csr(c).pattern())),
+      reference::sample(1, a, b, 0, c));
+}
+
+TEST(SddmmValues, HaveTheSameBitsAtAnyAlignment) {
+  const auto pattern = device_csr(arrow(500)).pattern();
+  const auto memory = device_values<float>(random_reals(std::int64_t{500} * 40, 1, 1));
+  const auto shifted = misaligned(memory);
+  const auto gram = [&](const Array<float>& data) {
+    const View x(data.data(), 500, 40);
+    return sddmm(Exec(), x, transposed(x), pattern).values();
+  };
+  expect_same_bits(gram(memory), gram(shifted));
+}
+
+TEST(SddmmArguments, AreRefusedBeforeAnythingIsWritten) {
+  const auto c = poisoned_like(device_csr(random_sparse({2, 3, 4}, 1, 1)));
+  const auto input = poisoned<float>(100);
+  using Batch = Kokkos::View<float***, Kokkos::LayoutRight, Memory>;
+  const auto refuses = [&](const char* text, const Batch& a, const Batch& b) {
+    expect_refusal(text, [&] { sddmm(Exec(), 1, a, b, 0, c); });
+  };
+  const Batch a(input.data(), 2, 3, 2);
+  const Batch b(input.data(), 2, 2, 4);
+  refuses("ShapeError: lacuna::sddmm: op(a) has 2 rows but must have 3", b, b);
+  refuses("ShapeError: lacuna::sddmm: op(b) has 2 columns but must have 4", a, a);
+  refuses("ShapeError: lacuna::sddmm: op(b) has 5 rows but must have 2", a,
+          Batch(input.data(), 2, 5, 4));
+  refuses("ShapeError: lacuna::sddmm: op(a) has 2 members but op(b) has 3", a,
+          Batch(input.data(), 3, 2, 4));
+  refuses("ShapeError: lacuna::sddmm: the product has 3 members but c has 2",
+          Batch(input.data(), 1, 3, 2), Batch(input.data(), 3, 2, 4));
+  refuses("ArgumentError: lacuna::sddmm: c must not overlap a", Batch(c.values().data(), 2, 3, 2),
+          b);
+  expect_untouched(c.values());
+}
+
+}  // namespace
+}  // namespace lacuna::test

@@ -1,0 +1,98 @@
+#include "blas/sparse_cases.hpp"
+
+namespace lacuna::test {
+namespace {
+
+template <class Matrix>
+class Spgemm : public testing::Test {};
+TYPED_TEST_SUITE(Spgemm, BlasMatrices);
+
+TYPED_TEST(Spgemm, MatchesTheReference) { check_sparse_product_cases<TypeParam>(); }
+
+/// A CPU cannot afford a dense row this long, and takes the GPU's way.
+TYPED_TEST(Spgemm, TakesColumnsOf31Bits) {
+  const auto a = device_csr<TypeParam>(random_sparse({30, 4}, 0.6, 1));
+  const auto b =
+      device_csr<TypeParam>(random_matrix({4, 0x7fffffff}, {700, 5, 0, 700}, Order::canonical));
+  for (const SumOrder order : {SumOrder::fixed, SumOrder::any}) {
+    expect_equal(host_csr(spgemm(Exec(), a, b, order)),
+                 reference::multiply(host_csr(a), host_csr(b)));
+  }
+}
+
+TEST(SpgemmBySorting, MatchesTheReferenceInChunksOfAnySize) {
+  Workspace<> workspace;
+  for (const PairCase& product : sparse_product_cases()) {
+    const Csr left = reference::apply(product.a_op, kept<float>(product.a));
+    const Csr right = reference::apply(product.b_op, kept<float>(product.b));
+    const Csr expected = reference::multiply(left, right);
+    if (left.nnz() == 0 || right.nnz() == 0 || left.shape.batch() != expected.shape.batch())
+      continue;
+    SCOPED_TRACE(product.name);
+    const auto a = device_csr(left);
+    const auto b = device_csr(right);
+    const Exec exec;
+    const detail::ProductTerms<int, int, Memory> terms(exec, a.pattern(), b.pattern(), &workspace);
+    for (const std::int64_t size : {200, 1 << 20}) {
+      detail::SortedPattern pattern(exec, a.pattern(), b.pattern(), terms, &workspace,
+                                    {size, size});
+      EXPECT_EQ(pattern.count(), expected.nnz());
+      const FloatMatrix c(exec, pattern.make(expected.shape));
+      detail::search_values(exec, terms, a, b, c, size == 200 ? SumOrder::fixed : SumOrder::any);
+      expect_equal(host_csr(c), expected);
+    }
+  }
+}
+
+TEST(SpgemmValues, RepeatTheirBitsInAFixedOrder) {
+  Csr matrix = arrow(600);
+  matrix.values = random_reals(matrix.nnz(), 1, 1);
+  const auto a = device_csr(matrix);
+  const auto first = spgemm(Exec(), a, a, SumOrder::fixed);
+  for (int run = 0; run < 5; ++run) {
+    expect_same_bits(spgemm(Exec(), a, a, SumOrder::fixed).values(), first.values());
+  }
+}
+
+TEST(SpgemmValues, ShareTheirPatternWhenThePlanIsFilled) {
+  const ReadOnly<FloatMatrix> a = device_csr(random_sparse({9, 9}, 0.3, 1));
+  SpgemmPlan<> plan;
+  const auto first = spgemm(Exec(), a, a, plan);
+  const auto second = spgemm(Exec(), a, a, plan);
+  EXPECT_TRUE(second.pattern().is_same_as(first.pattern()));
+  expect_equal(host_csr(second), reference::multiply(host_csr(a), host_csr(a)));
+  expect_equal(host_csr(spgemm(Exec(), FloatMatrix(), FloatMatrix())), {});
+}
+
+TEST(SpgemmSize, IsCountedBeforeItOverflows) {
+  check_product_overflow<FloatMatrix>(Engine::automatic);
+}
+
+TEST(SpgemmArguments, AreRefusedBeforeAnythingIsWritten) {
+  const auto a = device_csr(random_sparse({2, 2, 2}, 1, 1));
+  const auto b = device_csr(random_sparse({2, 2, 2}, 1, 2));
+  SpgemmPlan<> plan;
+  const auto c = poisoned_like(spgemm(Exec(), a, b, plan));
+  const auto refuses = [&](const char* text, const FloatMatrix& other) {
+    expect_refusal(text, [&] { spgemm(Exec(), a, other); });
+    expect_refusal(text, [&] { spgemm(Exec(), a, other, c, plan); });
+  };
+  refuses("ShapeError: lacuna::spgemm: op(b) has 0 rows but must have 2", {});
+  refuses("ShapeError: lacuna::spgemm: a has 2 members but b has 3",
+          device_csr(random_sparse({3, 2, 2}, 1, 1)));
+  refuses("ShapeError: lacuna::spgemm: b has 2 value sets", FloatMatrix(Exec(), b.pattern(), 2));
+  refuses(
+      "ArgumentError: lacuna::spgemm: b must have sorted rows without duplicates; "
+      "lacuna::sum_duplicates",
+      device_csr({{2, 2}, {0, 2, 3}, {1, 0, 0}, {4, 3, 5}}));
+  expect_refusal("ArgumentError: lacuna::spgemm: plan was made for other inputs",
+                 [&] { spgemm(Exec(), transposed(a), b, c, plan); });
+  expect_refusal("ArgumentError: lacuna::spgemm: c must share the pattern",
+                 [&] { spgemm(Exec(), a, b, a, plan); });
+  expect_refusal("ArgumentError: lacuna::spgemm: c must not overlap a",
+                 [&] { spgemm(Exec(), FloatMatrix(a.pattern(), c.values()), b, c, plan); });
+  expect_untouched(c.values());
+}
+
+}  // namespace
+}  // namespace lacuna::test

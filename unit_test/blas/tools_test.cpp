@@ -1,0 +1,88 @@
+// What the sparse BLAS shows to Kokkos Tools.
+
+#include "blas/operands.hpp"
+#include "support/tool_events.hpp"
+
+#include <lacuna/lacuna.hpp>
+
+namespace lacuna::test {
+namespace {
+
+/// Every operator's outputs, plans and scratch, ready for a call that only computes.
+class Prepared {
+ public:
+  explicit Prepared(const Csr& matrix)
+      : a_(device_csr(matrix)),
+        x_(random_tensor(matrix.shape.batch(), matrix.shape.rows(), 1, 8, 1), Layout::column_major),
+        y_(random_tensor(matrix.shape.batch(), matrix.shape.rows(), 1, 8, 2), Layout::column_major),
+        transpose_(transpose(Exec(), a_, transpose_plan_)),
+        sum_(add(Exec(), 1, a_, 1, transpose_, add_plan_)),
+        product_(spgemm(Exec(), transposed(a_), a_, spgemm_plan_)),
+        sampled_(Exec(), a_.pattern()) {
+    run();
+  }
+
+  void run() {
+    const Exec exec;
+    for (const Op op : {Op::none, Op::transpose}) {
+      spmv(exec, 1, Operand(a_, op), x_.vectors(), 0, y_.vectors(), {product_plan_, workspace_});
+      spmm(exec, 1, Operand(a_, op), x_.matrices(), 0, y_.matrices(), {product_plan_, workspace_});
+    }
+    sddmm(exec, 1, y_.matrices(), transposed(x_.matrices()), 0, sampled_, workspace_);
+    transpose(exec, a_, transpose_, transpose_plan_);
+    add(exec, 1, a_, 1, transpose_, sum_, add_plan_);
+    spgemm(exec, transposed(a_), a_, product_, spgemm_plan_, workspace_);
+    restrict_to(exec, product_, sampled_, workspace_);
+  }
+
+ private:
+  Workspace<> workspace_;
+  ProductPlan<> product_plan_;
+  TransposePlan<> transpose_plan_;
+  AddPlan<> add_plan_;
+  SpgemmPlan<> spgemm_plan_;
+  FloatMatrix a_;
+  DeviceTensor<float> x_;
+  DeviceTensor<float> y_;
+  FloatMatrix transpose_;
+  FloatMatrix sum_;
+  FloatMatrix product_;
+  FloatMatrix sampled_;
+};
+
+/// One row is long enough to be cut.
+Csr skewed() {
+  constexpr std::int64_t order = 2100;
+  Indices lengths(order, 2);
+  lengths[order / 2] = order;
+  return random_matrix({order, order}, lengths, Order::canonical);
+}
+
+TEST(PlannedCalls, AllocateNothing) {
+  Prepared calls(skewed());
+  const ToolEvents events = events_of([&] { calls.run(); });
+  EXPECT_FALSE(events.kernels.empty());
+  EXPECT_EQ(events.allocations, std::vector<std::string>());
+}
+
+TEST(BlasLabels, AllBeginWithTheLibrarysName) {
+  const ToolEvents events = events_of([] { Prepared(random_sparse({3, 20, 20}, 0.2, 1)); });
+  for (const auto& labels : {events.kernels, events.allocations, events.regions}) {
+    EXPECT_FALSE(labels.empty());
+    for (const std::string& label : labels) {
+      EXPECT_TRUE(label.rfind("lacuna::", 0) == 0 || label.rfind("test::", 0) == 0) << label;
+    }
+  }
+  EXPECT_EQ(events.open_regions, 0);
+}
+
+/// Only the passes of a sort may differ, and they grow with the logarithm of the size.
+TEST(BlasLaunches, DoNotFollowTheBatch) {
+  const auto launches = [](std::int64_t members) {
+    return events_of([&] { Prepared(random_sparse({members, 4, 4}, 0.5, 1)); }).kernels.size();
+  };
+  EXPECT_LT(launches(20000), 2 * launches(200));
+}
+
+}  // namespace
+}  // namespace lacuna::test
