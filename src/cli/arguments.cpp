@@ -25,9 +25,14 @@ class Declaration {
     parser_->callback([&chosen, parsed = arguments_] { chosen = [parsed] { run(*parsed); }; });
   }
 
-  Declaration& input(const char* name) {
-    return file(name, &Arguments::input, "/dev/stdin",
+  Declaration& input(const char* name, std::string Arguments::*member = &Arguments::input) {
+    return file(name, member, "/dev/stdin",
                 "Matrix Market file, plain or gzip; - for standard input");
+  }
+
+  Declaration& flag(const char* name, bool Arguments::*member, const char* help) {
+    parser_->add_flag(name, *arguments_.*member, help);
+    return *this;
   }
 
   Declaration& output() {
@@ -88,6 +93,23 @@ void declare_commands(CLI::App& app, Command& chosen) {
       .output()
       .choice("--masked-rows", &SoftmaxArguments::zero_masked_rows, masked_rows_names,
               "What a row that is all -inf becomes (default: nan)");
+
+  Declaration<TransposeArguments>(app, chosen, "transpose", "Exchange a matrix's rows and columns")
+      .input("A")
+      .output()
+      .flag("--conjugate", &TransposeArguments::conjugate,
+            "Conjugate too, which gives the adjoint");
+
+  Declaration<AddArguments>(app, chosen, "add", "Add two matrices of one shape")
+      .input("A", &TwoInputs::first)
+      .input("B", &TwoInputs::second)
+      .output();
+
+  Declaration<MatmulArguments>(app, chosen, "matmul",
+                               "Multiply A by B; the result is sparse or dense as B is")
+      .input("A", &TwoInputs::first)
+      .input("B", &TwoInputs::second)
+      .output();
 }
 
 }  // namespace

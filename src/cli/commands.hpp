@@ -29,4 +29,23 @@ struct SoftmaxArguments {
 };
 void run(const SoftmaxArguments& arguments);
 
+struct TransposeArguments {
+  std::string input;
+  std::string output;
+  bool conjugate = false;
+};
+void run(const TransposeArguments& arguments);
+
+struct TwoInputs {
+  std::string first;
+  std::string second;
+  std::string output;
+};
+
+struct AddArguments : TwoInputs {};
+void run(const AddArguments& arguments);
+
+struct MatmulArguments : TwoInputs {};
+void run(const MatmulArguments& arguments);
+
 }  // namespace lacuna::cli

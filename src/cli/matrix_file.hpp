@@ -20,9 +20,31 @@ using Complex = Kokkos::complex<double>;
 template <class Scalar>
 using Matrix = CsrMatrix<Scalar, std::int64_t, std::int64_t, Exec::memory_space>;
 
+template <class Scalar>
+using DenseMatrix = Kokkos::View<Scalar**, Exec::memory_space>;
+
 /// Reads the entries of an open file. `Scalar` is double, Complex or int64_t.
 template <class Scalar>
 Matrix<Scalar> load(detail::MatrixReader& reader);
+
+/// `Scalar` is double or Complex.
+template <class Scalar>
+DenseMatrix<Scalar> load_dense(detail::MatrixReader& reader);
+
+bool is_all_ones(const Matrix<std::int64_t>& matrix);
+
+/// Calls `use(matrix, field)` with the scalar type that loses nothing, and the field that writes it
+/// as the file had it.
+template <class Use>
+void load_exactly(detail::MatrixReader& reader, const Use& use) {
+  const Field field = reader.header().field;
+  if (field == Field::complex) return use(load<Complex>(reader), field);
+  if (field == Field::real) return use(load<double>(reader), field);
+  // A double would round integers above 2^53.
+  const auto matrix = load<std::int64_t>(reader);
+  // Duplicates in a pattern add up to counts, which only an integer file keeps.
+  use(matrix, field == Field::pattern && is_all_ones(matrix) ? field : Field::integer);
+}
 
 /// Writes a matrix as a sparse or a dense file.
 template <class Scalar>

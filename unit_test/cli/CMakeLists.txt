@@ -1,4 +1,4 @@
-lacuna_add_tests(cli commands_test.cpp readme_test.cpp usage_test.cpp)
+lacuna_add_tests(cli blas_commands_test.cpp commands_test.cpp readme_test.cpp usage_test.cpp)
 add_dependencies(lacuna_test_cli lacuna_cli)
 
 # The README's program, exactly as it stands there.
@@ -9,3 +9,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE
 add_executable(lacuna_readme_example "${CMAKE_CURRENT_BINARY_DIR}/readme_example.cpp")
 target_link_libraries(lacuna_readme_example PRIVATE Lacuna::lacuna)
 add_dependencies(lacuna_test_cli lacuna_readme_example)
+
+if(LACUNA_ENABLE_FULL_TESTS)
+  find_package(Python3 COMPONENTS Interpreter)
+endif()
+if(Python3_Interpreter_FOUND)
+  add_test(NAME scipy COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/compare_with_scipy.py"
+                              $<TARGET_FILE:lacuna_cli>)
+  set_tests_properties(scipy PROPERTIES LABELS "blas;integration" SKIP_RETURN_CODE 77)
+endif()
