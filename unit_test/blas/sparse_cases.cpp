@@ -47,6 +47,11 @@ Cases make_sum_cases() {
            random_integers(8999, 2)};
   cases.push_back({"pairs across blocks", full, rest});
   cases.push_back({"pairs across blocks, exchanged", rest, full});
+  const Csr few = random_sparse({1, 17}, 1, 1);
+  cases.push_back(
+      {"a last block of half a pair",
+       few,
+       {few.shape, {0, 16}, {few.columns.begin() + 1, few.columns.end()}, random_integers(16, 2)}});
   cases.push_back({"nothing, and something", empty(full.shape), full});
   add_broadcasts(cases, 9, 7);
   return cases;

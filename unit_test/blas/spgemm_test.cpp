@@ -32,7 +32,9 @@ TEST(SpgemmBySorting, MatchesTheReferenceInChunksOfAnySize) {
     const auto a = device_csr(left);
     const auto b = device_csr(right);
     const Exec exec;
-    const detail::ProductTerms<int, int, Memory> terms(exec, a.pattern(), b.pattern(), &workspace);
+    detail::Scratch scratch(exec, &workspace);
+    const detail::ProductTerms<int, int, Memory> terms(exec, a.pattern(), b.pattern(), &scratch,
+                                                       &workspace);
     for (const std::int64_t size : {200, 1 << 20}) {
       detail::SortedPattern pattern(exec, a.pattern(), b.pattern(), terms, &workspace,
                                     {size, size});

@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -41,6 +42,14 @@ void for_each_index_dynamic(const Exec& exec, const std::string& label, std::int
   Range<Exec, Kokkos::Schedule<Kokkos::Dynamic>> range(exec, 0, count);
   Kokkos::parallel_for(label, range.set_chunk_size(per_turn), body);
 }
+
+/// How many of a kernel's teams should share a CUDA multiprocessor, or 0 to let the compiler
+/// choose. It aims at many, and then has too few registers to keep a gather's loads in flight.
+template <class Kernel, class = void>
+inline constexpr unsigned resident_teams_of = 0;
+template <class Kernel>
+inline constexpr unsigned resident_teams_of<Kernel, std::void_t<decltype(Kernel::resident_teams)>> =
+    Kernel::resident_teams;
 
 /// Calls `body(member)` for each team of a TeamPolicy.
 template <class Policy, class Body>

@@ -3,8 +3,10 @@
 #include <lacuna/detail/kokkos_compat.hpp>
 #include <lacuna/detail/message.hpp>
 #include <lacuna/detail/options.hpp>
+#include <lacuna/detail/scratch.hpp>
 #include <lacuna/error.hpp>
 
+#include <cstdint>
 #include <optional>
 
 namespace lacuna::detail {
@@ -55,6 +57,14 @@ struct PlanAccess {
     return reuse(op, plan, inputs);
   }
 };
+
+/// An array of a plan: its own, or one from `lent` if the plan lasts only for the call.
+template <class T, class MemorySpace, class Exec>
+Kokkos::View<T*, MemorySpace> plan_array(const Exec& exec, const char* label, std::int64_t count,
+                                         Scratch<Exec, MemorySpace>* lent) {
+  if (!lent) return allocate<T, MemorySpace>(exec, label, count);
+  return Kokkos::View<T*, MemorySpace>(lent->template take<T>(count), count);
+}
 
 /// The caller's plan, or one that lasts for the call and waits for its work before it goes.
 template <class Exec, class Plan>

@@ -21,18 +21,27 @@ class RowPartition {
 
   /// `offsets` must ascend from 0 to `entries`; that is not checked. No row may be longer than
   /// `longest_row`: pass `entries` if nothing better is known, at the cost of a few idle launches.
+  ///
+  /// It allocates, unless it is lent `room` for `boundary_count` boundaries.
   template <class Exec>
   RowPartition(const Exec& exec, const Offsets& offsets, std::int64_t entries,
                std::int64_t longest_row,
-               detail::TileGeometry geometry = detail::tiles_for<MemorySpace>)
+               detail::TileGeometry geometry = detail::tiles_for<MemorySpace>,
+               detail::TileBoundary* room = nullptr)
       : offsets_(offsets), entries_(entries), longest_row_(longest_row), geometry_(geometry) {
-    const std::int64_t tiles = detail::divide_up(rows() + entries, geometry.pitch());
-    boundaries_ = detail::allocate<detail::TileBoundary, MemorySpace>(
-        exec, "lacuna::row_partition::boundaries", tiles + 1);
+    const std::int64_t tiles = boundary_count(rows(), entries, geometry) - 1;
+    boundaries_ = room ? decltype(boundaries_)(room, tiles + 1)
+                       : detail::allocate<detail::TileBoundary, MemorySpace>(
+                             exec, "lacuna::row_partition::boundaries", tiles + 1);
     tiles_ = tiles;
     detail::for_each_index(exec, "lacuna::row_partition::search", tiles + 1,
                            detail::PlainMap<Find, detail::WriteArray<detail::TileBoundary>>{
                                {offsets.data(), rows(), entries, geometry}, {boundaries_.data()}});
+  }
+
+  static std::int64_t boundary_count(std::int64_t rows, std::int64_t entries,
+                                     detail::TileGeometry geometry) {
+    return detail::divide_up(rows + entries, geometry.pitch()) + 1;
   }
 
   /// The same rows, once for each of `sets` value sets.

@@ -4,6 +4,7 @@
 // Their results have the same bits every run. `Schedule` is for tests and benchmarks.
 
 #include <lacuna/detail/options.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/row_op.hpp>
 #include <lacuna/detail/rows/schedule.hpp>
 #include <lacuna/detail/rows/split_rows.hpp>
@@ -27,6 +28,16 @@ struct VisitEntry {
     visit(row, entry);
   }
   Visit visit;
+};
+
+template <class Store>
+struct FinishRow {
+  template <class Total>
+  KOKKOS_FUNCTION void operator()(int set, std::int64_t row, std::int64_t /*feature*/,
+                                  const Total& total) const {
+    store(set, row, total);
+  }
+  Store store;
 };
 
 }  // namespace lacuna::detail
@@ -63,8 +74,11 @@ void reduce_rows(const Exec& exec, const char* label, const RowPartition<Offset,
   if (rows.tiles().count() == 0) return;
   const detail::PlainReduction<Reducer> op{reducer};
   detail::Scratch scratch(exec, workspace);
-  const auto* split = detail::summarise_split_rows<Chosen>(exec, label, rows, load, op, scratch);
-  Chosen::reduce(exec, label, rows.tiles(), load, op, split, store);
+  using Pieces = detail::CutTotals<typename Reducer::value_type>;
+  const Pieces pieces{scratch.template take<typename Reducer::value_type>(Pieces::count(rows, 1)),
+                      1};
+  Chosen::reduce(exec, label, rows.tiles(), load, op, pieces, store);
+  detail::join_cut_totals(exec, label, rows, 1, pieces, reducer, detail::FinishRow<Store>{store});
 }
 
 /// Reduces each row, then maps its entries with the total:

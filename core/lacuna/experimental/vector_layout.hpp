@@ -1,6 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace lacuna::detail {
+
+template <class Op>
+using TargetOf = std::remove_pointer_t<decltype(std::declval<const Op&>().target(0, 0))>;
+
+}  // namespace lacuna::detail
 
 namespace lacuna::experimental {
 

@@ -4,11 +4,10 @@
 // follows the number of rows plus entries, times the width.
 
 #include <lacuna/detail/host/vector_schedule.hpp>
-#include <lacuna/detail/message.hpp>
 #include <lacuna/detail/options.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/schedule.hpp>
 #include <lacuna/detail/scratch.hpp>
-#include <lacuna/detail/vectors/cut_vectors.hpp>
 #include <lacuna/detail/vectors/team_vectors.hpp>
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/experimental/row_partition.hpp>
@@ -16,7 +15,6 @@
 #include <lacuna/workspace.hpp>
 
 #include <cstdint>
-#include <string>
 #include <type_traits>
 
 namespace lacuna::detail {
@@ -27,17 +25,18 @@ using VectorScheduleFor =
                        std::conditional_t<runs_on_host<Exec>, HostVectorSchedule,
                                           TeamVectorSchedule<DeviceTeam<Exec>>>>;
 
-template <class Total>
-std::int64_t cut_vector_pitch(std::int64_t width) {
-  return divide_up<std::int64_t>(width, pack_size<Total>) * pack_size<Total>;
-}
-
-/// The elements of scratch that reduce_row_vectors takes.
-template <class Total, class Offset, class MemorySpace>
-std::int64_t cut_vector_count(const experimental::RowPartition<Offset, MemorySpace>& rows,
-                              std::int64_t width) {
-  return rows.most_cuts() > 0 ? cut_vector_pitch<Total>(width) * 2 * rows.tiles().count() : 0;
-}
+template <class Op>
+struct FinishFeature {
+  KOKKOS_FUNCTION void operator()(int set, std::int64_t row, std::int64_t feature,
+                                  const typename Op::value_type& total) const {
+    if (auto* target = op.target(set, row)) {
+      target += feature * stride;
+      *target = op.result(total, op.reads_target() ? *target : TargetOf<Op>{});
+    }
+  }
+  Op op;
+  std::int64_t stride;
+};
 
 }  // namespace lacuna::detail
 
@@ -64,20 +63,14 @@ void reduce_row_vectors(const Exec& exec, const char* label,
   const detail::Tiles<Offset> tiles = rows.tiles();
   if (tiles.count() == 0 || layout.width == 0) return;
   detail::Scratch scratch(exec, workspace);
-  const detail::CutVectors<Total> pieces{
-      scratch.template take<Total>(detail::cut_vector_count<Total>(rows, layout.width)),
-      detail::cut_vector_pitch<Total>(layout.width)};
+  const auto pitch = detail::divide_up<std::int64_t>(layout.width, detail::pack_size<Total>) *
+                     detail::pack_size<Total>;
+  const detail::CutTotals<Total> pieces{
+      scratch.template take<Total>(detail::CutTotals<Total>::count(rows, pitch)), pitch};
   detail::VectorScheduleFor<Schedule, Exec>::reduce(exec, label, tiles, rows.longest_row(), layout,
                                                     op, pieces);
-  if (rows.most_cuts() == 0) return;
-
-  using Join = detail::JoinCutVectors<Offset, Op>;
-  const std::string join_label = detail::concat(label, "::join");
-  for (std::int64_t stride = 1; stride == 1 || stride < rows.most_cuts(); stride *= Join::fan_in) {
-    detail::for_each_index(
-        exec, join_label.c_str(), tiles.count() * layout.width,
-        Join{tiles, op, pieces, detail::Divider(layout.width), layout.target_stride, stride});
-  }
+  detail::join_cut_totals(exec, label, rows, layout.width, pieces, op,
+                          detail::FinishFeature<Op>{op, layout.target_stride});
 }
 
 }  // namespace lacuna::experimental

@@ -54,7 +54,12 @@ struct AddOptions : detail::Options<detail::EngineChoice<detail::SparseSum<Exec,
   using AddOptions::Options::Options;
 };
 
-/// Redoes only the values of a sum, in a `c` over the pattern that `plan` made. It does not wait.
+template <class MemorySpace = detail::DefaultMemorySpace>
+struct AddValuesOptions : detail::Options<Workspace<MemorySpace>&> {
+  using AddValuesOptions::Options::Options;
+};
+
+/// Redoes only the values of a sum, in a `c` over the pattern that `plan` made.
 ///
 /// `c` must not overlap `a` or `b`. Throws ShapeError, ArgumentError.
 template <class Exec, class A, class B, class Scalar, class Ordinal, class Offset,
@@ -62,7 +67,8 @@ template <class Exec, class A, class B, class Scalar, class Ordinal, class Offse
 void add(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a,
          detail::NonDeduced<Scalar> beta, const B& b,
          const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
-         const AddPlan<Ordinal, Offset, MemorySpace>& plan) {
+         const AddPlan<Ordinal, Offset, MemorySpace>& plan,
+         const detail::NonDeduced<AddValuesOptions<MemorySpace>>& options = {}) {
   using Matrix = CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>;
   LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, MemorySpace);
   static_assert(std::is_same_v<detail::CsrOf<A>, Matrix>,
@@ -74,9 +80,15 @@ void add(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a,
   detail::require_planned_output(op, "c", c, set_up.sum, a.sets());
   detail::require_disjoint(op, "c", c.values(), "a", a.values());
   detail::require_disjoint(op, "c", c.values(), "b", b.values());
-  detail::write_sum(
-      detail::SparseSum<Exec, Matrix>{exec, alpha, a, beta, b, c.shape(), set_up.merge, nullptr},
-      c.values().data(), static_cast<Ordinal*>(nullptr));
+  const detail::SparseSum<Exec, Matrix> sum{exec,
+                                            alpha,
+                                            a,
+                                            beta,
+                                            b,
+                                            c.shape(),
+                                            set_up.merge,
+                                            options.template get<Workspace<MemorySpace>>()};
+  for (int set = 0; set < c.sets(); ++set) detail::write_sum<false>(sum, set, c);
 }
 
 /// `alpha * a + beta * b` in each value set, on the union of the two patterns, whatever cancels.
@@ -100,20 +112,23 @@ detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> add(
   const Shape shape = detail::check_sum(a, b);
   const auto engine = options.template get<detail::EngineChoice<Sum>>();
   auto* workspace = options.template get<Workspace<MemorySpace>>();
-  detail::PlanForCall plan(exec, options.template get<AddPlan<Ordinal, Offset, MemorySpace>>());
+  auto* given = options.template get<AddPlan<Ordinal, Offset, MemorySpace>>();
+  detail::Scratch scratch(exec, workspace);
+  detail::PlanForCall plan(exec, given);
 
   std::optional<Matrix> c;
   const auto& set_up = detail::PlanAccess::prepare(op, *plan, {a.pattern(), b.pattern()}, [&] {
     const detail::Merge<Ordinal, Offset, MemorySpace> merge(
         exec, detail::broadcast_pattern(exec, op, a.pattern(), shape.batch()),
-        detail::broadcast_pattern(exec, op, b.pattern(), shape.batch()), workspace);
+        detail::broadcast_pattern(exec, op, b.pattern(), shape.batch()), given ? nullptr : &scratch,
+        workspace);
     const Sum sum{exec, alpha, a, beta, b, shape, merge, workspace};
     // With an empty operand there is nothing to merge.
     const bool outside = engine.outside && merge.a.nnz() > 0 && merge.b.nnz() > 0;
     c = outside ? engine.outside(sum) : detail::merged_sum(sum);
     return SetUp{merge, c->pattern()};
   });
-  if (!c) add(exec, alpha, a, beta, b, c.emplace(exec, set_up.sum, a.sets()), *plan);
+  if (!c) add(exec, alpha, a, beta, b, c.emplace(exec, set_up.sum, a.sets()), *plan, workspace);
   return *c;
 }
 

@@ -81,13 +81,16 @@ detail::CsrOf<A> spgemm(
   if (engine.outside && order == SumOrder::fixed) {
     throw ArgumentError(detail::message("spgemm", "only Engine::lacuna offers SumOrder::fixed"));
   }
-  detail::PlanForCall plan(exec, options.template get<detail::PlanFor<SpgemmPlan, Matrix>>());
+  auto* given = options.template get<detail::PlanFor<SpgemmPlan, Matrix>>();
+  detail::Scratch scratch(exec, workspace);
+  detail::PlanForCall plan(exec, given);
 
   const detail::PlanFor<detail::PatternPair, Matrix> inputs{
       left.matrix().pattern(), right.matrix().pattern(), left.op(), right.op()};
   std::optional<Matrix> c;
   const auto& set_up = detail::PlanAccess::prepare("spgemm", *plan, inputs, [&] {
-    detail::PlanFor<detail::SpgemmSetUp, Matrix> made(exec, inputs, shape, workspace);
+    detail::PlanFor<detail::SpgemmSetUp, Matrix> made(exec, inputs, shape,
+                                                      given ? nullptr : &scratch, workspace);
     if (engine.outside) {
       c = detail::outside_product(engine.outside, exec, left, right, made, shape, workspace);
     }

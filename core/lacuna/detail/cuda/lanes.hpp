@@ -71,6 +71,24 @@ class LaneGroup {
     return shuffle(value, 0);
   }
 
+  /// The sum of `terms[lane()]` over a whole group of `Width` lanes. Each step halves the terms
+  /// that a lane still holds, so all the sums together take `Width - 1` shuffles.
+  template <class T, int Width>
+  __device__ T sum_each(T (&terms)[Width]) const {
+    LACUNA_IMPL_UNROLL
+    for (int half = Width / 2; half > 0; half /= 2) {
+      const bool upper = (lane_ & half) != 0;
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < half; ++k) {
+        const T theirs = upper ? terms[k] : terms[k + half];
+        terms[k] = (upper ? terms[k + half] : terms[k]) + by_words(theirs, [&](unsigned word) {
+                     return __shfl_xor_sync(mask_, word, half);
+                   });
+      }
+    }
+    return terms[0];
+  }
+
  private:
   template <class T, class Exchange>
   __device__ static T by_words(T value, const Exchange& exchange) {

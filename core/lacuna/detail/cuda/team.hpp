@@ -29,7 +29,9 @@ class CudaTeam {
   template <class Kernel>
   static void launch(const Kokkos::Cuda& exec, const std::string& label, int count,
                      const Kernel& kernel) {
-    for_each_team(label, Policy(exec, count, Size), Launched<Kernel>{kernel});
+    using Bounds = Kokkos::LaunchBounds<Size, resident_teams_of<Kernel>>;
+    for_each_team(label, Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>(exec, count, Size),
+                  Launched<Kernel>{kernel});
   }
 
   __device__ explicit CudaTeam(const Member& member)

@@ -5,6 +5,7 @@
 
 #include <lacuna/detail/host/simd_loops.hpp>
 #include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/row_op.hpp>
 #include <lacuna/detail/rows/split_rows.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
@@ -37,7 +38,7 @@ struct HostSchedule {
   template <class Exec, class Offset, class Load, class Store>
   static void map(const Exec& exec, const char* label, const Tiles<Offset>& tiles, const Load& load,
                   const Store& store) {
-    for_each_tile(exec, label, tiles, [load, store](const Tile<Offset>& tile) {
+    for_each_tile(exec, label, tiles, [load, store](const Tile<Offset>& tile, int /*number*/) {
       for_each_piece(tile, [&](int row, int begin, int end) {
         for (int i = begin; i < end; ++i) {
           store(tile.first_row + row, tile.first + i, load(tile.first + i));
@@ -48,48 +49,55 @@ struct HostSchedule {
 
   template <class Exec, class Offset, class Load, class Op, class Store>
   static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
-                     const Load& load, const Op& op, const SummaryOf<Op>* split,
+                     const Load& load, const Op& op, const CutTotals<SummaryOf<Op>>& pieces,
                      const Store& store) {
-    for_each_tile(exec, label, tiles, [load, op, split, store](const Tile<Offset>& tile) {
-      HostBuffer<ItemOf<Load>> items;
-      load_items(tile, tile.head, larger(tile.head, tile.tail), load, items);
-      for (int row = 0; row < tile.rows; ++row) {
-        const int begin = tile.row_begin(row);
-        HostLoops<ItemOf<Load>> loops{&items[begin], tile.row_begin(row + 1) - begin};
-        store(tile.first.set, tile.first_row + row,
-              row == 0 && tile.head > 0 ? split[tile.head_summary] : Summaries<Op>{op}.of(loops));
-      }
-    });
+    for_each_tile(exec, label, tiles,
+                  [load, op, pieces, store](const Tile<Offset>& tile, int number) {
+                    HostBuffer<ItemOf<Load>> items;
+                    load_items(tile, load, items);
+                    for_each_piece(tile, [&](int row, int begin, int end) {
+                      if (row == tile.rows && begin == end) return;
+                      HostLoops<ItemOf<Load>> loops{&items[begin], end - begin};
+                      const auto total = Summaries<Op>{op}.of(loops);
+                      if (auto* piece = pieces.piece(tile, number, row)) {
+                        *piece = total;
+                      } else {
+                        store(tile.first.set, tile.first_row + row, total);
+                      }
+                    });
+                  });
   }
 
   template <class Exec, class Offset, class Load, class Op, class Store>
   static void transform(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
                         const Load& load, const Op& op, const SummaryOf<Op>* split,
                         const Store& store) {
-    for_each_tile(exec, label, tiles, [load, op, split, store](const Tile<Offset>& tile) {
-      using Item = ItemOf<Load>;
-      HostBuffer<Item> items;
-      load_items(tile, 0, tile.size, load, items);
+    for_each_tile(
+        exec, label, tiles, [load, op, split, store](const Tile<Offset>& tile, int /*number*/) {
+          using Item = ItemOf<Load>;
+          HostBuffer<Item> items;
+          load_items(tile, load, items);
 
-      if constexpr (has_pivot<Op>) {
-        using PivotReducer = typename Op::PivotReducer;
-        HostBuffer<typename PivotReducer::value_type> pivots;
-        spread(
-            tile, pivots.data(), [&](int summary) { return split[summary].pivot; },
-            [&](int begin, int size) {
-              return reduce_padded(PivotReducer{}, &items[begin], size, PivotOf<Op>{op});
-            });
-        for (int i = 0; i < tile.size; ++i) items[i] = op.rebase(items[i], pivots[i]);
-      }
+          if constexpr (has_pivot<Op>) {
+            using PivotReducer = typename Op::PivotReducer;
+            HostBuffer<typename PivotReducer::value_type> pivots;
+            spread(
+                tile, pivots.data(), [&](int summary) { return split[summary].pivot; },
+                [&](int begin, int size) {
+                  return reduce_padded(PivotReducer{}, &items[begin], size, PivotOf<Op>{op});
+                });
+            for (int i = 0; i < tile.size; ++i) items[i] = op.rebase(items[i], pivots[i]);
+          }
 
-      HostBuffer<typename Op::value_type> totals;
-      spread(
-          tile, totals.data(), [&](int summary) { return Summaries<Op>::total(split[summary]); },
-          [&](int begin, int size) {
-            return reduce_padded(op, &items[begin], size, TermOf<Op>{op});
-          });
-      for (int i = 0; i < tile.size; ++i) store(tile.first + i, op.result(items[i], totals[i]));
-    });
+          HostBuffer<typename Op::value_type> totals;
+          spread(
+              tile, totals.data(),
+              [&](int summary) { return Summaries<Op>::total(split[summary]); },
+              [&](int begin, int size) {
+                return reduce_padded(op, &items[begin], size, TermOf<Op>{op});
+              });
+          for (int i = 0; i < tile.size; ++i) store(tile.first + i, op.result(items[i], totals[i]));
+        });
   }
 
  private:
@@ -99,7 +107,7 @@ struct HostSchedule {
     Kokkos::parallel_for(label, Range<Exec>(exec, 0, tiles.count()), [&](std::int64_t number) {
       // A local copy cannot alias the output, so its members stay in registers.
       const Body local = body;  // NOLINT(performance-unnecessary-copy-initialization)
-      local(tiles[static_cast<int>(number)]);
+      local(tiles[static_cast<int>(number)], static_cast<int>(number));
     });
   }
 
@@ -115,18 +123,18 @@ struct HostSchedule {
   }
 
   template <class Offset, class Load>
-  static void load_items(const Tile<Offset>& tile, int from, int to, const Load& load,
+  static void load_items(const Tile<Offset>& tile, const Load& load,
                          HostBuffer<ItemOf<Load>>& items) {
     if constexpr (takes_row<Load>) {
       for_each_piece(tile, [&](int row, int begin, int end) {
-        for (int i = larger(begin, from); i < smaller(end, to); ++i) {
+        for (int i = begin; i < end; ++i) {
           items[i] = load(tile.first_row + row, tile.first + i);
         }
       });
     } else {
-      for (int i = from; i < to; ++i) items[i] = load(tile.first + i);
+      for (int i = 0; i < tile.size; ++i) items[i] = load(tile.first + i);
     }
-    std::fill_n(&items[to], host_padding, ItemOf<Load>{});
+    std::fill_n(&items[tile.size], host_padding, ItemOf<Load>{});
   }
 
   /// Gives each position its row's value: `known(summary)` if the row is cut, else

@@ -5,9 +5,9 @@
 
 #include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
 #include <lacuna/detail/rows/tuning.hpp>
-#include <lacuna/detail/vectors/cut_vectors.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/experimental/vector_layout.hpp>
 
@@ -73,7 +73,7 @@ struct HostVectorTile {
 
   Tiles<Offset> tiles;
   Op op;
-  CutVectors<Total> pieces;
+  CutTotals<Total> pieces;
   experimental::VectorLayout layout;
 };
 
@@ -81,7 +81,7 @@ struct HostVectorSchedule {
   template <class Exec, class Offset, class Op>
   static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
                      std::int64_t /*longest_row*/, const experimental::VectorLayout& layout,
-                     const Op& op, const CutVectors<typename Op::value_type>& pieces) {
+                     const Op& op, const CutTotals<typename Op::value_type>& pieces) {
     for_each_index_dynamic(exec, label, tiles.count(), host_tiles_per_turn,
                            [&](std::int64_t number) {
                              // A local copy cannot alias the output, so its members stay in

@@ -1,25 +1,29 @@
 #pragma once
 
-// Rows of vectors that cross tiles. Each tile leaves the totals of its pieces of them, which are
+// Reductions of rows that cross tiles. Each tile leaves the totals of its pieces of them, which are
 // then joined in a tree whose shape depends on the row alone.
 
 #include <lacuna/detail/divider.hpp>
 #include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/message.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
+#include <lacuna/experimental/row_partition.hpp>
 
 #include <cstdint>
-#include <type_traits>
-#include <utility>
+#include <string>
 
 namespace lacuna::detail {
 
-template <class Op>
-using TargetOf = std::remove_pointer_t<decltype(std::declval<const Op&>().target(0, 0))>;
-
-/// Two vectors for each tile: one for a cut row that ends in it, one for a row that goes on.
+/// Two totals, or vectors of them, for each tile: one for a cut row that ends in it, and one for a
+/// row that goes on.
 template <class Total>
-struct CutVectors {
+struct CutTotals {
+  template <class Offset, class MemorySpace>
+  static std::int64_t count(const experimental::RowPartition<Offset, MemorySpace>& rows,
+                            std::int64_t elements_each) {
+    return rows.most_cuts() > 0 ? elements_each * 2 * rows.tiles().count() : 0;
+  }
+
   KOKKOS_FUNCTION Total* head(std::int64_t tile) const { return data + 2 * tile * pitch; }
   KOKKOS_FUNCTION Total* tail(std::int64_t tile) const { return head(tile) + pitch; }
 
@@ -34,11 +38,12 @@ struct CutVectors {
   std::int64_t pitch;
 };
 
-/// One level of the tree, for one feature at one boundary. A row's last level stores its result.
-template <class Offset, class Op>
-struct JoinCutVectors {
-  using Total = typename Op::value_type;
+/// One level of the tree, for one feature at one boundary. A row's last level finishes it.
+template <class Offset, class Reducer, class Finish>
+struct JoinCutTotals {
+  using Total = typename Reducer::value_type;
   static constexpr int fan_in = 64;
+  static constexpr int batch = 16;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
     const auto number = static_cast<int>(width.quotient(i));
@@ -54,25 +59,45 @@ struct JoinCutVectors {
     // The piece before a cut is the tail of the tile before it.
     const auto count =
         static_cast<int>(smaller<std::int64_t>((cut.last_cut - own) / stride + 1, fan_in));
-    Total total = op.identity();
-    for (int k = 0; k < count; ++k) {
-      total = op.join(total, pieces.tail(number - 1 + k * stride)[feature]);
+    Total total = reducer.identity();
+    for (int first = 0; first < count; first += batch) {
+      Total loaded[batch];
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        loaded[k] = pieces.tail(number - 1 + smaller(first + k, count - 1) * stride)[feature];
+      }
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < batch; ++k)
+        total = first + k < count ? reducer.join(total, loaded[k]) : total;
     }
     if (cuts > stride * fan_in) {
       pieces.tail(number - 1)[feature] = total;
-    } else if (auto* target = op.target(set, cut.row)) {
-      target += feature * target_stride;
-      *target = op.result(op.join(total, pieces.head(number + cuts - 1)[feature]),
-                          op.reads_target() ? *target : TargetOf<Op>{});
+    } else {
+      finish(set, cut.row, feature, reducer.join(total, pieces.head(number + cuts - 1)[feature]));
     }
   }
 
   Tiles<Offset> tiles;
-  Op op;
-  CutVectors<Total> pieces;
+  Reducer reducer;
+  Finish finish;
+  CutTotals<Total> pieces;
   Divider width;
-  std::int64_t target_stride;
   std::int64_t stride;
 };
+
+/// Calls `finish(set, row, feature, total)` for each row that is cut.
+template <class Exec, class Offset, class MemorySpace, class Reducer, class Finish>
+void join_cut_totals(const Exec& exec, const char* label,
+                     const experimental::RowPartition<Offset, MemorySpace>& rows,
+                     std::int64_t width, const CutTotals<typename Reducer::value_type>& pieces,
+                     const Reducer& reducer, const Finish& finish) {
+  using Join = JoinCutTotals<Offset, Reducer, Finish>;
+  if (rows.most_cuts() == 0) return;
+  const std::string join_label = concat(label, "::join");
+  for (std::int64_t stride = 1; stride == 1 || stride < rows.most_cuts(); stride *= Join::fan_in) {
+    for_each_index(exec, join_label.c_str(), rows.tiles().count() * width,
+                   Join{rows.tiles(), reducer, finish, pieces, Divider(width), stride});
+  }
+}
 
 }  // namespace lacuna::detail

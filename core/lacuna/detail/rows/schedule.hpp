@@ -35,10 +35,10 @@ struct TeamSchedule {
 
   template <class Exec, class Offset, class Load, class Op, class Store>
   static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
-                     const Load& load, const Op& op, const SummaryOf<Op>* split,
+                     const Load& load, const Op& op, const CutTotals<SummaryOf<Op>>& pieces,
                      const Store& store) {
     Team::launch(exec, label, tiles.count(),
-                 ReduceTile<Team, Items, Offset, Load, Op, Store>{tiles, load, op, split, store});
+                 ReduceTile<Team, Items, Offset, Load, Op, Store>{tiles, load, op, pieces, store});
   }
 
   template <class Exec, class Offset, class Load, class Op, class Store>

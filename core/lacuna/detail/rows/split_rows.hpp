@@ -1,7 +1,7 @@
 #pragma once
 
-// Summaries of the rows that are cut, found before the tiles run, so that each tile can finish
-// alone.
+// Summaries of the rows that are cut, found before the tiles run, so that each tile can transform
+// its entries alone.
 //
 // Every cut summarises one piece of its row. The pieces are then joined in a tree whose shape
 // depends on the row alone, and the row's summary ends up at its first cut.

@@ -2,6 +2,7 @@
 
 // What a team does with its tile, for each row primitive.
 
+#include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/row_op.hpp>
 #include <lacuna/detail/rows/team_tile.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
@@ -57,6 +58,7 @@ struct ReduceTile {
   using Steps = TeamTile<Team, Items, Offset>;
   using Item = ItemOf<Load>;
   using Total = typename Op::value_type;
+  static constexpr unsigned resident_teams = resident_teams_of<Load>;
 
   struct Shared {
     union {
@@ -70,10 +72,9 @@ struct ReduceTile {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Shared& shared) const {
     const Tile<Offset> tile = tiles[team.number()];
-    if (tile.rows == 0) return;
     Steps steps(team, tile);
     Item items[Items];
-    steps.load(load, tile.head, tile.tail, items, shared.items, shared.ends, shared.rows);
+    steps.load(load, items, shared.items, shared.ends, shared.rows);
 
     Total totals[Items];
     LACUNA_IMPL_UNROLL
@@ -83,18 +84,23 @@ struct ReduceTile {
     for (int k = 0; k < Items; ++k) shared.totals[steps.blocked(k)] = totals[k];
     team.barrier();
 
+    if (team.rank() == 0 && tile.tail < tile.size)
+      *pieces.tail(team.number()) = shared.totals[tile.size - 1];
     for (int row = team.rank(); row < tile.rows; row += Team::size) {
       const int end = tile.row_begin(row + 1);
-      Total total = end > tile.row_begin(row) ? shared.totals[end - 1] : op.identity();
-      if (row == 0 && tile.head > 0) total = split[tile.head_summary];
-      store(tile.first.set, tile.first_row + row, total);
+      const Total total = end > tile.row_begin(row) ? shared.totals[end - 1] : op.identity();
+      if (row == 0 && tile.head > 0) {
+        *pieces.head(team.number()) = total;
+      } else {
+        store(tile.first.set, tile.first_row + row, total);
+      }
     }
   }
 
   Tiles<Offset> tiles;
   Load load;
   Op op;
-  const Total* split;
+  CutTotals<Total> pieces;
   Store store;
 };
 
@@ -122,7 +128,7 @@ struct TransformTile {
     if (tile.size == 0) return;
     Steps steps(team, tile);
     Item items[Items];
-    steps.load(load, 0, tile.size, items, shared.items, shared.ends, shared.rows);
+    steps.load(load, items, shared.items, shared.ends, shared.rows);
     if constexpr (has_pivot<Op>) rebase(steps, items, shared);
 
     Total totals[Items];

@@ -84,9 +84,9 @@ class TeamTile {
     team_.barrier();
   }
 
-  /// Loads the positions in `[from, to)` into `items`, blocked, and finds where rows end.
+  /// Loads the tile into `items`, blocked, and finds where rows end.
   template <class Load, class Item, class Rows>
-  KOKKOS_FORCEINLINE_FUNCTION void load(const Load& load, int from, int to, Item (&items)[Items],
+  KOKKOS_FORCEINLINE_FUNCTION void load(const Load& load, Item (&items)[Items],
                                         Buffer<Item>& buffer, EndStorage& ends,
                                         [[maybe_unused]] Rows& rows) {
     ends.flags[team_.rank()] = {};
@@ -98,7 +98,7 @@ class TeamTile {
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
       items[k] = Item{};
-      if ((from > 0 && striped_below(k, from)) || !striped_below(k, to)) continue;
+      if (!striped_below(k, tile_.size)) continue;
       if constexpr (takes_row<Load>) {
         items[k] = load(tile_.first_row + rows.rows[striped(k)], striped_entry(k));
       } else {

@@ -3,9 +3,11 @@
 // The few consecutive or interleaved features of a dense vector that one GPU lane works on.
 
 #include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/cache_hints.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -30,17 +32,28 @@ bool is_pack_aligned(const T* data, Strides... strides) {
          ((static_cast<std::size_t>(strides) * sizeof(T) % pack_bytes == 0) && ...);
 }
 
+/// Through a pointer to const, memory that the kernel does not write.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION std::remove_const_t<T> load_element(T* address) {
+  return std::is_const_v<T> ? load_constant(address) : *address;
+}
+
 /// Features `first` to `first + Size - 1` of aligned, contiguous vectors: one access.
 template <int Size>
 struct WholePack {
+  static constexpr int size = Size;
+
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION Pack<T, Size> read(const T* vector, std::int64_t /*stride*/) const {
-    return *reinterpret_cast<const Pack<T, Size>*>(vector + first);
+  KOKKOS_FORCEINLINE_FUNCTION auto read(T* vector, std::int64_t /*stride*/) const {
+    using Whole = Pack<std::remove_const_t<T>, Size>;
+    return load_element(
+        reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Whole, Whole>*>(vector +
+                                                                                      first));
   }
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void write(T* vector, std::int64_t /*stride*/,
                                          const Pack<T, Size>& pack) const {
-    *reinterpret_cast<Pack<T, Size>*>(vector + first) = pack;
+    store_once(reinterpret_cast<Pack<T, Size>*>(vector + first), pack);
   }
 
   std::int64_t first;
@@ -49,11 +62,16 @@ struct WholePack {
 /// Up to `Size` features, `step` apart, of any vectors. Those from `width` on read as zero.
 template <int Size>
 struct LoosePack {
+  static constexpr int size = Size;
+
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION Pack<T, Size> read(const T* vector, std::int64_t stride) const {
-    Pack<T, Size> pack;
+  KOKKOS_FORCEINLINE_FUNCTION auto read(T* vector, std::int64_t stride) const {
+    Pack<std::remove_const_t<T>, Size> pack;
     LACUNA_IMPL_UNROLL
-    for (int k = 0; k < Size; ++k) pack[k] = has(k) ? vector[(first + k * step) * stride] : T{};
+    for (int k = 0; k < Size; ++k) {
+      pack[k] =
+          has(k) ? load_element(vector + (first + k * step) * stride) : std::remove_const_t<T>{};
+    }
     return pack;
   }
   template <class T>

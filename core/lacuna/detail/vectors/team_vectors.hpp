@@ -4,8 +4,8 @@
 // exchange anything, so one kernel serves CUDA and the portable schedule.
 
 #include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
-#include <lacuna/detail/vectors/cut_vectors.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/detail/vectors/pack.hpp>
 #include <lacuna/experimental/vector_layout.hpp>
@@ -35,15 +35,18 @@ struct LaneSplit {
   std::int64_t blocks;
 };
 
-template <class Team, bool Aligned, class Offset, class Op>
+/// `Lane` is a WholePack or a LoosePack.
+template <class Team, class Lane, class Offset, class Op>
 struct ReduceVectorTile {
   using Total = typename Op::value_type;
-  static constexpr int features = pack_size<Total>;
+  static constexpr int features = Lane::size;
   using Totals = Pack<Total, features>;
-  using Lane = std::conditional_t<Aligned, WholePack<features>, LoosePack<features>>;
 
-  /// Vectors in flight in each lane. More would cost more in occupancy than they hide.
-  static constexpr int batch = 4;
+  static constexpr bool is_narrow = features * sizeof(Total) < pack_bytes;
+  static constexpr bool is_whole = std::is_same_v<Lane, WholePack<features>>;
+  /// Vectors in flight in each lane, and the teams whose registers then fit.
+  static constexpr int batch = is_narrow ? 8 : is_whole ? 6 : 4;
+  static constexpr unsigned resident_teams = is_narrow ? 10 : is_whole ? 8 : 6;
 
   struct Shared {
     /// Each thread's totals over its two parts of long rows.
@@ -80,7 +83,7 @@ struct ReduceVectorTile {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Lane lane_features(std::int64_t first, int lane) const {
-    if constexpr (Aligned) {
+    if constexpr (is_whole) {
       return {first + lane * features};
     } else {
       // Interleaved, so that narrow loads coalesce as well.
@@ -99,7 +102,12 @@ struct ReduceVectorTile {
     LACUNA_IMPL_NO_UNROLL
     for (; left >= batch; left -= batch, index += batch)
       add<batch>(totals, source, index, batch, own);
-    if (left > 0) add<batch - 1>(totals, source, index, left, own);
+    // Narrow groups are many to a warp, which would take both branches anyway.
+    if (left > (is_narrow ? 0 : batch / 2)) {
+      add<batch - 1>(totals, source, index, left, own);
+    } else if (left > 0) {
+      add<batch / 2>(totals, source, index, left, own);
+    }
     return totals;
   }
 
@@ -147,7 +155,7 @@ struct ReduceVectorTile {
 
   Tiles<Offset> tiles;
   Op op;
-  CutVectors<Total> pieces;
+  CutTotals<Total> pieces;
   experimental::VectorLayout layout;
   std::int64_t longest_row;
   int lanes;
@@ -161,21 +169,29 @@ struct TeamVectorSchedule {
   template <class Exec, class Offset, class Op>
   static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
                      std::int64_t longest_row, const experimental::VectorLayout& layout,
-                     const Op& op, const CutVectors<typename Op::value_type>& pieces) {
+                     const Op& op, const CutTotals<typename Op::value_type>& pieces) {
     constexpr int features = pack_size<typename Op::value_type>;
-    const LaneSplit split(divide_up<std::int64_t>(layout.width, features), tiles.count(),
-                          Team::size);
-    const bool aligned = layout.aligned && layout.source_stride == 1 && layout.target_stride == 1 &&
-                         layout.width % features == 0;
-    const std::int64_t per_launch = highest<int> / tiles.count();
-    for (std::int64_t first = 0; first < split.blocks; first += per_launch) {
-      const auto blocks = static_cast<int>(smaller(split.blocks - first, per_launch));
-      const auto launch = [&](auto is_aligned) {
-        using Kernel = ReduceVectorTile<Team, decltype(is_aligned)::value, Offset, Op>;
+    // A narrow vector that is no whole number of packs has a lane for each feature.
+    constexpr std::int64_t widest_without_packs = 16;
+    const bool whole = layout.width % features == 0;
+    const bool packed = whole || layout.width > widest_without_packs;
+    const LaneSplit split(packed ? divide_up<std::int64_t>(layout.width, features) : layout.width,
+                          tiles.count(), Team::size);
+    const auto launch = [&](auto lane) {
+      using Kernel = ReduceVectorTile<Team, decltype(lane), Offset, Op>;
+      const std::int64_t per_launch = highest<int> / tiles.count();
+      for (std::int64_t first = 0; first < split.blocks; first += per_launch) {
+        const auto blocks = static_cast<int>(smaller(split.blocks - first, per_launch));
         Team::launch(exec, label, tiles.count() * blocks,
                      Kernel{tiles, op, pieces, layout, longest_row, split.lanes, first, blocks});
-      };
-      aligned ? launch(std::true_type{}) : launch(std::false_type{});
+      }
+    };
+    if (whole && layout.aligned && layout.source_stride == 1 && layout.target_stride == 1) {
+      launch(WholePack<features>{});
+    } else if (packed) {
+      launch(LoosePack<features>{});
+    } else {
+      launch(LoosePack<1>{});
     }
   }
 };

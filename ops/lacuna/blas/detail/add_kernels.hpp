@@ -3,83 +3,76 @@
 // The columns and values of a sum, from its merge.
 
 #include <lacuna/blas/detail/merge.hpp>
+#include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 
 #include <cstdint>
 
 namespace lacuna::detail {
 
-/// `alpha * values`, which repeat with a period if the matrix is broadcast.
-template <class Scalar>
-struct Addend {
-  KOKKOS_FUNCTION const Scalar* at(int set, std::int64_t k) const {
-    if (repeats) k -= nnz.quotient(k) * nnz.divisor();
-    return values + set * nnz.divisor() + k;
-  }
-  Scalar factor;
-  const Scalar* values;
-  Divider nnz;
-  bool repeats;
-};
-
-/// Writes the results of one value set, and the columns unless those are null.
-template <class Scalar, class Ordinal, class Offset>
+/// Writes the values of one set, and the columns too if `WithColumns`.
+template <class Scalar, class Ordinal, class Offset, bool WithColumns>
 struct WriteSum {
+  struct Addend {
+    Scalar factor;
+    const Scalar* values;
+    const Ordinal* columns;
+  };
   struct Item {
     Scalar value;
     Ordinal column;
-    /// Negative for a slot beyond its block's results.
     std::int64_t position;
   };
 
-  /// The operands are chosen by address, which costs a CPU no mispredicted branch.
+  /// The operands are chosen by address, so there is no branch to mispredict or to wait behind.
   KOKKOS_FORCEINLINE_FUNCTION Item item(const MergeBlock<Offset>& block, std::int64_t start,
                                         int i) const {
     const bool has_a = (block.in_a >> i & 1U) != 0;
     const bool has_b = (block.in_b >> i & 1U) != 0;
-    const auto in_a = static_cast<std::int64_t>(block.a_at(i));
-    const auto in_b = static_cast<std::int64_t>(block.b_at(i));
-    const Scalar first = *pick(has_a, a.at(set, in_a), b.at(set, in_b));
-    const Scalar second = *pick(has_b, b.at(set, in_b), a.at(set, in_a));
-    const Scalar alone = select(has_a, a.factor, b.factor) * first;
-    return {select(has_a && has_b, multiply_add(b.factor, second, alone), alone),
-            columns ? *pick(has_a, a_columns + in_a, b_columns + in_b) : Ordinal{}, start + i};
+    const Offset in_a = block.a_at(i);
+    const Offset in_b = block.b_at(i);
+    const Scalar first = load_constant(pick(has_a, a.values + in_a, b.values + in_b));
+    const Scalar second = load_constant(pick(has_b, b.values + in_b, a.values + in_a));
+    const Scalar alone = pick(has_a, a.factor, b.factor) * first;
+    return {
+        pick(has_a && has_b, multiply_add(b.factor, second, alone), alone),
+        WithColumns ? load_constant(pick(has_a, a.columns + in_a, b.columns + in_b)) : Ordinal{},
+        start + i};
   }
 
-  /// A slot of a block, for a GPU thread.
+  /// A slot of a block, for a GPU thread. Those beyond the block's results are not stored.
   KOKKOS_FUNCTION Item operator()(std::int64_t slot) const {
-    const MergeBlock<Offset> block = blocks[slot / merge_block_size];
+    const auto number = static_cast<std::uint64_t>(slot) / merge_block_size;
+    const MergeBlock<Offset> block = load_constant(blocks + number);
     const auto i = static_cast<int>(slot & (merge_block_size - 1));
-    if (i >= block.results()) return {{}, {}, -1};
-    return item(block, starts[slot / merge_block_size], i);
+    Item result = item(block, load_constant(starts + number), smaller(i, block.results() - 1));
+    result.position = i < block.results() ? result.position : -1;
+    return result;
   }
   KOKKOS_FUNCTION void operator()(std::int64_t /*slot*/, const Item& result) const {
     if (result.position < 0) return;
     values[result.position] = result.value;
-    if (columns) columns[result.position] = result.column;
+    if constexpr (WithColumns) columns[result.position] = result.column;
   }
 
+  /// GCC would turn the plain expression into a branch.
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static const T* pick(bool condition, const T* yes, const T* no) {
+  KOKKOS_FORCEINLINE_FUNCTION static T pick(bool condition, T yes, T no) {
 #ifdef LACUNA_IMPL_DEVICE_PASS
     return condition ? yes : no;
 #else
-    const T* const both[] = {no, yes};
+    const T both[] = {no, yes};
     return both[int{condition}];
 #endif
   }
 
   const MergeBlock<Offset>* blocks;
   const std::int64_t* starts;
-  Addend<Scalar> a;
-  Addend<Scalar> b;
-  const Ordinal* a_columns;
-  const Ordinal* b_columns;
-  int set;
+  Addend a;
+  Addend b;
   Scalar* values;
   Ordinal* columns;
 };
@@ -103,37 +96,40 @@ struct SparseSum {
   Workspace<MemoryOf<Matrix>>* workspace;
 };
 
-template <class Sum, class Scalar, class Ordinal>
-void write_sum(const Sum& sum, Scalar* values, Ordinal* columns) {
-  using Kernel = WriteSum<Scalar, Ordinal, typename Sum::Matrix::offset_type>;
+template <bool WithColumns, class Sum>
+void write_sum(const Sum& sum, int set, const typename Sum::Matrix& c) {
+  using Matrix = typename Sum::Matrix;
+  using Scalar = typename Sum::Scalar;
+  using Ordinal = typename Matrix::ordinal_type;
+  using Offset = typename Matrix::offset_type;
+  using Kernel = WriteSum<Scalar, Ordinal, Offset, WithColumns>;
   constexpr const char* label = "lacuna::add::values";
   const auto& merge = sum.merge;
-  const auto addend = [](Scalar factor, const auto& matrix, const auto& merged) {
-    return Addend<Scalar>{factor, matrix.values().data(), Divider(matrix.nnz()),
-                          matrix.nnz() != merged.nnz()};
+  if (merge.nnz == 0) return;
+  Scratch scratch(sum.exec, sum.workspace);
+  const auto addend = [&](Scalar factor, const auto& matrix, const auto& merged) {
+    const ValueSource<Scalar, Offset> source{matrix.values().data() + set * matrix.nnz(), nullptr,
+                                             false};
+    return typename Kernel::Addend{
+        factor, values_over(sum.exec, source, matrix.nnz(), merged, scratch).values().data(),
+        merged.columns().data()};
   };
-  const std::int64_t blocks = extent_of(merge.blocks) - 1;
-  for (int set = 0; set < sum.a.sets() && merge.nnz > 0; ++set) {
-    const Kernel kernel{merge.blocks.data(),
-                        merge.starts.data(),
-                        addend(sum.alpha, sum.a, merge.a),
-                        addend(sum.beta, sum.b, merge.b),
-                        merge.a.columns().data(),
-                        merge.b.columns().data(),
-                        set,
-                        values + set * merge.nnz,
-                        set == 0 ? columns : nullptr};
-    if constexpr (runs_on_host<typename Sum::Exec>) {
-      for_each_index(sum.exec, label, blocks, [&](std::int64_t number) {
-        // A local copy cannot alias the output, so its members stay in registers.
-        const Kernel local = kernel;
-        const auto block = local.blocks[number];
-        const std::int64_t start = local.starts[number];
-        for (int i = 0; i < block.results(); ++i) local(0, local.item(block, start, i));
-      });
-    } else {
-      map_indices(sum.exec, label, blocks * merge_block_size, kernel, kernel);
-    }
+  const Kernel kernel{merge.blocks.data(),
+                      merge.starts.data(),
+                      addend(sum.alpha, sum.a, merge.a),
+                      addend(sum.beta, sum.b, merge.b),
+                      c.values().data() + set * merge.nnz,
+                      ColumnAccess::shared(c.pattern()).writable().data()};
+  if constexpr (runs_on_host<typename Sum::Exec>) {
+    for_each_index(sum.exec, label, merge.used_blocks, [&](std::int64_t number) {
+      // A local copy cannot alias the output, so its members stay in registers.
+      const Kernel local = kernel;
+      const auto block = local.blocks[number];
+      const std::int64_t start = local.starts[number];
+      for (int i = 0; i < block.results(); ++i) local(0, local.item(block, start, i));
+    });
+  } else {
+    map_indices(sum.exec, label, merge.used_blocks * merge_block_size, kernel, kernel);
   }
 }
 
@@ -150,8 +146,6 @@ typename Sum::Matrix merged_sum(const Sum& sum) {
   const std::int64_t count = shape.stacked_rows() + 1;
   const auto offsets = allocate<Offset, MemorySpace>(exec, label, count);
   const auto columns = allocate<Ordinal, MemorySpace>(exec, "lacuna::add::columns", merge.nnz);
-  const auto values = allocate<typename Sum::Scalar, MemorySpace>(exec, "lacuna::add::values",
-                                                                  sum.a.sets() * merge.nnz);
   if (merge.nnz == 0) {
     fill(exec, label, offsets.data(), count, Offset{0});
   } else {
@@ -163,10 +157,10 @@ typename Sum::Matrix merged_sum(const Sum& sum) {
     return PatternAccess::facts(pattern).longest_row;
   };
   const PatternFacts facts{true, true, smaller(longest(merge.a) + longest(merge.b), shape.cols())};
-  // Made first, since it allocates, and on a GPU that would wait for the long pass below.
-  const auto pattern = PatternAccess::make(exec, "add", shape, offsets, columns, facts);
-  write_sum(sum, values.data(), columns.data());
-  return {pattern, values, sum.a.sets()};
+  Matrix c(exec, PatternAccess::make(exec, "add", shape, offsets, columns, facts), sum.a.sets());
+  write_sum<true>(sum, 0, c);
+  for (int set = 1; set < c.sets(); ++set) write_sum<false>(sum, set, c);
+  return c;
 }
 
 }  // namespace lacuna::detail

@@ -9,85 +9,165 @@
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <utility>
 
 namespace lacuna::detail {
+
+/// One axis of both sides of a copy.
+struct CopyAxis {
+  std::int64_t extent;
+  std::int64_t from;
+  std::int64_t to;
+};
+
+/// The axes of a copy, merged where they continue each other. The first is the target's fastest,
+/// and the second is the source's fastest of the rest.
+template <class Scalar>
+std::array<CopyAxis, 4> copy_axes(const Dense<const Scalar>& from, const Dense<Scalar>& to) {
+  constexpr CopyAxis unused{1, 0, 0};
+  std::array<CopyAxis, 4> axes{};
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    axes[i] = {to.axes()[i].extent, from.axes()[i].stride, to.axes()[i].stride};
+  }
+  for (CopyAxis& inner : axes) {
+    for (int round = 1; round < 4; ++round) {
+      for (CopyAxis& outer : axes) {
+        if (&outer == &inner || inner.extent == 1 || outer.extent == 1 ||
+            outer.from != inner.from * inner.extent || outer.to != inner.to * inner.extent) {
+          continue;
+        }
+        inner.extent *= std::exchange(outer, unused).extent;
+      }
+    }
+  }
+  const auto by = [](std::int64_t CopyAxis::*stride) {
+    return [=](const CopyAxis& a, const CopyAxis& b) {
+      return std::pair(a.extent == 1, a.*stride) < std::pair(b.extent == 1, b.*stride);
+    };
+  };
+  std::swap(axes[0], *std::min_element(axes.begin(), axes.end(), by(&CopyAxis::to)));
+  std::swap(axes[1], *std::min_element(axes.begin() + 1, axes.end(), by(&CopyAxis::from)));
+  return axes;
+}
 
 template <class Team, class Scalar>
 struct CopyDenseTile {
   /// Eight elements in flight in each GPU thread.
+  static constexpr int batch_bits = 3;
+  static constexpr int batch = 1 << batch_bits;
   static constexpr int tile_bits = 11;
-  static constexpr int per_thread = (1 << tile_bits) / Team::size;
-  /// A row of 32 elements is at least a cache line.
-  static constexpr int most_width_bits = 5;
+  static constexpr int threads = 1 << (tile_bits - batch_bits);
 
   /// With one element of padding in 32, against bank conflicts.
   using Shared = RawArray<Scalar, (1 << tile_bits) + (1 << (tile_bits - 5))>;
 
+  /// `x` runs along the first axis and `y` along the second.
   struct Cell {
-    int row;
-    int feature;
+    int x;
+    int y;
+  };
+  /// A thread's cells are `first + k * step`.
+  struct Walk {
+    KOKKOS_FUNCTION Cell operator[](int k) const {
+      return {first.x + k * step.x, first.y + k * step.y};
+    }
+    Cell first;
+    Cell step;
   };
 
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
-    const std::int64_t number = first + team.number();
+    const std::int64_t number = first_tile + team.number();
     const std::int64_t band = across.quotient(number);
-    const std::int64_t matrix = down.quotient(band);
-    const std::int64_t member = heads.quotient(matrix);
-    const Place corner{member, (band - matrix * down.divisor()) << (tile_bits - width_bits),
-                       matrix - member * heads.divisor()};
-    const std::int64_t feature = (number - band * across.divisor()) << width_bits;
-    const auto inside = [&](Cell cell) {
-      return cell.row < to.row.extent - corner.row && cell.feature < to.feature.extent - feature;
-    };
-
-    if (from.data) {
-      const Scalar* source = from.at(corner) + feature * from.feature.stride;
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < per_thread; ++k) {
-        const Cell cell = cell_of(from, k * Team::size + team.rank());
-        shared[slot(cell)] = inside(cell) ? source[offset(from, cell)] : Scalar{};
-      }
-      team.barrier();
-    }
-    Scalar* target = to.at(corner) + feature * to.feature.stride;
+    const std::int64_t plane = down.quotient(band);
+    const std::int64_t outer = planes.quotient(plane);
+    const std::int64_t corner[] = {(number - band * across.divisor()) << x_bits,
+                                   (band - plane * down.divisor()) << (tile_bits - x_bits),
+                                   plane - outer * planes.divisor(), outer};
+    const Scalar* source = from;
+    Scalar* target = to;
     LACUNA_IMPL_UNROLL
-    for (int k = 0; k < per_thread; ++k) {
-      const Cell cell = cell_of(to, k * Team::size + team.rank());
-      if (!inside(cell)) continue;
-      Scalar& element = target[offset(to, cell)];
-      const Scalar value = from.data ? conjugate_if(conjugate, shared[slot(cell)]) : Scalar{};
-      element = beta == Scalar{} ? value : multiply_add(beta, element, value);
+    for (int axis = 0; axis < 4; ++axis) {
+      source += corner[axis] * axes[axis].from;
+      target += corner[axis] * axes[axis].to;
+    }
+    const Cell end{
+        static_cast<int>(smaller<std::int64_t>(axes[0].extent - corner[0], 1 << tile_bits)),
+        static_cast<int>(smaller<std::int64_t>(axes[1].extent - corner[1], 1 << tile_bits))};
+    if constexpr (Team::size == 1) {
+      copy_alone(source, target,
+                 {smaller(end.x, 1 << x_bits), smaller(end.y, 1 << (tile_bits - x_bits))});
+    } else {
+      static_assert(Team::size == threads);
+      copy_together(team, source, target, end, shared);
     }
   }
 
-  /// The `i`th cell of a tile, in the order of `dense`'s memory.
-  template <class T>
-  KOKKOS_FUNCTION Cell cell_of(const Dense<T>& dense, int i) const {
-    const int height_bits = tile_bits - width_bits;
-    if (dense.feature.stride <= dense.row.stride) {
-      return {i >> width_bits, i & ((1 << width_bits) - 1)};
+  KOKKOS_FUNCTION void copy_alone(const Scalar* source, Scalar* target, Cell end) const {
+    const CopyDenseTile local = *this;
+    for (int y = 0; y < end.y; ++y) {
+      for (int x = 0; x < end.x; ++x) {
+        Scalar& element = target[x * local.axes[0].to + y * local.axes[1].to];
+        const Scalar value =
+            local.from ? source[x * local.axes[0].from + y * local.axes[1].from] : Scalar{};
+        element = multiply_add(local.beta, local.beta != Scalar{} ? element : Scalar{},
+                               conjugate_if(local.conjugate, value));
+      }
     }
-    return {i & ((1 << height_bits) - 1), i >> height_bits};
-  }
-  template <class T>
-  KOKKOS_FUNCTION static std::int64_t offset(const Dense<T>& dense, Cell cell) {
-    return cell.row * dense.row.stride + cell.feature * dense.feature.stride;
-  }
-  KOKKOS_FUNCTION int slot(Cell cell) const {
-    const int i = (cell.row << width_bits) + cell.feature;
-    return i + (i >> 5);
   }
 
-  Dense<const Scalar> from;
-  Dense<Scalar> to;
+  KOKKOS_FORCEINLINE_FUNCTION void copy_together(const Team& team, const Scalar* source,
+                                                 Scalar* target, Cell end, Shared& shared) const {
+    const auto inside = [&](Cell cell) { return cell.x < end.x && cell.y < end.y; };
+    const auto slot = [&](Cell cell) {
+      return (cell.y << x_bits) + cell.x + (((cell.y << x_bits) + cell.x) >> 5);
+    };
+    const auto along_x = [&](int bits) -> Walk {
+      if (bits + batch_bits <= tile_bits)
+        return {{team.rank() & ((1 << bits) - 1), team.rank() >> bits}, {0, threads >> bits}};
+      const int part = bits - batch_bits;
+      return {{team.rank() & ((1 << part) - 1), team.rank() >> part}, {1 << part, 0}};
+    };
+    const Walk write = along_x(x_bits);
+    const Walk turned = along_x(tile_bits - x_bits);
+    const Walk read = axes[0].from <= axes[1].from
+                          ? write
+                          : Walk{{turned.first.y, turned.first.x}, {turned.step.y, turned.step.x}};
+
+    Scalar items[batch];
+    source += read.first.x * axes[0].from + read.first.y * axes[1].from;
+    const std::int64_t read_step = read.step.x * axes[0].from + read.step.y * axes[1].from;
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < batch; ++k, source += read_step)
+      items[k] = from && inside(read[k]) ? *source : Scalar{};
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < batch; ++k) shared[slot(read[k])] = conjugate_if(conjugate, items[k]);
+
+    target += write.first.x * axes[0].to + write.first.y * axes[1].to;
+    const std::int64_t write_step = write.step.x * axes[0].to + write.step.y * axes[1].to;
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < batch; ++k)
+      items[k] = beta != Scalar{} && inside(write[k]) ? target[k * write_step] : Scalar{};
+    team.barrier();
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < batch; ++k, target += write_step) {
+      const Scalar value = multiply_add(beta, items[k], shared[slot(write[k])]);
+      if (inside(write[k])) *target = value;
+    }
+  }
+
+  const Scalar* from;
+  Scalar* to;
+  CopyAxis axes[4];
   Scalar beta;
   bool conjugate;
-  int width_bits;
+  int x_bits;
   Divider across;
   Divider down;
-  Divider heads;
-  std::int64_t first;
+  Divider planes;
+  std::int64_t first_tile;
 };
 
 /// `to = from + beta * to`, where `from` broadcasts and counts as zero if it has no data. `to` is
@@ -97,18 +177,28 @@ void copy_dense(const Exec& exec, const char* label, const Dense<const Scalar>& 
                 const Dense<Scalar>& to, Scalar beta = {}, bool conjugate = false) {
   using Team = StreamingTeam<Exec>;
   using Kernel = CopyDenseTile<Team, Scalar>;
+  // Two cache lines of floats. A CPU holds fewer, as a power-of-two stride maps them to one set.
+  constexpr int usual_x_bits = runs_on_host<Exec> ? 4 : 6;
   if (to.size() == 0) return;
-  // A tile is as wide as it must be to cover a short matrix, or as narrow as a narrow one.
-  const int width_bits =
-      smaller(bits_for(to.feature.extent),
-              larger(+Kernel::most_width_bits, Kernel::tile_bits - bits_for(to.row.extent)));
-  const auto across = divide_up(to.feature.extent, std::int64_t{1} << width_bits);
-  const auto down = divide_up(to.row.extent, std::int64_t{1} << (Kernel::tile_bits - width_bits));
-  const std::int64_t tiles = to.member.extent * to.head.extent * down * across;
+  const auto axes = copy_axes(from, to);
+  // A tile is as wide as it must be to cover a short second axis, or as narrow as a short first.
+  const int x_bits = smaller(bits_for(axes[0].extent),
+                             larger(usual_x_bits, Kernel::tile_bits - bits_for(axes[1].extent)));
+  const auto across = divide_up(axes[0].extent, std::int64_t{1} << x_bits);
+  const auto down = divide_up(axes[1].extent, std::int64_t{1} << (Kernel::tile_bits - x_bits));
+  const std::int64_t tiles = across * down * axes[2].extent * axes[3].extent;
   for (std::int64_t first = 0; first < tiles; first += highest<int>) {
     Team::launch(exec, label, static_cast<int>(smaller<std::int64_t>(tiles - first, highest<int>)),
-                 Kernel{from, to, beta, conjugate, width_bits, Divider(across), Divider(down),
-                        Divider(to.head.extent), first});
+                 Kernel{from.data,
+                        to.data,
+                        {axes[0], axes[1], axes[2], axes[3]},
+                        beta,
+                        conjugate,
+                        x_bits,
+                        Divider(across),
+                        Divider(down),
+                        Divider(axes[2].extent),
+                        first});
   }
 }
 

@@ -35,6 +35,7 @@ struct Dense {
     return data + place.member * member.stride + place.row * row.stride + place.head * head.stride;
   }
 
+  std::array<Axis, 4> axes() const { return {member, row, head, feature}; }
   std::int64_t size() const { return member.extent * row.extent * head.extent * feature.extent; }
   bool has_contiguous_vectors() const { return feature.extent <= 1 || feature.stride == 1; }
   bool is_aligned() const { return is_pack_aligned(data, member.stride, row.stride, head.stride); }
@@ -122,7 +123,7 @@ bool may_share_elements(const Dense<A>& a, const Dense<B>& b) {
   // The bytes spanned by the axes whose stride is no multiple of `period`.
   const auto reach = [](const auto& dense, std::int64_t period) {
     std::int64_t last = 0;
-    for (const Axis& axis : {dense.member, dense.row, dense.head, dense.feature}) {
+    for (const Axis& axis : dense.axes()) {
       if (axis.stride % period != 0) last += (axis.extent - 1) * axis.stride;
     }
     return (last + 1) * element;
@@ -131,7 +132,7 @@ bool may_share_elements(const Dense<A>& a, const Dense<B>& b) {
                                                   reinterpret_cast<std::uintptr_t>(a.data));
   constexpr std::int64_t whole = highest<std::int64_t>;
   if (distance >= reach(a, whole) || -distance >= reach(b, whole)) return false;
-  for (const Axis& axis : {a.member, a.row, a.head, a.feature}) {
+  for (const Axis& axis : a.axes()) {
     const std::int64_t bytes = axis.stride * element;
     if (bytes == 0) continue;
     const std::int64_t phase = (distance % bytes + bytes) % bytes;
@@ -154,10 +155,14 @@ class Stacking {
  public:
   Stacking(std::int64_t rows, std::int64_t heads) : rows_(rows), heads_(heads) {}
 
+  KOKKOS_FUNCTION std::int64_t member(std::int64_t stacked_row) const {
+    return rows_.quotient(stacked_row);
+  }
+
   KOKKOS_FUNCTION Place operator()(int set, std::int64_t stacked_row) const {
     const std::int64_t copy = heads_.quotient(set);
-    const std::int64_t member = rows_.quotient(stacked_row);
-    return {copy + member, stacked_row - member * rows_.divisor(), set - copy * heads_.divisor()};
+    const std::int64_t own = member(stacked_row);
+    return {copy + own, stacked_row - own * rows_.divisor(), set - copy * heads_.divisor()};
   }
 
  private:

@@ -3,7 +3,6 @@
 // `y = alpha * op(a) * op(x) + beta * y` for a sparse `a`, as every engine receives it.
 
 #include <lacuna/blas/detail/dense.hpp>
-#include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/blas/product_plan.hpp>
 #include <lacuna/detail/multiply_add.hpp>
@@ -53,8 +52,9 @@ struct DenseProduct {
 
   const Exec& exec;
   const typename Matrix::pattern_type& pattern;
-  ValueSource<Scalar, Offset> values;
+  const Scalar* values;
   int sets;
+  bool conjugate_a;
   Dense<const Scalar> x;
   bool conjugate_x;
   Dense<Scalar> y;
@@ -67,48 +67,55 @@ struct DenseProduct {
 };
 
 /// What Lacuna's kernels read and write for one row of a product.
-template <class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal>
 struct ProductArrays {
   template <class Product>
   ProductArrays(const Product& product, const Dense<const Scalar>& from, const Dense<Scalar>& to,
                 Scalar beta)
       : columns(product.pattern.columns().data()),
-        values{product.values.values, product.values.order,
-               product.values.conjugate != product.conjugate_x},
+        values(product.values),
         set_stride(product.sets > 1 ? product.pattern.nnz() : 0),
         x(from),
         y(to),
         stacking(product.pattern.shape().rows(), to.head.extent),
-        is_single(to.member.extent == 1 && to.head.extent == 1),
+        is_plain(product.copies() == 1 &&
+                 (to.member.extent == 1 || to.member.stride == to.row.extent * to.row.stride)),
+        conjugate(product.conjugate_a != product.conjugate_x),
         scaling{product.alpha, beta, product.conjugate_x} {}
 
   KOKKOS_FUNCTION Scalar* target(int set, std::int64_t row) const {
-    return is_single ? y.data + row * y.row.stride : y.at(stacking(set, row));
+    return is_plain ? y.data + row * y.row.stride : y.at(stacking(set, row));
   }
 
   /// The values of a row's set, and the first vector of its member and head in `x`.
   struct Inputs {
-    ValueSource<Scalar, Offset> values;
+    const Scalar* values;
     const Scalar* x;
   };
+  KOKKOS_FUNCTION Inputs plain_inputs(std::int64_t row) const {
+    return {values,
+            x.member.stride == 0 ? x.data : x.data + stacking.member(row) * x.member.stride};
+  }
   KOKKOS_FUNCTION Inputs inputs(int set, std::int64_t row) const {
-    if (is_single) return {values, x.data};
+    if (is_plain) return plain_inputs(row);
     const Place place = stacking(set, row);
-    return {values.shifted(place.head * set_stride), x.at({place.member, 0, place.head})};
+    return {values + place.head * set_stride, x.at({place.member, 0, place.head})};
   }
 
   const Ordinal* columns;
-  ValueSource<Scalar, Offset> values;
+  const Scalar* values;
   std::int64_t set_stride;
   Dense<const Scalar> x;
   Dense<Scalar> y;
   Stacking stacking;
-  bool is_single;
+  /// Whether the pattern is used once, and `y` has its stacked rows at one stride.
+  bool is_plain;
+  /// Whether the values are to be conjugated.
+  bool conjugate;
   Scaling<Scalar> scaling;
 };
 
 template <class Matrix>
-using ArraysOf = ProductArrays<typename Matrix::value_type, typename Matrix::ordinal_type,
-                               typename Matrix::offset_type>;
+using ArraysOf = ProductArrays<typename Matrix::value_type, typename Matrix::ordinal_type>;
 
 }  // namespace lacuna::detail

@@ -10,6 +10,7 @@
 #include <lacuna/detail/device_math.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/plan.hpp>
 #include <lacuna/detail/scan.hpp>
 #include <lacuna/detail/search.hpp>
 
@@ -161,19 +162,23 @@ struct Merge {
   /// Waits for `exec`. Throws OverflowError if the union does not fit `Offset`.
   template <class Exec>
   Merge(const Exec& exec, const Pattern& first, const Pattern& second,
-        Workspace<MemorySpace>* workspace)
+        Scratch<Exec, MemorySpace>* lent, Workspace<MemorySpace>* workspace)
       : a(first), b(second) {
     // A GPU wants many threads; a CPU thread wants few searches.
     constexpr int run = runs_on_host<Exec> ? 256 : 1;
     if (inputs().steps == 0) return;
     const std::int64_t count = divide_up<std::int64_t>(inputs().steps, merge_block_size) + 1;
-    blocks = allocate<MergeBlock<Offset>, MemorySpace>(exec, "lacuna::add::blocks", count);
-    starts = allocate<std::int64_t, MemorySpace>(exec, "lacuna::add::starts", count);
+    blocks = plan_array<MergeBlock<Offset>>(exec, "lacuna::add::blocks", count, lent);
+    starts = plan_array<std::int64_t>(exec, "lacuna::add::starts", count, lent);
     for_each_index(
         exec, "lacuna::add::merge", divide_up<std::int64_t>(count, run),
         FindMergeBlocks<Ordinal, Offset>{inputs(), blocks.data(), starts.data(), count, run});
     exclusive_scan(exec, "lacuna::add::starts", starts.data(), count, workspace);
-    nnz = read_back<MemorySpace>(exec, starts.data() + count - 1);
+    std::int64_t last[2];
+    transfer<Kokkos::HostSpace, MemorySpace>(exec, last, starts.data() + count - 2, sizeof(last));
+    nnz = last[1];
+    // The last step may have gone to the block before, as the second of a pair.
+    used_blocks = count - (last[0] == nnz ? 2 : 1);
     require_fit<Offset>("add", "entries of the sum", nnz, "Offset");
   }
 
@@ -187,6 +192,8 @@ struct Merge {
   Kokkos::View<MergeBlock<Offset>*, MemorySpace> blocks;
   /// Each block's first result.
   Kokkos::View<std::int64_t*, MemorySpace> starts;
+  /// Those that have results, which come first.
+  std::int64_t used_blocks = 0;
   std::int64_t nnz = 0;
 };
 

@@ -3,6 +3,7 @@
 // A matrix's values in the order of a pattern derived from its own.
 
 #include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/divider.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/multiply_add.hpp>
@@ -16,7 +17,8 @@ namespace lacuna::detail {
 template <class Scalar, class Offset>
 struct ValueSource {
   KOKKOS_FUNCTION Scalar operator()(std::int64_t k) const {
-    return conjugate_if(conjugate, values[order ? static_cast<std::int64_t>(order[k]) : k]);
+    if (order) k = static_cast<std::int64_t>(load_once(order + k));
+    return conjugate_if(conjugate, load_constant(values + k));
   }
   KOKKOS_FUNCTION ValueSource shifted(std::int64_t distance) const {
     return {values + distance, order, conjugate};

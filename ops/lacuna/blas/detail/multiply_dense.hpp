@@ -4,6 +4,7 @@
 
 #include <lacuna/blas/detail/copy_dense.hpp>
 #include <lacuna/blas/detail/dense_product.hpp>
+#include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/spmm_kernels.hpp>
 #include <lacuna/blas/detail/spmv_kernels.hpp>
 #include <lacuna/blas/engine.hpp>
@@ -86,12 +87,23 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
     set_up->transposition = make_transposition(exec, a.pattern(), workspace);
   }
 
+  Scratch scratch(exec, workspace);
+  const Scalar* values = a.values().data();
+  if (transposing) {
+    // In a pass of their own: gathered inside the product, they would crowd `x` out of the cache.
+    auto* moved = scratch.template take<Scalar>(extent_of(a.values()));
+    move_values(exec, "lacuna::transpose::values",
+                ValueSource<Scalar, typename Matrix::offset_type>{
+                    values, set_up->transposition->order.data(), false},
+                a.nnz(), a.sets(), moved, a.sets());
+    values = moved;
+  }
   const Product product{
       exec,
       transposing ? set_up->transposition->pattern : a.pattern(),
-      {a.values().data(), transposing ? set_up->transposition->order.data() : nullptr,
-       conjugates(a_op)},
+      values,
       a.sets(),
+      conjugates(a_op),
       x,
       conjugates(x_op),
       y,

@@ -13,6 +13,9 @@
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/detail/vectors/pack.hpp>
 #include <lacuna/experimental/reducers.hpp>
+#ifdef LACUNA_IMPL_CUDA_SCHEDULE
+#include <lacuna/detail/cuda/lanes.hpp>
+#endif
 
 #include <cstdint>
 #include <type_traits>
@@ -35,7 +38,7 @@ struct Sampling {
     return {left.at(place), right.at({place.member, 0, place.head})};
   }
   KOKKOS_FUNCTION const Scalar* partner(const Row& of, std::int64_t index) const {
-    return of.right + static_cast<std::int64_t>(columns[index]) * right.row.stride;
+    return of.right + static_cast<std::int64_t>(load_once(columns + index)) * right.row.stride;
   }
 
   Tiles<Offset> tiles;
@@ -84,15 +87,18 @@ void sample_tile_on_host(const Sampling<Scalar, Ordinal, Offset> sampling, int n
   }
 }
 
+/// Eight packs are a cache line; more lanes would only lengthen the sum across them.
+inline constexpr int most_sample_lanes = 8;
+
 /// Groups of vector lanes. A lane has the same features with and without wide loads, so alignment
 /// does not change the bits.
-template <class Exec, bool Aligned, class Scalar, class Ordinal, class Offset>
+template <class Exec, bool Aligned, bool Shuffles, class Scalar, class Ordinal, class Offset>
 struct SampleInLanes {
   static constexpr int team_threads = runs_on_host<Exec> ? 1 : device_team_size;
   static constexpr int features = pack_size<Scalar>;
   /// Entries whose loads are in flight together, and which share each load of the row's vector.
-  static constexpr int batch = 4;
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_threads>>;
+  static constexpr int batch = Shuffles ? most_sample_lanes : 4;
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_threads, Shuffles ? 6 : 0>>;
   using Member = typename Policy::member_type;
 
   struct Dots {
@@ -132,22 +138,43 @@ struct SampleInLanes {
       for (int k = 0; k < batch; ++k) {
         partners[k] = sampling.partner(row, tile.first.index + i + smaller(k, count - 1));
       }
-      Dots dots{};
-      Kokkos::parallel_reduce(
-          Kokkos::ThreadVectorRange(member, lanes),
-          [&](int lane, Dots& partial) { add_lane(lane, row.left, partners, partial); },
-          NestedReducer<SumOfDots>{{}, &dots});
-      Kokkos::parallel_for(Kokkos::ThreadVectorRange(member, count), [&](int own) {
-        Scalar dot = dots.of[0];
-        LACUNA_IMPL_UNROLL
-        for (int k = 1; k < batch; ++k) dot = own == k ? dots.of[k] : dot;
-        sampling.scaling.update(sampling.values[tile.first.value + i + own], dot);
-      });
+      finish(member, row.left, partners, count, sampling.values + tile.first.value + i,
+             std::bool_constant<Shuffles>{});
     }
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const Member& member, const Scalar* left,
+                                          const Scalar* const (&partners)[batch], int count,
+                                          Scalar* values, std::false_type /*shuffles*/) const {
+    Dots dots{};
+    Kokkos::parallel_reduce(
+        Kokkos::ThreadVectorRange(member, lanes),
+        [&](int lane, Dots& partial) { add_lane(lane, left, partners, count, partial); },
+        NestedReducer<SumOfDots>{{}, &dots});
+    Kokkos::parallel_for(Kokkos::ThreadVectorRange(member, count), [&](int own) {
+      Scalar dot = dots.of[0];
+      LACUNA_IMPL_UNROLL
+      for (int k = 1; k < batch; ++k) dot = own == k ? dots.of[k] : dot;
+      sampling.scaling.update(values[own], dot);
+    });
+  }
+
+#ifdef LACUNA_IMPL_CUDA_SCHEDULE
+  /// With a lane for each entry of the batch.
+  __device__ __forceinline__ void finish(const Member& member, const Scalar* left,
+                                         const Scalar* const (&partners)[batch], int count,
+                                         Scalar* values, std::true_type /*shuffles*/) const {
+    const LaneGroup group(member.team_rank() * batch + static_cast<int>(threadIdx.x), team_threads,
+                          batch);
+    Dots dots{};
+    add_lane(group.lane(), left, partners, count, dots);
+    const Scalar dot = group.sum_each(dots.of);
+    if (group.lane() < count) sampling.scaling.update(values[group.lane()], dot);
+  }
+#endif
+
   KOKKOS_FORCEINLINE_FUNCTION void add_lane(int lane, const Scalar* left,
-                                            const Scalar* const (&partners)[batch],
+                                            const Scalar* const (&partners)[batch], int count,
                                             Dots& dots) const {
     const std::int64_t width = sampling.left.feature.extent;
     LACUNA_IMPL_NO_UNROLL
@@ -156,7 +183,8 @@ struct SampleInLanes {
       const auto lefts = own.read(left, 1);
       Pack<Scalar, features> rights[batch];
       LACUNA_IMPL_UNROLL
-      for (int k = 0; k < batch; ++k) rights[k] = own.read(partners[k], 1);
+      for (int k = 0; k < batch; ++k)
+        rights[k] = k < count ? own.read(partners[k], 1) : Pack<Scalar, features>{};
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
         LACUNA_IMPL_UNROLL
@@ -187,26 +215,32 @@ struct SampleInLanes {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void sample_in_lanes(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>& sampling,
                      std::int64_t longest_row) {
-  // Eight packs are a cache line; more lanes would only lengthen the sum across them.
-  constexpr int most_lane_bits = 3;
   // With few tiles, several teams share each, to fill the GPU.
   constexpr int enough_teams = 1024;
   constexpr int most_split_bits = 3;
   const std::int64_t width = sampling.left.feature.extent;
   const int tiles = sampling.tiles.count();
-  const int lanes =
-      1 << smaller(bits_for(divide_up<std::int64_t>(width, pack_size<Scalar>)), most_lane_bits);
+  const int lanes = 1 << bits_for(smaller<std::int64_t>(
+                        divide_up<std::int64_t>(width, pack_size<Scalar>), most_sample_lanes));
   const int split_bits = smaller(bits_for(enough_teams / tiles), most_split_bits);
-  const auto launch = [&](auto aligned) {
-    using Kernel = SampleInLanes<Exec, decltype(aligned)::value, Scalar, Ordinal, Offset>;
+  const auto launch = [&](auto aligned, auto shuffles) {
+    using Kernel = SampleInLanes<Exec, decltype(aligned)::value, decltype(shuffles)::value, Scalar,
+                                 Ordinal, Offset>;
     const int vector_length = smaller(lanes, +Kernel::team_threads);
     const typename Kernel::Policy policy(exec, tiles << split_bits,
                                          Kernel::team_threads / vector_length, vector_length);
     for_each_team("lacuna::sddmm::dots", policy, Kernel{sampling, longest_row, lanes, split_bits});
   };
-  const bool aligned =
-      sampling.left.is_aligned() && sampling.right.is_aligned() && width % pack_size<Scalar> == 0;
-  aligned ? launch(std::true_type{}) : launch(std::false_type{});
+  const auto by_alignment = [&](auto shuffles) {
+    const bool aligned =
+        sampling.left.is_aligned() && sampling.right.is_aligned() && width % pack_size<Scalar> == 0;
+    aligned ? launch(std::true_type{}, shuffles) : launch(std::false_type{}, shuffles);
+  };
+  if (lanes == most_sample_lanes) {
+    by_alignment(std::bool_constant<uses_cuda_schedule<Exec>>{});
+  } else {
+    by_alignment(std::false_type{});
+  }
 }
 
 }  // namespace lacuna::detail

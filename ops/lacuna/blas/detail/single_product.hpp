@@ -51,10 +51,12 @@ bool as_single_product(const Product& product, Major major, const Multiply& mult
   }
 
   Scratch scratch(exec, product.workspace);
-  const Scalar* values = product.values.values;
-  if (!product.values.is_plain() || product.sets != copies) {
+  const ValueSource<Scalar, typename Product::Offset> given{product.values, nullptr,
+                                                            product.conjugate_a};
+  const Scalar* values = product.values;
+  if (!given.is_plain() || product.sets != copies) {
     auto* moved = scratch.template take<Scalar>(blocks->nnz());
-    move_values(exec, label, product.values, product.pattern.nnz(), product.sets, moved, copies);
+    move_values(exec, label, given, product.pattern.nnz(), product.sets, moved, copies);
     values = moved;
   }
 

@@ -4,6 +4,7 @@
 
 #include <lacuna/blas/detail/copy_dense.hpp>
 #include <lacuna/blas/detail/dense_product.hpp>
+#include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/experimental/vector_primitives.hpp>
 
@@ -11,21 +12,23 @@
 
 namespace lacuna::detail {
 
-template <class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal>
 struct SpmmOp : experimental::Sum<Scalar> {
-  using Arrays = ProductArrays<Scalar, Ordinal, Offset>;
+  using Arrays = ProductArrays<Scalar, Ordinal>;
 
   struct Sources {
     KOKKOS_FUNCTION experimental::WeightedVector<Scalar, Scalar> operator()(std::int64_t k) const {
-      return {inputs.x + static_cast<std::int64_t>(columns[k]) * pitch, inputs.values(k)};
+      return {inputs.x + static_cast<std::int64_t>(load_once(columns + k)) * pitch,
+              conjugate_if(conjugate, load_once(inputs.values + k))};
     }
     typename Arrays::Inputs inputs;
     const Ordinal* columns;
     std::int64_t pitch;
+    bool conjugate;
   };
 
   KOKKOS_FUNCTION Sources sources(int set, std::int64_t row) const {
-    return {arrays.inputs(set, row), arrays.columns, arrays.x.row.stride};
+    return {arrays.inputs(set, row), arrays.columns, arrays.x.row.stride, arrays.conjugate};
   }
   KOKKOS_FUNCTION static Scalar add(Scalar sum, Scalar value, Scalar element) {
     return multiply_add(value, element, sum);
@@ -44,7 +47,7 @@ struct SpmmOp : experimental::Sum<Scalar> {
 template <class Product>
 void balanced_spmm(const Product& product) {
   using Scalar = typename Product::Scalar;
-  using Kernel = SpmmOp<Scalar, typename Product::Matrix::ordinal_type, typename Product::Offset>;
+  using Kernel = SpmmOp<Scalar, typename Product::Matrix::ordinal_type>;
   const auto& exec = product.exec;
   Scratch scratch(exec, product.workspace);
   const auto x = with_contiguous_vectors(exec, "lacuna::spmm::pack", product.x, scratch);

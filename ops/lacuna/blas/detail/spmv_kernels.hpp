@@ -4,31 +4,38 @@
 
 #include <lacuna/blas/detail/copy_dense.hpp>
 #include <lacuna/blas/detail/dense_product.hpp>
+#include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
+#ifdef LACUNA_IMPL_CUDA_SCHEDULE
+#include <lacuna/blas/detail/cuda/short_rows.hpp>
+#endif
 
 #include <cstdint>
 
 namespace lacuna::detail {
 
 /// For one matrix and one contiguous vector, where an entry need not know its row.
-template <class Scalar, class Ordinal, class Offset, bool Permuted>
+template <class Scalar, class Ordinal>
 struct SingleTerm {
+  static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 8 : 0;
+
   KOKKOS_FUNCTION Scalar operator()(experimental::Entry entry) const {
-    const std::int64_t k = entry.index;
-    const Scalar value = values.values[Permuted ? static_cast<std::int64_t>(values.order[k]) : k];
-    return conjugate_if(values.conjugate, value) * x[columns[k]];
+    return conjugate_if(conjugate, load_once(values + entry.index)) *
+           load_constant(x + load_once(columns + entry.index));
   }
-  ValueSource<Scalar, Offset> values;
+  const Scalar* values;
   const Ordinal* columns;
   const Scalar* x;
+  bool conjugate;
 };
 
 template <class Arrays>
 struct StackedTerm {
   KOKKOS_FUNCTION auto operator()(std::int64_t row, experimental::Entry entry) const {
     const auto inputs = arrays.inputs(entry.set, row);
-    const auto column = static_cast<std::int64_t>(arrays.columns[entry.index]);
-    return inputs.values(entry.index) * inputs.x[column * arrays.x.row.stride];
+    const auto column = static_cast<std::int64_t>(load_once(arrays.columns + entry.index));
+    return conjugate_if(arrays.conjugate, load_once(inputs.values + entry.index)) *
+           load_constant(inputs.x + column * arrays.x.row.stride);
   }
   Arrays arrays;
 };
@@ -46,21 +53,22 @@ template <class Product>
 void balanced_spmv(const Product& product) {
   using Scalar = typename Product::Scalar;
   using Ordinal = typename Product::Matrix::ordinal_type;
-  using Offset = typename Product::Offset;
   using Arrays = ArraysOf<typename Product::Matrix>;
   const Arrays arrays(product, product.x, product.y, product.beta);
+  if constexpr (uses_cuda_schedule<typename Product::Exec>) {
+    if (sum_short_rows(product, arrays)) return;
+  }
   const auto run = [&](const auto& term) {
     experimental::reduce_rows(product.exec, "lacuna::spmv::rows",
                               experimental::rows_of(product.pattern).repeated(product.copies()),
                               term, experimental::Sum<Scalar>{}, StoreRowSum<Arrays>{arrays},
                               product.workspace);
   };
-  if (!arrays.is_single || arrays.x.row.stride > 1) {
-    run(StackedTerm<Arrays>{arrays});
-  } else if (arrays.values.order) {
-    run(SingleTerm<Scalar, Ordinal, Offset, true>{arrays.values, arrays.columns, arrays.x.data});
+  if (arrays.is_plain && arrays.x.member.stride == 0 && arrays.x.row.stride <= 1) {
+    run(SingleTerm<Scalar, Ordinal>{arrays.values, arrays.columns, arrays.x.data,
+                                    arrays.conjugate});
   } else {
-    run(SingleTerm<Scalar, Ordinal, Offset, false>{arrays.values, arrays.columns, arrays.x.data});
+    run(StackedTerm<Arrays>{arrays});
   }
 }
 
@@ -68,8 +76,9 @@ void balanced_spmv(const Product& product) {
 template <class Arrays>
 struct ScatterTerm {
   KOKKOS_FUNCTION void operator()(std::int64_t row, experimental::Entry entry) const {
-    const Place place = arrays.is_single ? Place{0, row, 0} : arrays.stacking(entry.set, row);
-    const auto value = arrays.values.shifted(place.head * arrays.set_stride)(entry.index);
+    const Place place = arrays.stacking(entry.set, row);
+    const auto value =
+        conjugate_if(arrays.conjugate, arrays.values[place.head * arrays.set_stride + entry.index]);
     const auto column = static_cast<std::int64_t>(arrays.columns[entry.index]);
     add_atomically(arrays.y.at({place.member, column, place.head}),
                    arrays.scaling(value * *arrays.x.at(place), {}));

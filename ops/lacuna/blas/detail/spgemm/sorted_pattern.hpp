@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 namespace lacuna::detail {
@@ -90,13 +91,14 @@ class SortedPattern {
     std::vector<Columns> pieces;
     const auto offsets = allocate<Offset, MemorySpace>(exec_, "lacuna::spgemm::offsets", rows + 1);
     const std::int64_t nnz = for_each_chunk(
-        [&](const RowMark& begin, const RowMark& end, const WordUnions& unions, std::int64_t base) {
+        [&](const RowMark& begin, const RowMark& end, const auto& unions, std::int64_t base) {
+          using Key = std::decay_t<decltype(*unions.keys)>;
           Ordinal* to = counted ? columns.data() + base
                                 : pieces.emplace_back(allocate_columns(unions.nnz)).data();
           generate(exec_, label, offsets.data() + begin.row, end.row - begin.row + 1,
-                   UnionRowOffset{unions, base});
+                   UnionRowOffset<Key>{unions, base});
           for_each_index(exec_, "lacuna::spgemm::columns", unions.words,
-                         WriteUnionColumns<Ordinal>{unions, to});
+                         WriteUnionColumns<Key, Ordinal>{unions, to});
         });
     if (!counted) columns = concatenate(pieces, nnz);
     return PatternAccess::make(exec_, "spgemm", shape, offsets, columns,
@@ -111,7 +113,10 @@ class SortedPattern {
   std::int64_t for_each_chunk(const Visit& visit) {
     const std::int64_t rows = a_.shape().stacked_rows();
     const int word_bits = bits_for(((b_.shape().cols() - 1) >> word_shift) + 1);
-    const std::int64_t most_rows = std::int64_t{1} << (62 - word_bits);
+    // Keys of 32 bits sort faster, if they leave room for enough rows at a time.
+    constexpr std::int64_t enough_rows = 16384;
+    const int key_bits = word_bits + bits_for(smaller(rows, enough_rows) + 1) <= 32 ? 32 : 62;
+    const std::int64_t most_rows = (std::int64_t{1} << (key_bits - word_bits)) - 1;
     std::int64_t nnz = 0;
     for (RowMark begin{0, 0, 0}; begin.row < rows;) {
       const std::int64_t size =
@@ -122,10 +127,15 @@ class SortedPattern {
                               begin.row + smaller(rows - begin.row, most_rows), begin.item + size});
       const RowMark end = read_back<MemorySpace>(exec_, mark_);
       Scratch scratch(exec_, workspace_);
-      const WordUnions unions = unite_words(exec_, terms_.links.data(), items_, words_, word_bits,
-                                            begin, end, scratch, workspace_);
-      visit(begin, end, unions, nnz);
-      nnz += unions.nnz;
+      const auto unite = [&](auto key) {
+        const auto unions = unite_words<decltype(key)>(exec_, terms_.links.data(), items_, words_,
+                                                       word_bits, begin, end, scratch, workspace_);
+        visit(begin, end, unions, nnz);
+        nnz += unions.nnz;
+      };
+      const bool narrow = key_bits == 32 && end.item - begin.item < std::int64_t{1}
+                                                                        << (32 - word_shift);
+      narrow ? unite(std::uint32_t{}) : unite(std::uint64_t{});
       begin = end;
     }
     return nnz;

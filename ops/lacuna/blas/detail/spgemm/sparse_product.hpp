@@ -38,7 +38,8 @@ struct SpgemmSetUp {
 
   template <class Exec>
   SpgemmSetUp(const Exec& exec, const PatternPair<Ordinal, Offset, MemorySpace>& inputs,
-              const Shape& shape, Workspace<MemorySpace>* workspace) {
+              const Shape& shape, Scratch<Exec, MemorySpace>* lent,
+              Workspace<MemorySpace>* workspace) {
     const auto factor = [&](const Pattern& pattern, Op op) {
       return transposes(op) ? make_transposition(exec, pattern, workspace) : Factor{pattern, {}};
     };
@@ -47,7 +48,7 @@ struct SpgemmSetUp {
     a.pattern = broadcast_pattern(exec, "spgemm", Pattern(a.pattern), shape.batch());
     if (is_empty()) return;
     if (!runs_on_host<Exec> || affordable_dense_rows(a.pattern, b.pattern) == 0) {
-      terms.emplace(exec, a.pattern, b.pattern, workspace);
+      terms.emplace(exec, a.pattern, b.pattern, lent, workspace);
     }
   }
 
@@ -114,14 +115,14 @@ typename Product::Result outside_product(typename Product::Result (*engine)(cons
                                          const Operand<B>& b, const SetUp& set_up,
                                          const Shape& shape, Workspace<MemoryOf<A>>* workspace) {
   if (set_up.is_empty()) return std::nullopt;
+  Scratch scratch(exec, workspace);
   auto terms = set_up.terms;
-  if (!terms) terms.emplace(exec, set_up.a.pattern, set_up.b.pattern, workspace);
+  if (!terms) terms.emplace(exec, set_up.a.pattern, set_up.b.pattern, &scratch, workspace);
   if (terms->count() == 0) return std::nullopt;
   if (static_cast<std::uint64_t>(terms->count()) >
       std::uint64_t{highest<typename A::offset_type>}) {
     SortedPattern(exec, set_up.a.pattern, set_up.b.pattern, *terms, workspace).count();
   }
-  Scratch scratch(exec, workspace);
   return engine({exec, factor_values(exec, a, set_up.a, scratch),
                  factor_values(exec, b, set_up.b, scratch), shape, workspace});
 }

@@ -5,6 +5,7 @@
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/divider.hpp>
 #include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/plan.hpp>
 #include <lacuna/detail/scan.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
@@ -47,11 +48,10 @@ struct ProductTerms {
   /// Waits for `exec`.
   template <class Exec>
   ProductTerms(const Exec& exec, const Pattern& a, const Pattern& b,
-               Workspace<MemorySpace>* workspace)
-      : links(
-            allocate<Link<Ordinal, Offset>, MemorySpace>(exec, "lacuna::spgemm::links", a.nnz())) {
+               Scratch<Exec, MemorySpace>* lent, Workspace<MemorySpace>* workspace)
+      : links(plan_array<Link<Ordinal, Offset>>(exec, "lacuna::spgemm::links", a.nnz(), lent)) {
     constexpr const char* label = "lacuna::spgemm::terms";
-    const auto offsets = allocate<std::int64_t, MemorySpace>(exec, label, a.nnz() + 1);
+    const auto offsets = plan_array<std::int64_t>(exec, label, a.nnz() + 1, lent);
     fill(exec, label, offsets.data() + a.nnz(), 1, std::int64_t{0});
     experimental::for_each_entry(
         exec, label, experimental::rows_of(a),
@@ -63,7 +63,14 @@ struct ProductTerms {
     if (count / tiles_for<MemorySpace>.pitch() > highest<int> / 2) {
       throw OverflowError(message("spgemm", count, " multiplications are too many for one call"));
     }
-    by_entry = {exec, offsets, count, PatternAccess::facts(b).longest_row};
+    const auto boundaries =
+        decltype(by_entry)::boundary_count(a.nnz(), count, tiles_for<MemorySpace>);
+    by_entry = {exec,
+                offsets,
+                count,
+                PatternAccess::facts(b).longest_row,
+                tiles_for<MemorySpace>,
+                lent ? lent->template take<TileBoundary>(boundaries) : nullptr};
   }
 
   std::int64_t count() const { return by_entry.entries(); }

@@ -25,14 +25,14 @@ struct ReadFromZero {
   const std::int64_t* offsets;
 };
 
-template <class Ordinal, class Offset>
+template <class Key, class Ordinal, class Offset>
 struct ListWord {
   KOKKOS_FUNCTION void operator()(std::int64_t entry, experimental::Entry item) const {
     const Link<Ordinal, Offset> link = links[entry];
     const ColumnWord<Ordinal> word =
         b.words[static_cast<std::int64_t>(b.before[link.b_begin]) + item.index - offsets[entry]];
-    const auto row = static_cast<std::uint64_t>(static_cast<std::int64_t>(link.row) - first_row);
-    keys[item.index] = row << word_bits | static_cast<std::uint64_t>(word.index);
+    const auto row = static_cast<Key>(static_cast<std::int64_t>(link.row) - first_row);
+    keys[item.index] = row << word_bits | static_cast<Key>(word.index);
     masks[item.index] = word.bits;
   }
   const Link<Ordinal, Offset>* links;
@@ -40,19 +40,21 @@ struct ListWord {
   ColumnWords<Ordinal, Offset> b;
   std::int64_t first_row;
   int word_bits;
-  std::uint64_t* keys;
+  Key* keys;
   std::uint32_t* masks;
 };
 
+template <class Key>
 struct EndsRun {
   KOKKOS_FUNCTION int operator()(std::int64_t i) const {
     return i + 1 < count ? int{keys[i] != keys[i + 1]} : 1;
   }
-  const std::uint64_t* keys;
+  const Key* keys;
   std::int64_t count;
 };
 
 /// A thread merges a few neighbours by itself, and leaves only the rest to atomics.
+template <class Key>
 struct MergeRuns {
   static constexpr int stretch = 8;
 
@@ -70,10 +72,10 @@ struct MergeRuns {
       Kokkos::atomic_fetch_or(merged_masks + run, bits);
     }
   }
-  const std::uint64_t* keys;
+  const Key* keys;
   const std::uint32_t* masks;
   const std::uint32_t* runs;
-  std::uint64_t* merged_keys;
+  Key* merged_keys;
   std::uint32_t* merged_masks;
 };
 
@@ -83,76 +85,85 @@ struct CountColumns {
 };
 
 /// The distinct words of some rows, in order, and where each one's columns begin.
+template <class Key>
 struct WordUnions {
-  const std::uint64_t* keys;
+  const Key* keys;
   const std::uint32_t* masks;
-  const std::uint64_t* starts;
+  const Key* starts;
   std::int64_t words;
   int word_bits;
   std::int64_t nnz;
 };
 
+template <class Key>
 struct UnionRowOffset {
   KOKKOS_FUNCTION std::int64_t operator()(std::int64_t row) const {
-    const auto key = static_cast<std::uint64_t>(row) << unions.word_bits;
+    const auto key = static_cast<Key>(row) << unions.word_bits;
     return base +
            static_cast<std::int64_t>(unions.starts[lower_bound(unions.keys, 0, unions.words, key)]);
   }
-  WordUnions unions;
+  WordUnions<Key> unions;
   std::int64_t base;
 };
 
-template <class Ordinal>
+template <class Key, class Ordinal>
 struct WriteUnionColumns {
   KOKKOS_FUNCTION void operator()(std::int64_t word) const {
-    const std::uint64_t index = unions.keys[word] & ((std::uint64_t{1} << unions.word_bits) - 1);
+    const Key index = unions.keys[word] & ((Key{1} << unions.word_bits) - 1);
     Ordinal* to = columns + unions.starts[word];
     for (std::uint32_t bits = unions.masks[word]; bits != 0; bits &= bits - 1) {
       *to++ = static_cast<Ordinal>((index << word_shift) + lowest_bit(bits));
     }
   }
-  WordUnions unions;
+  WordUnions<Key> unions;
   Ordinal* columns;
 };
 
-/// The rows from `begin` to `end`. `items` has the words listed before each entry of `a`. The
+/// The rows from `begin` to `end`. `items` has the words listed before each entry of `a`. `Key`
+/// must hold the number of those rows above `word_bits`, and 32 times that of their words. The
 /// result is in `scratch`. Waits for `exec`.
-template <class Exec, class Ordinal, class Offset, class MemorySpace>
-WordUnions unite_words(const Exec& exec, const Link<Ordinal, Offset>* links,
-                       const std::int64_t* items, const ColumnWords<Ordinal, Offset>& b,
-                       int word_bits, const RowMark& begin, const RowMark& end,
-                       Scratch<Exec, MemorySpace>& scratch, Workspace<MemorySpace>* workspace) {
+template <class Key, class Exec, class Ordinal, class Offset, class MemorySpace>
+WordUnions<Key> unite_words(const Exec& exec, const Link<Ordinal, Offset>* links,
+                            const std::int64_t* items, const ColumnWords<Ordinal, Offset>& b,
+                            int word_bits, const RowMark& begin, const RowMark& end,
+                            Scratch<Exec, MemorySpace>& scratch,
+                            Workspace<MemorySpace>* workspace) {
   using Partition = experimental::RowPartition<std::int64_t, MemorySpace>;
   constexpr const char* label = "lacuna::spgemm::unite";
+  constexpr TileGeometry tiles = tiles_for<MemorySpace>;
   const std::int64_t count = end.item - begin.item;
   const std::int64_t entries = end.entry - begin.entry;
   if (count >= highest<std::uint32_t>) {
     throw OverflowError(message("spgemm", "row ", begin.row, " has over 2^32 multiplications"));
   }
-  // One block, since each allocation of a cold workspace costs a GPU more than a pass over it.
+  // Few blocks, since an allocation beside a cold workspace costs a GPU more than a pass over it.
   const std::int64_t room = divide_up<std::int64_t>(count + 1, 32) * 32;
-  auto* const keys = scratch.template take<std::uint64_t>(room * 7 / 2 + entries + 1);
-  auto* const masks = reinterpret_cast<std::uint32_t*>(keys + 2 * room);
+  auto* const keys = scratch.template take<Key>(2 * room);
+  auto* const masks = scratch.template take<std::uint32_t>(3 * room);
   auto* const merged_masks = masks + 2 * room;
-  auto* const offsets = reinterpret_cast<std::int64_t*>(keys + room * 7 / 2);
-  SortBuffers<std::uint64_t, std::uint32_t> list{keys, keys + room, masks, masks + room, count};
+  auto* const offsets = scratch.template take<std::int64_t>(entries + 1);
+  SortBuffers<Key, std::uint32_t> list{keys, keys + room, masks, masks + room, count};
 
   generate(exec, label, offsets, entries + 1, ReadFromZero{items + begin.entry});
-  const Partition by_entry(exec, typename Partition::Offsets(offsets, entries + 1), count, count);
-  experimental::for_each_entry(exec, "lacuna::spgemm::list", by_entry,
-                               ListWord<Ordinal, Offset>{links + begin.entry, offsets, b, begin.row,
-                                                         word_bits, list.keys, list.values});
-  sort_by_key(exec, list, word_bits + bits_for(end.row - begin.row), workspace);
+  const Partition by_entry(
+      exec, typename Partition::Offsets(offsets, entries + 1), count, count, tiles,
+      scratch.template take<TileBoundary>(Partition::boundary_count(entries, count, tiles)));
+  experimental::for_each_entry(
+      exec, "lacuna::spgemm::list", by_entry,
+      ListWord<Key, Ordinal, Offset>{links + begin.entry, offsets, b, begin.row, word_bits,
+                                     list.keys, list.values});
+  // The list is in the order of the rows already.
+  if (word_bits > 0) sort_by_key(exec, list, word_bits + bits_for(end.row - begin.row), workspace);
 
   std::uint32_t* runs = list.spare_values;
-  generate(exec, label, runs, count + 1, EndsRun{list.keys, count});
+  generate(exec, label, runs, count + 1, EndsRun<Key>{list.keys, count});
   exclusive_scan(exec, label, runs, count + 1, workspace);
   const std::int64_t words = read_back<MemorySpace>(exec, runs + count);
   fill(exec, label, merged_masks, words + 1, 0U);
   for_each_index(exec, "lacuna::spgemm::merge", count,
-                 MergeRuns{list.keys, list.values, runs, list.spare_keys, merged_masks});
+                 MergeRuns<Key>{list.keys, list.values, runs, list.spare_keys, merged_masks});
 
-  std::uint64_t* starts = list.keys;
+  Key* starts = list.keys;
   generate(exec, label, starts, words + 1, CountColumns{merged_masks});
   exclusive_scan(exec, label, starts, words + 1, workspace);
   const auto nnz = static_cast<std::int64_t>(read_back<MemorySpace>(exec, starts + words));
