@@ -21,6 +21,7 @@ add_executable(lacuna_bench bench_main.cpp conversion_bench.cpp entries_per_memb
                             primitive_bench.cpp softmax_bench.cpp)
 target_link_libraries(lacuna_bench PRIVATE lacuna_perf_support lacuna_bench_runner)
 lacuna_enable_warnings(lacuna_bench)
+add_subdirectory(blas)
 
 if(LACUNA_ENABLE_TESTS AND LACUNA_ENABLE_FULL_TESTS)
   # Both check their results at full size; neither's times are judged.

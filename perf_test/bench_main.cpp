@@ -46,14 +46,20 @@ Cases take_matrix_files(std::vector<char*>& arguments) {
 int run(std::vector<char*> arguments) {
   Cases cases = take_matrix_files(arguments);
   const bool generated = cases.empty();
+  Cases to_square = cases;
+  std::optional<Case> small_batch;
   if (generated) {
-    for (const auto& name : generated_names())
+    for (const auto& name : generated_names()) {
       cases.push_back(made_once(name, generate_matrix, name));
+      to_square.push_back(made_once(name, generate_matrix_to_square, name));
+    }
+    small_batch = {"batch_of_1000", [] { return generate_batch(1000); }};
   }
   Rows rows;
   add_softmax_rows(rows, cases);
   add_conversion_rows(rows, cases);
   add_primitive_rows(rows, cases);
+  add_blas_rows(rows, cases, to_square, small_batch);
   if (generated) add_entries_per_member_rows(rows);
   return run_rows(rows, build_description(), static_cast<int>(arguments.size()), arguments.data());
 }

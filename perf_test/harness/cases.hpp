@@ -6,6 +6,7 @@
 #include <lacuna/detail/backend.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,9 @@ inline void add_row(Rows& rows, const std::string& op, const Case& matrix_case,
 void add_softmax_rows(Rows& rows, const Cases& cases);
 void add_conversion_rows(Rows& rows, const Cases& cases);
 void add_primitive_rows(Rows& rows, const Cases& cases);
+/// `to_square` are for spgemm. `small_batch` is also timed as a loop over its members.
+void add_blas_rows(Rows& rows, const Cases& cases, const Cases& to_square,
+                   const std::optional<Case>& small_batch);
 void add_entries_per_member_rows(Rows& rows);
 
 }  // namespace lacuna::bench

@@ -117,8 +117,19 @@ Matrix generate_matrix(const std::string& name) {
   if (name == "uniform") return build(Uniform{graph});
   if (name == "rmat") return build(Rmat{graph});
   if (name == "arrow") return build(Arrow{graph});
-  if (name == "batch") return build(Batch{on_gpu ? 100000 : 25000});
+  if (name == "batch") return generate_batch(on_gpu ? 100000 : 25000);
   throw ArgumentError("no generated matrix is called " + name);
 }
+
+Matrix generate_matrix_to_square(const std::string& name) {
+  using namespace generators;
+  if (name == "stencil") return build(Stencil{on_gpu ? 64 : 40});
+  if (name == "uniform") return build(Uniform{{on_gpu ? 18 : 16}});
+  if (name == "rmat") return build(Rmat{{on_gpu ? 16 : 14}});
+  if (name == "arrow") return build(Arrow{{on_gpu ? 13 : 12}});
+  return generate_matrix(name);
+}
+
+Matrix generate_batch(int members) { return build(generators::Batch{members}); }
 
 }  // namespace lacuna::bench

@@ -13,6 +13,12 @@ std::vector<std::string> generated_names();
 /// One of those, with random values: at full size on a GPU, and about a quarter of it on a CPU.
 Matrix generate_matrix(const std::string& name);
 
+/// A smaller one of the same kind, whose square fits in memory.
+Matrix generate_matrix_to_square(const std::string& name);
+
+/// Members as in `batch`.
+Matrix generate_batch(int members);
+
 /// A Matrix Market file, in single precision. Complex values are replaced by their real parts.
 Matrix load_matrix(const std::string& path);
 

@@ -18,6 +18,8 @@ struct Job {
   std::function<void()> run;
   /// Whether the outputs are right, after a run.
   std::function<bool()> is_right;
+  /// The outputs that a run allocates, which do not count as extra memory.
+  double result_bytes = 0;
 };
 
 struct Row {

@@ -3,6 +3,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <string>
 
 namespace lacuna::bench {
@@ -16,7 +17,7 @@ class Runner {
       // The old job's memory goes before the new one's comes.
       job_ = {};
       job_ = row.prepare();
-      time_ms(job_.run);
+      extra_bytes_ = std::max(peak_bytes(job_.run) - job_.result_bytes, 0.0);
       is_right_ = job_.is_right();
       all_right_ = all_right_ && is_right_;
       current_ = &row;
@@ -29,6 +30,7 @@ class Runner {
     }
     const double floor_ms = job_.bytes / copy_rate();
     state.counters["entries"] = job_.entries;
+    state.counters["extra_mb"] = extra_bytes_ / 1e6;
     state.counters["floor_ms"] = floor_ms;
     state.counters["x_floor"] = total_ms / static_cast<double>(state.iterations()) / floor_ms;
   }
@@ -38,6 +40,7 @@ class Runner {
  private:
   const Row* current_ = nullptr;
   Job job_;
+  double extra_bytes_ = 0;
   bool is_right_ = false;
   bool all_right_ = true;
 };

@@ -29,6 +29,29 @@ double median_ms(const std::function<void()>& work) {
   return times[times.size() / 2];
 }
 
+double peak_bytes(const std::function<void()>& work) {
+  namespace tools = Kokkos::Tools::Experimental;
+  static double now = 0;
+  static double peak = 0;
+  now = peak = 0;
+  const auto earlier = tools::get_callbacks();
+  tools::set_allocate_data_callback(
+      [](auto /*space*/, auto /*label*/, auto /*address*/, auto bytes) {
+        now += static_cast<double>(bytes);
+        peak = std::max(peak, now);
+      });
+  tools::set_deallocate_data_callback([](auto /*space*/, auto /*label*/, auto /*address*/,
+                                         auto bytes) { now -= static_cast<double>(bytes); });
+  try {
+    time_ms(work);
+  } catch (...) {
+    tools::set_callbacks(earlier);
+    throw;
+  }
+  tools::set_callbacks(earlier);
+  return peak;
+}
+
 namespace {
 
 double measure_copy_rate() {

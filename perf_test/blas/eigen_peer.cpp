@@ -1,0 +1,66 @@
+#include <blas/implementation.hpp>
+
+#include <Eigen/Sparse>
+
+#include <memory>
+
+namespace lacuna::bench {
+namespace {
+
+using Sparse = Eigen::SparseMatrix<float, Eigen::RowMajor, int>;
+
+Eigen::Map<const Sparse> map(const RawMatrix& a) {
+  return {a.rows, a.cols, a.nnz(), a.offsets.data(), a.columns.data(), a.values.data()};
+}
+
+template <int Columns, int Order>
+Run multiply(const RawMatrix& a, const DenseOperands& dense) {
+  return [a, dense] {
+    using Block = Eigen::Map<Eigen::Matrix<float, Eigen::Dynamic, Columns, Order>>;
+    const Block x(dense.x.data(), dense.x_rows(a), dense.width);
+    Block y(dense.y.data(), dense.y_rows(a), dense.width);
+    if (dense.transposed) {
+      y.noalias() = map(a).transpose() * x;
+    } else {
+      y.noalias() = map(a) * x;
+    }
+  };
+}
+
+Run product(const RawMatrix& a, const DenseOperands& dense) {
+  if (dense.width == 1) return multiply<1, Eigen::ColMajor>(a, dense);
+  return dense.column_major ? multiply<Eigen::Dynamic, Eigen::ColMajor>(a, dense)
+                            : multiply<Eigen::Dynamic, Eigen::RowMajor>(a, dense);
+}
+
+/// The result lives until the next call.
+template <class Compute>
+SparseRun keeping_result(Compute compute) {
+  return [compute, kept = std::make_shared<Sparse>()]() -> RawMatrix {
+    Sparse().swap(*kept);
+    compute(*kept);
+    const auto nnz = static_cast<std::size_t>(kept->nonZeros());
+    return {static_cast<int>(kept->rows()), static_cast<int>(kept->cols()),
+            DeviceArray<const int>(kept->outerIndexPtr(), kept->rows() + 1),
+            DeviceArray<const int>(kept->innerIndexPtr(), nnz),
+            DeviceArray<float>(kept->valuePtr(), nnz)};
+  };
+}
+
+SparseRun transpose(const RawMatrix& a) {
+  return keeping_result([a](Sparse& c) { c = map(a).transpose(); });
+}
+
+SparseRun add(const RawMatrix& a, const RawMatrix& b) {
+  return keeping_result([a, b](Sparse& c) { c = map(a) + map(b); });
+}
+
+SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
+  return keeping_result([a, b](Sparse& c) { c = map(a) * map(b); });
+}
+
+}  // namespace
+
+Peer eigen_peer() { return {"eigen", true, product, nullptr, transpose, add, spgemm}; }
+
+}  // namespace lacuna::bench
