@@ -4,6 +4,7 @@
 
 #include <lacuna/blas/detail/copy_dense.hpp>
 #include <lacuna/blas/detail/dense_product.hpp>
+#include <lacuna/blas/detail/host_spmv.hpp>
 #include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
@@ -49,26 +50,33 @@ struct StoreRowSum {
   Arrays arrays;
 };
 
-template <class Product>
-void balanced_spmv(const Product& product) {
-  using Scalar = typename Product::Scalar;
-  using Ordinal = typename Product::Matrix::ordinal_type;
-  using Arrays = ArraysOf<typename Product::Matrix>;
-  const Arrays arrays(product, product.x, product.y, product.beta);
-  if constexpr (uses_cuda_schedule<typename Product::Exec>) {
-    if (sum_short_rows(product, arrays)) return;
-  }
+template <class Product, class Scalar, class Ordinal, class Store>
+void tiled_spmv(const Product& product, const ProductArrays<Scalar, Ordinal>& arrays,
+                const Store& store) {
   const auto run = [&](const auto& term) {
     experimental::reduce_rows(product.exec, "lacuna::spmv::rows",
                               experimental::rows_of(product.pattern).repeated(product.copies()),
-                              term, experimental::Sum<Scalar>{}, StoreRowSum<Arrays>{arrays},
-                              product.workspace);
+                              term, experimental::Sum<Scalar>{}, store, product.workspace);
   };
   if (arrays.is_plain && arrays.x.member.stride == 0 && arrays.x.row.stride <= 1) {
     run(SingleTerm<Scalar, Ordinal>{arrays.values, arrays.columns, arrays.x.data,
                                     arrays.conjugate});
   } else {
-    run(StackedTerm<Arrays>{arrays});
+    run(StackedTerm<ProductArrays<Scalar, Ordinal>>{arrays});
+  }
+}
+
+template <class Product>
+void balanced_spmv(const Product& product) {
+  using Arrays = ArraysOf<typename Product::Matrix>;
+  const Arrays arrays(product, product.x, product.y, product.beta);
+  const StoreRowSum<Arrays> store{arrays};
+  if constexpr (runs_on_host<typename Product::Exec>) {
+    host_spmv(product, arrays, store);
+  } else if constexpr (uses_cuda_schedule<typename Product::Exec>) {
+    if (!sum_short_rows(product, arrays)) tiled_spmv(product, arrays, store);
+  } else {
+    tiled_spmv(product, arrays, store);
   }
 }
 
