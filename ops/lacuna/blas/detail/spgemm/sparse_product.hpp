@@ -104,7 +104,7 @@ void own_product_values(const Exec& exec, const Operand<A>& a, const Operand<B>&
           .values(left.values().data(), right.values().data(), c);
     }
   }
-  search_values(exec, *set_up.terms, left, right, c, order);
+  search_values(exec, *set_up.terms, left, right, c, runs_on_host<Exec> ? SumOrder::fixed : order);
 }
 
 /// The product by an outside engine, or nothing if that is not up to it. No engine is trusted to
