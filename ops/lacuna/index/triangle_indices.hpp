@@ -1,0 +1,121 @@
+#pragma once
+
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/memory.hpp>
+#include <lacuna/index/detail/band_cells.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+namespace lacuna {
+namespace detail {
+
+template <class Index, class Exec>
+using IndexPairs = Kokkos::View<Index**, Kokkos::LayoutRight, typename Exec::memory_space>;
+
+template <class Index>
+struct WriteCell {
+  KOKKOS_FUNCTION void operator()(std::int64_t position, Cell cell) const {
+    rows[position * stride] = static_cast<Index>(cell.row);
+    columns[position * stride] = static_cast<Index>(cell.column);
+  }
+  Index* rows;
+  Index* columns;
+  std::int64_t stride;
+};
+
+template <class Index>
+void require_cells_fit(const char* op, const Band& band) {
+  static_assert(is_index<Index> && !std::is_const_v<Index>,
+                "lacuna::tril_indices, triu_indices: indices must be writable 32- or 64-bit "
+                "integers");
+  if (band.size() == 0) return;
+  const Cell last = band.cell(band.size() - 1);
+  if (static_cast<std::uint64_t>(larger(last.row, last.column)) >
+      static_cast<std::uint64_t>(highest<Index>)) {
+    throw OverflowError(message(op, "the pair (", last.row, ", ", last.column, ") does not fit ",
+                                8 * sizeof(Index), "-bit indices; choose 64-bit ones"));
+  }
+}
+
+template <class Exec, class Indices>
+void write_cells(const Exec& exec, const char* op, const Band& band, const Indices& indices) {
+  LACUNA_IMPL_REQUIRE_ACCESS("tril_indices, triu_indices", Exec, typename Indices::memory_space);
+  static_assert(rank_of<Indices> == 2, "lacuna::tril_indices, triu_indices: indices has rank 2");
+  using Index = typename Indices::value_type;
+  const Region region(concat("lacuna::", op).c_str());
+  require_cells_fit<Index>(op, band);
+  require_extent(op, "axis 0 of indices", extent_of(indices, 0), 2, "rows, columns");
+  require_extent(op, "axis 1 of indices", extent_of(indices, 1), band.size(), "the count");
+  if (band.size() == 0) return;
+  for_each_cell(exec, concat("lacuna::", op, "::write").c_str(), band,
+                WriteCell<Index>{indices.data(), indices.data() + stride_of(indices, 0),
+                                 stride_of(indices, 1)});
+}
+
+template <class Index, class Exec>
+IndexPairs<Index, Exec> list_cells(const Exec& exec, const char* op, const Band& band) {
+  require_cells_fit<Index>(op, band);
+  const auto indices = allocate_view<IndexPairs<Index, Exec>>(
+      exec, concat("lacuna::", op, "::indices").c_str(), 2, band.size());
+  write_cells(exec, op, band, indices);
+  return indices;
+}
+
+}  // namespace detail
+
+/// How many cells of a `rows x cols` matrix have `column - row <= offset`.
+///
+/// Throws ShapeError for a negative extent, OverflowError from 2^63 cells.
+inline std::int64_t tril_count(std::int64_t rows, std::int64_t cols, std::int64_t offset = 0) {
+  return detail::lower_triangle("tril_count", rows, cols, offset).size();
+}
+
+/// The same for `column - row >= offset`.
+inline std::int64_t triu_count(std::int64_t rows, std::int64_t cols, std::int64_t offset = 0) {
+  return detail::upper_triangle("triu_count", rows, cols, offset).size();
+}
+
+/// Lists the cells with `column - row <= offset`, row by row, in `indices[2][tril_count]`: first
+/// their rows, then their columns.
+///
+/// Throws ShapeError, or OverflowError if a row or column does not fit the type of `indices`.
+template <class Exec, class... Properties>
+void tril_indices(const Exec& exec, std::int64_t rows, std::int64_t cols, std::int64_t offset,
+                  const Kokkos::View<Properties...>& indices) {
+  constexpr const char* op = "tril_indices";
+  detail::write_cells(exec, op, detail::lower_triangle(op, rows, cols, offset), indices);
+}
+
+/// The same, into a new row-major View. Without `cols` the matrix is square.
+template <class Index = std::int64_t, class Exec>
+detail::IndexPairs<Index, Exec> tril_indices(const Exec& exec, std::int64_t rows,
+                                             std::optional<std::int64_t> cols = {},
+                                             std::int64_t offset = 0) {
+  constexpr const char* op = "tril_indices";
+  return detail::list_cells<Index>(exec, op,
+                                   detail::lower_triangle(op, rows, cols.value_or(rows), offset));
+}
+
+/// As tril_indices, for the cells with `column - row >= offset`.
+template <class Exec, class... Properties>
+void triu_indices(const Exec& exec, std::int64_t rows, std::int64_t cols, std::int64_t offset,
+                  const Kokkos::View<Properties...>& indices) {
+  constexpr const char* op = "triu_indices";
+  detail::write_cells(exec, op, detail::upper_triangle(op, rows, cols, offset), indices);
+}
+
+/// The same, into a new row-major View. Without `cols` the matrix is square.
+template <class Index = std::int64_t, class Exec>
+detail::IndexPairs<Index, Exec> triu_indices(const Exec& exec, std::int64_t rows,
+                                             std::optional<std::int64_t> cols = {},
+                                             std::int64_t offset = 0) {
+  constexpr const char* op = "triu_indices";
+  return detail::list_cells<Index>(exec, op,
+                                   detail::upper_triangle(op, rows, cols.value_or(rows), offset));
+}
+
+}  // namespace lacuna
