@@ -1,0 +1,116 @@
+#pragma once
+
+// Copies slices as plain bytes, in the widest words that their addresses allow. So one kernel for
+// each width serves every type, rank and layout.
+
+#include <lacuna/detail/backend.hpp>
+#include <lacuna/index/detail/slice_tiles.hpp>
+#include <lacuna/index/detail/tensor.hpp>
+#include <lacuna/index/detail/walk.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace lacuna::detail {
+
+inline constexpr std::size_t widest_word = 16;
+
+template <std::size_t Bytes>
+struct alignas(Bytes) Word {
+  using Part = std::conditional_t<Bytes == 1, std::uint8_t,
+                                  std::conditional_t<Bytes == 2, std::uint16_t, std::uint32_t>>;
+  Part parts[Bytes / sizeof(Part)];
+};
+
+/// A slice from nowhere is zeros, and one to nowhere is skipped.
+template <std::size_t Bytes>
+struct CopyWord {
+  struct Item {
+    Word<Bytes> word;
+    char* destination;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Item load(const SliceInTile& slice, Offsets<2> element) const {
+    const Route route = slice.route();
+    Item item{};
+    if (route.to == nowhere) return item;
+    item.destination = to + route.to + element[1];
+    if (route.from != nowhere) copy_word(&item.word, from + route.from + element[0]);
+    return item;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Item& item) const {
+    if (item.destination) copy_word(item.destination, &item.word);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void copy_word(void* destination, const void* source) {
+#ifdef LACUNA_IMPL_DEVICE_PASS
+    // A GPU's memcpy would not know the alignment.
+    *static_cast<Word<Bytes>*>(destination) = *static_cast<const Word<Bytes>*>(source);
+#else
+    std::memcpy(destination, source, Bytes);
+#endif
+  }
+
+  const char* from;
+  char* to;
+};
+
+/// A tensor's axes: those that pick a slice, and those within one.
+struct SlicedAxes {
+  SlicedAxes(const Axes& axes, int leading, std::int64_t unit = 1)
+      : picking(axes.first(leading).scaled(unit)), slice(axes.from(leading).scaled(unit)) {}
+
+  /// Whether neighbouring slices are closer than the elements of one.
+  Along along() const {
+    return picking.least_stride() < slice.least_stride() ? Along::slices : Along::elements;
+  }
+
+  Axes picking;
+  Axes slice;
+};
+
+/// How to copy a slice.
+struct WordWalk {
+  std::size_t word;
+  Walk<2> walk;
+};
+
+/// Strides are in bytes. Slices are walked in the memory order of `leader`: 0 for the source.
+inline WordWalk find_words(const void* from, const SlicedAxes& from_axes, const void* to,
+                           const SlicedAxes& to_axes, std::size_t element_bytes, int leader) {
+  SharedAxes<2> slice = in_memory_order(SharedAxes<2>{from_axes.slice, to_axes.slice}, leader);
+  for (Axes& axes : slice) axes.push_back({static_cast<std::int64_t>(element_bytes), 1});
+  slice = merged(slice);
+  const int last = slice[0].rank() - 1;
+  if (slice[0][last].stride != 1 || slice[1][last].stride != 1) return {1, Walk<2>(slice)};
+
+  std::uint64_t multiples = widest_word | reinterpret_cast<std::uintptr_t>(from) |
+                            reinterpret_cast<std::uintptr_t>(to) | slice[0][last].extent;
+  for (const Axes& axes :
+       {from_axes.picking, to_axes.picking, slice[0].first(last), slice[1].first(last)}) {
+    for (int axis = 0; axis < axes.rank(); ++axis) {
+      if (axes[axis].extent > 1) multiples |= axes[axis].stride;
+    }
+  }
+  const auto word = static_cast<std::int64_t>(multiples & ~(multiples - 1));
+  for (Axes& axes : slice) axes[last] = {axes[last].extent / word, word};
+  return {static_cast<std::size_t>(word), Walk<2>(slice)};
+}
+
+/// Routes are in bytes. No word is narrower than `Alignment`, so those kernels are not compiled.
+template <std::size_t Alignment, class Exec, class RouteOf>
+void copy_slices(const Exec& exec, const char* label, std::int64_t slices, const RouteOf& route_of,
+                 const WordWalk& words, Along along, const void* from, void* to) {
+  if constexpr (Alignment < widest_word) {
+    if (words.word > Alignment) {
+      return copy_slices<2 * Alignment>(exec, label, slices, route_of, words, along, from, to);
+    }
+  }
+  move_slices(exec, label, slices, route_of, words.walk, along,
+              CopyWord<Alignment>{static_cast<const char*>(from), static_cast<char*>(to)});
+}
+
+}  // namespace lacuna::detail
