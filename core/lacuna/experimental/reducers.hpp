@@ -18,6 +18,13 @@ struct Sum {
   KOKKOS_FUNCTION static T join(const T& a, const T& b) { return a + b; }
 };
 
+template <class T>
+struct Product {
+  using value_type = T;
+  KOKKOS_FUNCTION static T identity() { return T(1); }
+  KOKKOS_FUNCTION static T join(const T& a, const T& b) { return a * b; }
+};
+
 /// NaN propagates. The maximum of nothing is minus infinity, or an integer type's lowest value.
 template <class T>
 struct Max {
@@ -26,6 +33,16 @@ struct Max {
     return std::is_integral_v<T> ? detail::lowest<T> : static_cast<T>(-detail::infinity<T>);
   }
   KOKKOS_FUNCTION static T join(T a, T b) { return a < b || b != b ? b : a; }
+};
+
+/// NaN propagates. The minimum of nothing is infinity, or an integer type's highest value.
+template <class T>
+struct Min {
+  using value_type = T;
+  KOKKOS_FUNCTION static T identity() {
+    return std::is_integral_v<T> ? detail::highest<T> : detail::infinity<T>;
+  }
+  KOKKOS_FUNCTION static T join(T a, T b) { return b < a || b != b ? b : a; }
 };
 
 }  // namespace lacuna::experimental

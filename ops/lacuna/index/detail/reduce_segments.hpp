@@ -1,0 +1,175 @@
+#pragma once
+
+// Reduces a tensor along one axis by segments, on whichever core primitive suits its other axes.
+//
+// `Links` places the segments: `links.source(row)(entry)` is the offset of an entry in the source,
+// and `links.target(row)` that of a result in the target, or nowhere.
+
+#include <lacuna/detail/sort_buffers.hpp>
+#include <lacuna/experimental/row_primitives.hpp>
+#include <lacuna/experimental/vector_primitives.hpp>
+#include <lacuna/index/detail/segments.hpp>
+#include <lacuna/index/detail/slice_tiles.hpp>
+#include <lacuna/index/detail/walk.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lacuna::detail {
+
+/// The axes that are not reduced, as the source and the target lay them out.
+class OtherAxes {
+ public:
+  /// `entry_stride` is the source's step along the reduced axis, and `length` the rows plus
+  /// entries.
+  OtherAxes(const Axes& source, const Axes& target, std::int64_t entry_stride, std::int64_t length)
+      : axes_(merged(in_memory_order(SharedAxes<2>{source, target}, 0))) {
+    // With less work than this, a tile costs more to start than to run.
+    constexpr std::int64_t least_tile = 512;
+    const Axes& axes = axes_[0];
+    is_scalar_ = axes.rank() == 1 &&
+                 (axes.size() == 1 || (entry_stride < axes[0].stride && length >= least_tile));
+    lane_axis_ = axes.rank() - 1;
+    if (length >= divide_up(least_tile, larger<std::int64_t>(width(), 1))) return;
+    for (int axis = 0; axis < axes.rank(); ++axis) {
+      if (axes[axis].extent > width()) lane_axis_ = axis;
+    }
+  }
+
+  std::int64_t size() const { return axes_[0].size(); }
+
+  /// Whether threads should run along the entries, with the one other axis as value sets.
+  bool is_scalar() const { return is_scalar_; }
+
+  /// Otherwise they run across one axis, the nearest in memory unless that is too little work.
+  std::int64_t width() const { return axes_[0][lane_axis_].extent; }
+  Offsets<2> step() const { return {axes_[0][lane_axis_].stride, axes_[1][lane_axis_].stride}; }
+  SharedAxes<2> sets() const {
+    return {axes_[0].without(lane_axis_), axes_[1].without(lane_axis_)};
+  }
+
+ private:
+  SharedAxes<2> axes_;
+  bool is_scalar_;
+  int lane_axis_;
+};
+
+template <class Element, class Links, class Rule>
+struct LoadTerm {
+  template <class Self = Links, std::enable_if_t<Self::needs_row, int> = 0>
+  KOKKOS_FUNCTION auto operator()(std::int64_t row, Entry entry) const {
+    return rule.term(from[entry.set * set_stride + links.source(row)(entry.index)]);
+  }
+  template <class Self = Links, std::enable_if_t<!Self::needs_row, int> = 0>
+  KOKKOS_FUNCTION auto operator()(Entry entry) const {
+    return rule.term(from[entry.set * set_stride + links.source(0)(entry.index)]);
+  }
+
+  const Element* from;
+  std::int64_t set_stride;
+  Links links;
+  Rule rule;
+};
+
+template <class Target, class Links, class Rule>
+struct StoreResult {
+  KOKKOS_FUNCTION void operator()(int set, std::int64_t row,
+                                  const typename Rule::value_type& total) const {
+    const std::int64_t offset = links.target(row);
+    if (offset == nowhere) return;
+    Target& target = to[set * set_stride + offset];
+    target = rule.result(total, rule.reads_target() ? target : Target{});
+  }
+
+  Target* to;
+  std::int64_t set_stride;
+  Links links;
+  Rule rule;
+};
+
+/// For `others.is_scalar()`.
+template <class Exec, class MemorySpace, class Offset, class Links, class Element, class Target,
+          class Rule>
+void reduce_scalars(Arena<Exec, MemorySpace>& arena, const char* label,
+                    Segments<Offset, MemorySpace>& segments, const Links& links,
+                    const OtherAxes& others, const Element* from, Target* to, const Rule& rule) {
+  experimental::reduce_rows(
+      arena.exec(), label, segments.partition(arena, label, others.size()),
+      LoadTerm<Element, Links, Rule>{from, others.step()[0], links, rule}, rule,
+      StoreResult<Target, Links, Rule>{to, others.step()[1], links, rule}, arena.workspace());
+}
+
+template <class Element, class Target, class Links, class Rule>
+struct ReduceLinkedVectors : Rule {
+  using value_type = typename Rule::value_type;
+
+  struct Sources {
+    KOKKOS_FUNCTION experimental::WeightedVector<Element, Nothing> operator()(
+        std::int64_t entry) const {
+      return {from + offset_of(entry), {}};
+    }
+    const Element* from;
+    typename Links::Source offset_of;
+  };
+
+  KOKKOS_FUNCTION Sources sources(int set, std::int64_t row) const {
+    return {from + sets(set)[0], links.source(row)};
+  }
+  KOKKOS_FUNCTION value_type add(const value_type& total, Nothing /*weight*/,
+                                 const Element& element) const {
+    return this->join(total, this->term(element));
+  }
+  KOKKOS_FUNCTION Target* target(int set, std::int64_t row) const {
+    const std::int64_t offset = links.target(row);
+    return offset == nowhere ? nullptr : to + sets(set)[1] + offset;
+  }
+
+  const Element* from;
+  Target* to;
+  Links links;
+  Walk<2> sets;
+};
+
+/// Wide vectors get short tiles, or a few thousand of them would be the work of a few threads.
+template <class MemorySpace>
+TileGeometry tiles_for_width(std::int64_t width) {
+  constexpr std::int64_t elements = 16384;
+  // The pieces of cut rows then stay under 2% of the input.
+  constexpr std::int64_t shortest = 128;
+  const auto capacity = static_cast<int>(larger(elements >> bits_for(width), shortest));
+  if (capacity >= tiles_for<MemorySpace>.capacity) return tiles_for<MemorySpace>;
+  return {capacity, capacity / 8};
+}
+
+/// Whether every offset that `axes` can make from `data` is where a pack may start.
+template <class T>
+bool starts_packs(const T* data, const Axes& axes) {
+  bool aligned = is_pack_aligned(data);
+  for (int axis = 0; axis < axes.rank(); ++axis) {
+    aligned = aligned && (axes[axis].extent <= 1 || is_pack_aligned(data, axes[axis].stride));
+  }
+  return aligned;
+}
+
+/// `from` and `to` have the axes that `links` moves along.
+template <class Exec, class MemorySpace, class Links, class Element, class Target, class Rule>
+void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
+                     Segments<std::int64_t, MemorySpace>& segments, const Links& links,
+                     const OtherAxes& others, const Tensor<const Element>& from,
+                     const Tensor<Target>& to, const Rule& rule) {
+  if (others.is_scalar()) {
+    return reduce_scalars(arena, label, segments, links, others, from.data, to.data, rule);
+  }
+  const SharedAxes<2> sets = others.sets();
+  const bool aligned =
+      starts_packs(from.data, from.axes + sets[0]) && starts_packs(to.data, to.axes + sets[1]);
+  experimental::reduce_row_vectors(arena.exec(), label,
+                                   segments.partition(arena, label, sets[0].size(),
+                                                      tiles_for_width<MemorySpace>(others.width())),
+                                   {others.width(), others.step()[0], others.step()[1], aligned},
+                                   ReduceLinkedVectors<Element, Target, Links, Rule>{
+                                       rule, from.data, to.data, links, Walk<2>(sets)},
+                                   arena.workspace());
+}
+
+}  // namespace lacuna::detail

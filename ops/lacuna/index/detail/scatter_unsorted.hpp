@@ -1,0 +1,119 @@
+#pragma once
+
+// Applies updates as they come: atomically, or plainly if no two name one slice.
+
+#include <lacuna/index/detail/copy_slices.hpp>
+#include <lacuna/index/detail/rules.hpp>
+#include <lacuna/index/detail/slice_tiles.hpp>
+#include <lacuna/index/detail/tuples.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lacuna::detail {
+
+/// Half precision has none, and would lose small terms to rounding if it had.
+template <class Scalar>
+inline constexpr bool has_atomics = std::is_same_v<Accumulator<Scalar>, Scalar>;
+
+/// The spelling of an unsigned type that back ends have instructions for.
+template <class T>
+using AtomicBits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION void apply_atomically(const AddToTarget<Scalar>& /*rule*/,
+                                                  Scalar* target, const Wrapping<Scalar>& total) {
+  if constexpr (is_complex<Scalar>) {
+    // The parts are independent, and a pair would need a lock.
+    Kokkos::atomic_add(&target->real(), total.real());
+    Kokkos::atomic_add(&target->imag(), total.imag());
+  } else {
+    using Native = std::conditional_t<std::is_integral_v<Scalar>, AtomicBits<Scalar>, Scalar>;
+    Kokkos::atomic_add(reinterpret_cast<Native*>(target), static_cast<Native>(total));
+  }
+}
+
+/// Kokkos' own atomic_max and atomic_min drop NaN.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION void apply_atomically(const BoundTarget<Scalar>& rule, Scalar* target,
+                                                  Scalar total) {
+  using Bits = AtomicBits<Scalar>;
+  auto* const address = reinterpret_cast<Bits*>(target);
+  // The target moves one way, so a stale value can only cost a turn of the loop.
+  Bits seen = *static_cast<volatile Bits*>(address);
+  for (;;) {
+    // In this order a NaN that is there stays, so that NaNs do not keep replacing each other.
+    const auto wanted = bits_as<Bits>(rule.join(total, bits_as<Scalar>(seen)));
+    if (wanted == seen) return;
+    const Bits found = Kokkos::atomic_compare_exchange(address, seen, wanted);
+    if (found == seen) return;
+    seen = found;
+  }
+}
+
+template <class Scalar, class Rule>
+struct CombineElement {
+  /// Neighbours with one target are joined up to this many, so that they do not queue for it.
+  static constexpr int longest_run = 32;
+
+  struct Item {
+    typename Rule::value_type total;
+    Scalar* target;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Item load(const SliceInTile& slice, Offsets<2> element) const {
+    const Route route = slice.route();
+    const int before = slice.number % longest_run;
+    if (route.to == nowhere || (before > 0 && slice.route(-1).to == route.to)) return {};
+    Item item{rule.term(from[route.from + element[0]]), to + route.to + element[1]};
+    const int reach = smaller(longest_run - before, slice.count - slice.number);
+    LACUNA_IMPL_NO_UNROLL
+    for (int next = 1; next < reach && slice.route(next).to == route.to; ++next) {
+      item.total = rule.join(item.total, rule.term(from[slice.route(next).from + element[0]]));
+    }
+    return item;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Item& item) const {
+    if (!item.target) return;
+    if constexpr (has_atomics<Scalar>) {
+      if (is_atomic) return apply_atomically(rule, item.target, item.total);
+    }
+    *item.target = rule.result(item.total, *item.target);
+  }
+
+  const Scalar* from;
+  Scalar* to;
+  Rule rule;
+  bool is_atomic;
+};
+
+template <class Exec, class Index, class Scalar, class Rule>
+void combine_unsorted(const Exec& exec, const Indexing& indexing, const Index* indices,
+                      BadIndexSink report_bad, const Tensor<const Scalar>& updates,
+                      const Tensor<Scalar>& target, const Rule& rule, bool is_atomic) {
+  const SlicedAxes from(updates.axes, indexing.tuples().rank());
+  const SlicedAxes to(target.axes, indexing.picking().rank());
+  move_slices(
+      exec, "lacuna::scatter_nd::apply", indexing.count(),
+      RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
+      Walk<2>(in_memory_order(SharedAxes<2>{from.slice, to.slice}, 0)), from.along(),
+      CombineElement<Scalar, Rule>{updates.data, target.data, rule, is_atomic});
+}
+
+template <class Exec, class Index, class Scalar>
+void update_unsorted(const Exec& exec, const Indexing& indexing, const Index* indices,
+                     BadIndexSink report_bad, const Tensor<const Scalar>& updates,
+                     const Tensor<Scalar>& target) {
+  const SlicedAxes from(updates.axes, indexing.tuples().rank(), sizeof(Scalar));
+  const SlicedAxes to(target.axes, indexing.picking().rank(), sizeof(Scalar));
+  copy_slices<alignof(Scalar)>(
+      exec, "lacuna::scatter_nd::update", indexing.count(),
+      RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
+      find_words(updates.data, from, target.data, to, sizeof(Scalar), 0), from.along(),
+      updates.data, target.data);
+}
+
+}  // namespace lacuna::detail

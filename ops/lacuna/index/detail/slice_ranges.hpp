@@ -1,0 +1,115 @@
+#pragma once
+
+// The `slices` argument of reduce_slice: its two forms as one, and what one pass learns about it.
+
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/memory.hpp>
+#include <lacuna/error.hpp>
+#include <lacuna/index/detail/bad_index.hpp>
+#include <lacuna/index/detail/tensor.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lacuna::detail {
+
+struct Interval {
+  KOKKOS_FUNCTION std::int64_t size() const { return end - begin; }
+
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// Boundaries are ranges whose ends are the next begins.
+template <class Index>
+struct SliceRanges {
+  KOKKOS_FUNCTION Interval given(std::int64_t slice) const {
+    return {widened(data[slice * stride]), widened(data[slice * stride + to_end])};
+  }
+
+  /// Within the axis, and empty if it has a negative begin.
+  KOKKOS_FUNCTION Interval operator()(std::int64_t slice) const {
+    const Interval range = given(slice);
+    if (range.begin < 0) return {0, 0};
+    const std::int64_t begin = smaller(range.begin, extent);
+    return {begin, larger(begin, smaller(range.end, extent))};
+  }
+
+  KOKKOS_FUNCTION static std::int64_t widened(Index index) {
+    if constexpr (std::is_unsigned_v<Index> && sizeof(Index) == 8) {
+      index = smaller<Index>(index, highest<std::int64_t>);
+    }
+    return static_cast<std::int64_t>(index);
+  }
+
+  const Index* data;
+  std::int64_t stride;
+  std::int64_t to_end;
+  std::int64_t count;
+  /// Of the axis that they cut.
+  std::int64_t extent;
+};
+
+/// Throws ShapeError.
+template <class Index>
+SliceRanges<Index> slice_ranges(const char* op, const Tensor<const Index>& slices,
+                                std::int64_t extent) {
+  const Axis list = slices.axes[0];
+  if (slices.axes.rank() == 1) {
+    return {slices.data, list.stride, list.stride, larger<std::int64_t>(list.extent - 1, 0),
+            extent};
+  }
+  require_extent(op, "axis 1 of slices", slices.axes[1].extent, 2, "begin, end");
+  return {slices.data, list.stride, slices.axes[1].stride, list.extent, extent};
+}
+
+struct SliceFacts {
+  /// More than can be reduced, and little enough to add twice.
+  static constexpr std::int64_t too_many = std::int64_t{1} << 61;
+
+  /// The lengths of the slices together, or too_many.
+  std::int64_t entries;
+  std::int64_t longest;
+  std::int64_t first_bad;
+  /// Whether each begins where or after the one before ends.
+  bool are_disjoint;
+  /// Whether the argument is, as it stands, an array of row offsets.
+  bool are_offsets;
+};
+
+struct JoinSliceFacts {
+  using value_type = SliceFacts;
+
+  KOKKOS_FUNCTION static SliceFacts identity() { return {0, 0, no_bad_index, true, true}; }
+  KOKKOS_FUNCTION static SliceFacts join(const SliceFacts& a, const SliceFacts& b) {
+    // Unsigned, so that "none" is above every position.
+    const auto first_bad = smaller<std::uint64_t>(a.first_bad, b.first_bad);
+    return {smaller(a.entries + b.entries, +SliceFacts::too_many), larger(a.longest, b.longest),
+            static_cast<std::int64_t>(first_bad), a.are_disjoint && b.are_disjoint,
+            a.are_offsets && b.are_offsets};
+  }
+};
+
+template <class Index>
+struct InspectSlice {
+  KOKKOS_FUNCTION SliceFacts operator()(std::int64_t slice) const {
+    const Interval given = ranges.given(slice);
+    const Interval range = ranges(slice);
+    const Interval before = ranges(larger<std::int64_t>(slice - 1, 0));
+    const std::int64_t end_before = slice > 0 ? before.end : 0;
+    return {smaller(range.size(), +SliceFacts::too_many), range.size(),
+            given.begin < 0 ? slice : +no_bad_index, range.begin >= end_before,
+            ranges.stride == 1 && ranges.to_end == 1 && given.begin == end_before &&
+                given.end == range.end};
+  }
+  SliceRanges<Index> ranges;
+};
+
+template <class MemorySpace, class Exec, class Index>
+[[noreturn]] void throw_bad_slice(const Exec& exec, const char* op,
+                                  const SliceRanges<Index>& ranges, std::int64_t slice) {
+  const Index begin = read_back<MemorySpace>(exec, ranges.data + slice * ranges.stride);
+  throw IndexError(message(op, "slices[", slice, "] begins at ", begin, ", below 0"), slice);
+}
+
+}  // namespace lacuna::detail

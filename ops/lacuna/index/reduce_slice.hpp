@@ -1,0 +1,222 @@
+#pragma once
+
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/plan.hpp>
+#include <lacuna/index/detail/extreme_gradient.hpp>
+#include <lacuna/index/detail/rules.hpp>
+#include <lacuna/index/detail/slice_passes.hpp>
+#include <lacuna/settings.hpp>
+#include <lacuna/workspace.hpp>
+
+#include <memory>
+#include <tuple>
+#include <type_traits>
+
+namespace lacuna {
+
+enum class Reduction { sum, product, max, min };
+
+/// What reduce_slice and reduce_slice_grad find out about their slices, for calls with the same
+/// slices along an axis of the same extent. All else may change from call to call.
+template <class MemorySpace = detail::DefaultMemorySpace>
+class SlicePlan : public detail::Plan<detail::IndexInputs,
+                                      std::shared_ptr<detail::SliceStructure<MemorySpace>>> {};
+
+template <class MemorySpace = detail::DefaultMemorySpace>
+struct ReduceSliceOptions : detail::Options<BadIndex, RecordBadIndex<MemorySpace>,
+                                            SlicePlan<MemorySpace>&, Workspace<MemorySpace>&> {
+  using ReduceSliceOptions::Options::Options;
+};
+
+namespace detail {
+
+template <Reduction Kind, class Scalar>
+using ReducerOf = std::tuple_element_t<
+    static_cast<int>(Kind),
+    std::tuple<experimental::Sum<Wrapping<Scalar>>, experimental::Product<Wrapping<Scalar>>,
+               experimental::Max<Accumulator<Scalar>>, experimental::Min<Accumulator<Scalar>>>>;
+
+/// The arguments that reduce_slice and its gradient share, checked.
+template <class Index>
+struct SlicedAxis {
+  template <class Slices>
+  SlicedAxis(const char* op_name, const Axes& x, const Slices& slices, int given_axis)
+      : op(op_name),
+        axis(checked_axis(op, x, given_axis)),
+        ranges(slice_ranges(op, read_tensor(slices), x[axis].extent)),
+        inputs(slices, x.first(axis + 1).from(axis)),
+        result(x) {
+    static_assert((rank_of<Slices> == 1 || rank_of<Slices> == 2) && is_index<Index>,
+                  "lacuna::reduce_slice: slices must be a rank-1 or rank-2 View of 32- or 64-bit "
+                  "integers");
+    result[axis].extent = ranges.count;
+  }
+
+  static int checked_axis(const char* op, const Axes& x, int axis) {
+    if (axis < -x.rank() || axis >= x.rank()) {
+      throw ArgumentError(message(op, "axis is ", axis, " but x has rank ", x.rank()));
+    }
+    return axis < 0 ? axis + x.rank() : axis;
+  }
+
+  /// Sets the slices up, or takes them from the plan, and calls `use(passes)`.
+  template <class Exec, class MemorySpace, class Use>
+  void run(const Exec& exec, const ReduceSliceOptions<MemorySpace>& options, const Use& use) const {
+    using Structure = SliceStructure<MemorySpace>;
+    const Region region(concat("lacuna::", op).c_str());
+    Arena arena(exec, options.template get<Workspace<MemorySpace>>());
+    const auto inspect = [&] {
+      auto structure = std::make_shared<Structure>(arena, ranges);
+      const SliceFacts& facts = structure->facts();
+      if (facts.first_bad != no_bad_index && throws_on_bad_index<MemorySpace>(options)) {
+        throw_bad_slice<MemorySpace>(exec, op, ranges, facts.first_bad);
+      }
+      return structure;
+    };
+    auto* plan = options.template get<SlicePlan<MemorySpace>>();
+    const auto structure = plan ? PlanAccess::prepare(op, *plan, inputs, inspect) : inspect();
+    if (plan) arena.keep_in(structure->blocks());
+    if (settle_bad_index<MemorySpace>(exec, options, structure->facts().first_bad)) {
+      throw_bad_slice<MemorySpace>(exec, op, ranges, structure->facts().first_bad);
+    }
+    use(SlicePasses(arena, *structure, ranges, axis));
+  }
+
+  const char* op;
+  int axis;
+  SliceRanges<Index> ranges;
+  IndexInputs inputs;
+  /// The shape of the reduced tensor.
+  Axes result;
+};
+
+template <class Slices>
+using SlicedAxisOf = SlicedAxis<typename Slices::non_const_value_type>;
+
+template <Reduction Kind, class Exec, class Index, class Scalar, class Options>
+void run_reduce_slice(const Exec& exec, const SlicedAxis<Index>& sliced,
+                      const Tensor<const Scalar>& x, const Tensor<Scalar>& y,
+                      const Options& options) {
+  sliced.run(exec, options, [&](const auto& passes) {
+    passes.to_slices("lacuna::reduce_slice::reduce", x, y,
+                     Replace<Scalar, ReducerOf<Kind, Scalar>>{});
+  });
+}
+
+template <Reduction Kind, class Exec, class Index, class Scalar, class Options>
+void run_reduce_slice_grad(const Exec& exec, const SlicedAxis<Index>& sliced,
+                           const Tensor<const Scalar>& x, const Tensor<const Scalar>& dy,
+                           const Tensor<Scalar>& dx, const Options& options) {
+  sliced.run(exec, options, [&](const auto& passes) {
+    if constexpr (Kind == Reduction::sum) {
+      passes.to_positions("lacuna::reduce_slice_grad::sum", dy, x, dx,
+                          Replace<Scalar, ReducerOf<Kind, Scalar>>{});
+    } else {
+      extreme_gradient(passes, Kind == Reduction::max ? 1 : -1, x, dy, dx);
+    }
+  });
+}
+
+template <class Exec, class... Views>
+inline constexpr bool can_access_all = (can_access<Exec, typename Views::memory_space> && ...);
+
+}  // namespace detail
+
+/// `y[..., s, ...]` = the `Kind` of `x[..., begin:end, ...]` along `axis`, for each slice `s`.
+///
+/// `slices` is `[N][2]` ranges, which may overlap and come in any order, or `[N + 1]` boundaries.
+/// An end is clamped to the axis, and a negative `axis` counts from the last. An empty slice gives
+/// 0, 1, minus infinity or infinity, or an integer type's limit for the last two. NaN propagates.
+///
+/// A negative begin is a bad index; if that is no error, its slice is empty. Waits once, unless it
+/// has a filled plan. Throws ShapeError, ArgumentError, IndexError.
+template <Reduction Kind, class Exec, class Input, class Slices, class... Properties>
+void reduce_slice(const Exec& exec, const Input& x, const Slices& slices, int axis,
+                  const Kokkos::View<Properties...>& y,
+                  const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
+  using Output = Kokkos::View<Properties...>;
+  using Scalar = typename Input::non_const_value_type;
+  static_assert(detail::can_access_all<Exec, Input, Slices, Output>,
+                "lacuna::reduce_slice: the execution space cannot access an argument's memory");
+  static_assert(detail::rank_of<Input> >= 1 && detail::rank_of<Output> == detail::rank_of<Input> &&
+                    std::is_same_v<typename Output::value_type, Scalar>,
+                "lacuna::reduce_slice: x and y must have one type and rank, and y be writable");
+  static_assert(Kind == Reduction::sum || Kind == Reduction::product
+                    ? detail::is_number<Scalar>
+                    : detail::is_ordered_number<Scalar>,
+                "lacuna::reduce_slice: x must be float, double, half, 32- or 64-bit integers, or "
+                "for a sum or product complex");
+  constexpr const char* op = "reduce_slice";
+  const detail::SlicedAxisOf<Slices> sliced(op, detail::axes_of(x), slices, axis);
+  detail::require_extents(op, "y", detail::axes_of(y), sliced.result, "x, with the slices on axis");
+  detail::require_disjoint(op, "y", y, "x", x);
+  detail::require_disjoint(op, "y", y, "slices", slices);
+  detail::run_reduce_slice<Kind>(exec, sliced, detail::read_tensor(x), detail::write_tensor(y),
+                                 options);
+}
+
+/// The same, into a new View: column-major if `x` is, and otherwise row-major.
+template <Reduction Kind, class Exec, class Input, class Slices>
+detail::ResultLike<Input> reduce_slice(
+    const Exec& exec, const Input& x, const Slices& slices, int axis,
+    const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
+  const detail::SlicedAxisOf<Slices> sliced("reduce_slice", detail::axes_of(x), slices, axis);
+  const auto y = detail::allocate_tensor<detail::ResultLike<Input>>(exec, "lacuna::reduce_slice::y",
+                                                                    sliced.result);
+  reduce_slice<Kind>(exec, x, slices, axis, y, options);
+  return y;
+}
+
+/// The gradient of reduce_slice's sum, max or min: `dx[..., i, ...]` adds up, over the slices `s`
+/// that hold `i`, what `dy[..., s, ...]` gives it.
+///
+/// A sum gives all of `dy` to each position, and reads only the shape of `x`. A max or min divides
+/// `dy` evenly among the positions that equal it, or are NaN if it is. `dx` may be `x`. Waits and
+/// throws as reduce_slice does.
+template <Reduction Kind, class Exec, class Input, class Slices, class Gradient,
+          class... Properties>
+void reduce_slice_grad(const Exec& exec, const Input& x, const Slices& slices, int axis,
+                       const Gradient& dy, const Kokkos::View<Properties...>& dx,
+                       const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
+  using Output = Kokkos::View<Properties...>;
+  using Scalar = typename Input::non_const_value_type;
+  static_assert(
+      detail::can_access_all<Exec, Input, Slices, Gradient, Output>,
+      "lacuna::reduce_slice_grad: the execution space cannot access an argument's memory");
+  static_assert(Kind != Reduction::product, "lacuna::reduce_slice_grad: a product has none");
+  static_assert(detail::rank_of<Input> >= 1 &&
+                    std::is_same_v<typename Output::value_type, Scalar> &&
+                    std::is_same_v<typename Gradient::non_const_value_type, Scalar>,
+                "lacuna::reduce_slice_grad: x, dy and dx must have one type, and dx be writable");
+  static_assert(
+      detail::is_real_floating<Scalar> || (Kind == Reduction::sum && detail::is_number<Scalar>),
+      "lacuna::reduce_slice_grad: the gradient of a max or min is float, double or half");
+  constexpr const char* op = "reduce_slice_grad";
+  const auto input = detail::read_tensor(x);
+  const auto output = detail::write_tensor(dx);
+  const detail::SlicedAxisOf<Slices> sliced(op, input.axes, slices, axis);
+  detail::require_extents(op, "dy", detail::axes_of(dy), sliced.result,
+                          "x, with the slices on axis");
+  detail::require_extents(op, "dx", output.axes, input.axes, "the shape of x");
+  if (output.data != input.data || !(output.axes == input.axes)) {
+    detail::require_disjoint(op, "dx", dx, "x, unless it is x", x);
+  }
+  detail::require_disjoint(op, "dx", dx, "dy", dy);
+  detail::require_disjoint(op, "dx", dx, "slices", slices);
+  detail::run_reduce_slice_grad<Kind>(exec, sliced, input, detail::read_tensor(dy), output,
+                                      options);
+}
+
+/// The same, into a new View: column-major if `x` is, and otherwise row-major.
+template <Reduction Kind, class Exec, class Input, class Slices, class Gradient>
+detail::ResultLike<Input> reduce_slice_grad(
+    const Exec& exec, const Input& x, const Slices& slices, int axis, const Gradient& dy,
+    const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
+  const auto dx = detail::allocate_tensor<detail::ResultLike<Input>>(
+      exec, "lacuna::reduce_slice_grad::dx", detail::axes_of(x));
+  reduce_slice_grad<Kind>(exec, x, slices, axis, dy, dx, options);
+  return dx;
+}
+
+}  // namespace lacuna

@@ -1,0 +1,227 @@
+#pragma once
+
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/plan.hpp>
+#include <lacuna/index/batch_dims.hpp>
+#include <lacuna/index/detail/rules.hpp>
+#include <lacuna/index/detail/scatter_sorted.hpp>
+#include <lacuna/index/detail/scatter_unsorted.hpp>
+#include <lacuna/settings.hpp>
+#include <lacuna/workspace.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+
+namespace lacuna {
+
+/// What scatter_nd makes of an element of the target and its updates.
+enum class Combine { update, add, subtract, min, max };
+
+/// How scatter_nd treats tuples that name the same slice.
+enum class Duplicates {
+  repeatable,  ///< It sorts the tuples, and gives the same bits every run.
+  atomic,      ///< It may use atomics instead, so sums may round differently from run to run.
+  absent,      ///< The caller vouches that there are none. A false claim is a data race.
+};
+
+namespace detail {
+
+template <class MemorySpace>
+struct PlannedScatter {
+  Blocks<MemorySpace> blocks;
+  TupleGroups<MemorySpace> groups;
+  std::int64_t first_bad = no_bad_index;
+};
+
+}  // namespace detail
+
+/// The sorted tuples of a scatter_nd, for calls with the same indices and the same extents to
+/// index. The updates' type, layout and slice shape, and the Combine, may change from call to call.
+template <class MemorySpace = detail::DefaultMemorySpace>
+class ScatterPlan : public detail::Plan<detail::IndexInputs,
+                                        std::shared_ptr<detail::PlannedScatter<MemorySpace>>> {};
+
+template <class MemorySpace = detail::DefaultMemorySpace>
+struct ScatterNdOptions
+    : detail::Options<BatchDims, Duplicates, BadIndex, RecordBadIndex<MemorySpace>,
+                      ScatterPlan<MemorySpace>&, Workspace<MemorySpace>&> {
+  using ScatterNdOptions::Options::Options;
+};
+
+namespace detail {
+
+/// One call of scatter_nd, whatever the ranks of its arguments.
+template <class Exec, class Index, class Scalar, class MemorySpace>
+class Scatter {
+ public:
+  using Options = ScatterNdOptions<MemorySpace>;
+
+  Scatter(const Exec& exec, const Indexing& indexing, const Index* indices,
+          const Tensor<const Scalar>& updates, const Tensor<Scalar>& target, Combine combine,
+          const Options& options)
+      : indexing_(indexing),
+        indices_(indices),
+        updates_(updates),
+        target_(target),
+        combine_(combine),
+        options_(options),
+        arena_(exec, options.template get<Workspace<MemorySpace>>()) {}
+
+  void run() {
+    const TupleCheck check(arena_.exec(), indexing_, indices_, options_, arena_.scratch());
+    if (indexing_.count() == 0) return;
+    if (must_sort()) {
+      auto groups = group_tuples(arena_, indexing_, indices_, check.sink(),
+                                 combine_ == Combine::update ? Runs::none : Runs::bounded);
+      check.throw_if_bad();
+      return apply(groups);
+    }
+    check.throw_ahead();
+    if (combine_ == Combine::update) {
+      return update_unsorted(arena_.exec(), indexing_, indices_, check.sink(), updates_, target_);
+    }
+    with_rule([&](const auto& rule) {
+      combine_unsorted(arena_.exec(), indexing_, indices_, check.sink(), updates_, target_, rule,
+                       options_.template get<Duplicates>() == Duplicates::atomic);
+    });
+  }
+
+  void run(ScatterPlan<MemorySpace>& plan, const IndexInputs& inputs) {
+    auto& planned = *PlanAccess::prepare("scatter_nd", plan, inputs, [&] { return make_plan(); });
+    arena_.keep_in(planned.blocks);
+    settle(planned.first_bad);
+    if (indexing_.count() > 0) apply(planned.groups);
+  }
+
+ private:
+  bool must_sort() const {
+    const auto duplicates = options_.template get<Duplicates>();
+    if (duplicates != Duplicates::atomic) return duplicates == Duplicates::repeatable;
+    // No atomic replaces a whole slice, and a CPU sorts a tuple in the time of a few atomics.
+    constexpr std::int64_t widest_on_host = 4;
+    return combine_ == Combine::update || !has_atomics<Scalar> ||
+           (runs_on_host<Exec> && indexing_.slice().size() > widest_on_host);
+  }
+
+  std::shared_ptr<PlannedScatter<MemorySpace>> make_plan() {
+    auto planned = std::make_shared<PlannedScatter<MemorySpace>>();
+    if (indexing_.count() == 0) return planned;
+    // A later call may want the error that this one ignores.
+    const IndexCheck check(arena_.exec(), Options{BadIndex::error}, arena_.scratch());
+    arena_.keep_in(planned->blocks);
+    planned->groups = group_tuples(arena_, indexing_, indices_, check.sink(), Runs::measured);
+    planned->first_bad = check.error_position().value_or(no_bad_index);
+    settle(planned->first_bad);
+    return planned;
+  }
+
+  void settle(std::int64_t first_bad) const {
+    if (settle_bad_index<MemorySpace>(arena_.exec(), options_, first_bad)) {
+      throw_bad_tuple<MemorySpace>(arena_.exec(), indexing_, indices_, first_bad);
+    }
+  }
+
+  void apply(TupleGroups<MemorySpace>& groups) {
+    if (combine_ == Combine::update) {
+      return update_sorted(arena_.exec(), indexing_, groups, updates_, target_);
+    }
+    with_rule([&](const auto& rule) {
+      combine_sorted(arena_, indexing_, groups, updates_, target_, rule);
+    });
+  }
+
+  template <class Use>
+  void with_rule(const Use& use) const {
+    if (combine_ == Combine::add || combine_ == Combine::subtract) {
+      use(AddToTarget<Scalar>{{}, combine_ == Combine::subtract});
+    } else if constexpr (is_ordered_number<Scalar>) {
+      use(BoundTarget<Scalar>{combine_ == Combine::max});
+    }
+  }
+
+  const Indexing& indexing_;
+  const Index* indices_;
+  Tensor<const Scalar> updates_;
+  Tensor<Scalar> target_;
+  Combine combine_;
+  const Options& options_;
+  Arena<Exec, MemorySpace> arena_;
+};
+
+template <class Exec, class Indices, class Updates, class Options>
+Indexing check_scatter(const Indices& indices, const Updates& updates, const Axes& target,
+                       const Options& options) {
+  LACUNA_IMPL_REQUIRE_ACCESS("scatter_nd", Exec, typename Indices::memory_space);
+  LACUNA_IMPL_REQUIRE_ACCESS("scatter_nd", Exec, typename Updates::memory_space);
+  static_assert(is_number<typename Updates::non_const_value_type>,
+                "lacuna::scatter_nd: updates must be float, double, half, complex, or 32- or "
+                "64-bit integers");
+  static_assert(rank_of<Indices> >= 1 && is_index<typename Indices::non_const_value_type>,
+                "lacuna::scatter_nd: indices must be a View of 32- or 64-bit integers, of rank 1 "
+                "or more");
+  const Indexing indexing("scatter_nd", "target", target, axes_of(indices),
+                          options.template get<BatchDims>());
+  indexing.require_listed("updates", axes_of(updates));
+  return indexing;
+}
+
+}  // namespace detail
+
+/// `target[indices[i..., :]] = combine(that slice, updates[i...])`, for every tuple along the last
+/// axis of `indices`. The shape of `updates` is `indices.shape[:-1] + target.shape[depth:]`.
+///
+/// With Combine::update the last tuple for a slice wins, as a whole. NaN propagates in min and max,
+/// which complex numbers do not have. A coordinate outside its own axis is a bad index; if that is
+/// no error, its tuple is skipped. Throws ShapeError, ArgumentError, IndexError.
+template <class Exec, class Indices, class Updates, class... Properties>
+void scatter_nd(const Exec& exec, const Indices& indices, const Updates& updates,
+                const Kokkos::View<Properties...>& target, Combine combine,
+                const ScatterNdOptions<typename Updates::memory_space>& options = {}) {
+  using Target = Kokkos::View<Properties...>;
+  using Scalar = typename Updates::non_const_value_type;
+  LACUNA_IMPL_REQUIRE_ACCESS("scatter_nd", Exec, typename Target::memory_space);
+  static_assert(detail::rank_of<Target> >= 1 && std::is_same_v<typename Target::value_type, Scalar>,
+                "lacuna::scatter_nd: target must be writable, of rank 1 or more, and of the same "
+                "type as updates");
+  constexpr const char* op = "scatter_nd";
+  const detail::Region region("lacuna::scatter_nd");
+  const detail::Indexing indexing =
+      detail::check_scatter<Exec>(indices, updates, detail::axes_of(target), options);
+  if (detail::is_complex<Scalar> && (combine == Combine::min || combine == Combine::max)) {
+    throw ArgumentError(detail::message(op, "combine is min or max, but updates are complex"));
+  }
+  detail::require_disjoint(op, "target", target, "updates", updates);
+  detail::require_disjoint(op, "target", target, "indices", indices);
+
+  detail::Scatter<Exec, typename Indices::non_const_value_type, Scalar,
+                  typename Updates::memory_space>
+      scatter(exec, indexing, indices.data(), detail::read_tensor(updates),
+              detail::write_tensor(target), combine, options);
+  if (auto* plan = options.template get<ScatterPlan<typename Updates::memory_space>>()) {
+    scatter.run(*plan, {indices, indexing.picking()});
+  } else {
+    scatter.run();
+  }
+}
+
+/// The sum of the updates, in a new View of zeros of the given shape: column-major if `updates` is,
+/// and otherwise row-major. This is the gradient of gather_nd.
+template <class Exec, class Indices, class Updates, int Rank>
+detail::ResultLike<Updates, Rank> scatter_nd(
+    const Exec& exec, const Indices& indices, const Updates& updates,
+    const std::int64_t (&shape)[Rank],
+    const ScatterNdOptions<typename Updates::memory_space>& options = {}) {
+  static_assert(Rank <= detail::most_view_axes, "lacuna::scatter_nd: shape has at most 8 extents");
+  const detail::Axes axes = detail::axes_of_shape("scatter_nd", shape, Rank);
+  detail::check_scatter<Exec>(indices, updates, axes, options);
+  const auto target = detail::allocate_tensor<detail::ResultLike<Updates, Rank>>(
+      exec, "lacuna::scatter_nd::target", axes);
+  detail::fill(exec, "lacuna::scatter_nd::zeros", target.data(), axes.size(),
+               typename Updates::non_const_value_type{});
+  scatter_nd(exec, indices, updates, target, Combine::add, options);
+  return target;
+}
+
+}  // namespace lacuna

@@ -1,0 +1,77 @@
+// The index family in one chain, on an instance of its own, with no fence between the calls.
+
+#include <lacuna/index/band_pattern.hpp>
+#include <lacuna/index/gather_nd.hpp>
+#include <lacuna/index/reduce_slice.hpp>
+#include <lacuna/index/scatter_nd.hpp>
+#include <lacuna/index/triangle_indices.hpp>
+
+#include <support/cuda_or_default_instance.hpp>
+#include <support/views.hpp>
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace lacuna::test {
+namespace {
+
+template <class T>
+using Table = Kokkos::View<T**, Kokkos::LayoutRight, Memory>;
+
+constexpr int side = 2100;
+
+struct ValueOfRow {
+  KOKKOS_FUNCTION float operator()(std::int64_t i) const { return static_cast<float>(i / width); }
+  int width;
+};
+
+/// A row for each `r`, filled with `value(r)`.
+template <class Value>
+std::vector<float> rows_with(int width, const Value& value) {
+  std::vector<float> result;
+  for (int r = 0; r < side; ++r) result.insert(result.end(), width, static_cast<float>(value(r)));
+  return result;
+}
+
+/// Gives each cell of a triangle its column's number, and reduces those by row and by column.
+void run_chain(const Exec& exec, int width) {
+  const auto numbers = detail::allocate_view<Table<float>>(exec, "test::numbers", side, width);
+  detail::generate(exec, "test::numbers", numbers.data(), side * width, ValueOfRow{width});
+  Workspace<> workspace;
+  ScatterPlan<> scatter_plan;
+  SlicePlan<> slice_plan;
+  const auto cells = tril_indices<int>(exec, side);
+  const auto offsets = tril_pattern(exec, Shape(side, side)).offsets();
+  const Table<const int> columns(cells.data() + cells.extent(1), cells.extent(1), 1);
+
+  const auto x = gather_nd<2>(exec, numbers, columns, {BadIndex::ignore, workspace});
+  const auto sums = reduce_slice<Reduction::sum>(exec, x, offsets, 0, {slice_plan, workspace});
+  const auto peaks = reduce_slice<Reduction::max>(exec, x, offsets, 0, {slice_plan, workspace});
+  reduce_slice_grad<Reduction::max>(exec, x, offsets, 0, sums, x, {slice_plan, workspace});
+  const auto diagonal = scatter_nd(exec, columns, x, {side, width}, {scatter_plan, workspace});
+  const auto atomic = scatter_nd(exec, columns, x, {side, width}, {Duplicates::atomic, workspace});
+
+  gather_nd(exec, numbers, columns, x, workspace);
+  const auto highest = scatter_nd(exec, columns, x, {side, width}, workspace);
+  scatter_nd(exec, columns, x, highest, Combine::update, {scatter_plan, workspace});
+  scatter_nd(exec, columns, x, highest, Combine::max, {BadIndex::ignore, workspace});
+  exec.fence();
+
+  const auto own_number = rows_with(width, [](int r) { return r; });
+  const auto triangular = rows_with(width, [](int r) { return r * (r + 1) / 2; });
+  EXPECT_TRUE(to_host(sums) == triangular);
+  EXPECT_TRUE(to_host(peaks) == own_number);
+  EXPECT_TRUE(to_host(diagonal) == triangular);
+  EXPECT_TRUE(to_host(atomic) == triangular);
+  EXPECT_TRUE(to_host(highest) == own_number);
+}
+
+TEST(IndexOperators, KeepTheirOrderOnAnInstanceOfTheirOwn) {
+  const OwnInstance instance;
+  for (const int width : {1, 4}) run_chain(instance.get(), width);
+}
+
+}  // namespace
+}  // namespace lacuna::test
