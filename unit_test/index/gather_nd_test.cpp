@@ -58,24 +58,28 @@ TYPED_TEST(GatherNd, CopiesSlicesOfEveryWidth) {
   for (const std::int64_t width : {1, 2, 3, 6, 16, 17, 64}) {
     this->template check<2, 2, 2>({90, width}, {700}, 1);
   }
-  this->template check<2, 2, 2>({3, 9001}, {4}, 1);
+  this->template check<2, 2, 2>({3, 20001}, {4}, 1);
+  this->template check<2, 2, 2>({500, 3}, {2100}, 1);
 }
 
-TYPED_TEST(GatherNd, TakesAnyRankAndDepth) {
-  this->template check<2, 1, 0>({4, 5}, {}, 2);
-  this->template check<2, 1, 1>({4, 5}, {}, 1);
-  this->template check<2, 2, 3>({4, 5}, {3}, 0);
-  this->template check<2, 2, 2>({4, 5}, {0}, 1);
-  this->template check<4, 3, 4>({5, 3, 6, 4}, {17, 21}, 2);
-  this->template check<8, 2, 2>({2, 3, 1, 2, 3, 2, 2, 4}, {300}, 7);
-  this->template check<8, 1, 8>({2, 3, 2, 2, 3, 2, 2, 3}, {}, 0);
-  this->template check<2, 8, 8>({9, 2}, {2, 3, 2, 2, 1, 2, 3}, 1);
+// Ranks are erased before types matter.
+using GatherNdRanks = GatherNd<Types<float, int>>;
+
+TEST_F(GatherNdRanks, TakesAnyRankAndDepth) {
+  check<2, 1, 0>({4, 5}, {}, 2);
+  check<2, 1, 1>({4, 5}, {}, 1);
+  check<2, 2, 3>({4, 5}, {3}, 0);
+  check<2, 2, 2>({4, 5}, {0}, 1);
+  check<4, 3, 4>({5, 3, 6, 4}, {17, 21}, 2);
+  check<8, 2, 2>({2, 3, 1, 2, 3, 2, 2, 4}, {300}, 7);
+  check<8, 1, 8>({2, 3, 2, 2, 3, 2, 2, 3}, {}, 0);
+  check<2, 8, 8>({9, 2}, {2, 3, 2, 2, 1, 2, 3}, 1);
 }
 
-TYPED_TEST(GatherNd, PairsBatchDimensions) {
-  this->template check<3, 3, 3>({7, 11, 4}, {7, 200}, 1, 1);
-  this->template check<4, 3, 3>({3, 5, 6, 2}, {3, 5}, 1, 2);
-  this->template check<2, 2, 2>({6, 8}, {6}, 0, 1);
+TEST_F(GatherNdRanks, PairsBatchDimensions) {
+  check<3, 3, 3>({7, 11, 4}, {7, 200}, 1, 1);
+  check<4, 3, 3>({3, 5, 6, 2}, {3, 5}, 1, 2);
+  check<2, 2, 2>({6, 8}, {6}, 0, 1);
 }
 
 struct GatherNdCalls : testing::Test {

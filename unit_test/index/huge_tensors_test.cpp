@@ -77,7 +77,7 @@ TEST(HugeTensors, AreScattered) {
   const auto indices = table<int>(rows, 1, Mirrored{});
   const auto target = scatter_nd(Exec(), indices, updates, {rows, cols});
   EXPECT_EQ(differences(target.data(), size, MirroredSawtooth{1}), 0);
-  scatter_nd(Exec(), indices, updates, target, Combine::add, Duplicates::atomic);
+  scatter_nd(Exec(), indices, updates, target, Combine::add, SumOrder::any);
   EXPECT_EQ(differences(target.data(), size, MirroredSawtooth{2}), 0);
   scatter_nd(Exec(), indices, updates, target, Combine::update);
   EXPECT_EQ(differences(target.data(), size, MirroredSawtooth{1}), 0);

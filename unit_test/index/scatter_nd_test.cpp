@@ -10,6 +10,7 @@
 #include <limits>
 #include <numeric>
 #include <random>
+#include <vector>
 
 namespace lacuna::test {
 namespace {
@@ -53,21 +54,22 @@ class ScatterNd : public testing::Test {
     for (int kind = 0; kind < (detail::is_complex<Scalar> ? 3 : 5); ++kind) {
       const Tensor expected =
           rounded<Scalar>(reference::scatter_nd(indices, updates, before, joins[kind], batch_dims));
-      const auto run = [&](Duplicates duplicates, ScatterPlan<>* planned) {
-        SCOPED_TRACE(detail::concat("combine ", kind, ", duplicates ", static_cast<int>(duplicates),
-                                    planned ? ", planned" : ""));
+      const auto run = [&](const char* method, SumOrder order, Duplicates duplicates,
+                           ScatterPlan<>* planned) {
+        SCOPED_TRACE(detail::concat("combine ", kind, ", ", method));
         const DeviceTensor<Scalar> target(before, layouts.target);
         const BadIndexRecord record;
-        scatter_nd(Exec(), tuples.template view<IndicesRank>(), source.template view<UpdatesRank>(),
-                   target.template view<Rank>(), every_combine[kind],
-                   {BatchDims(batch_dims), duplicates, planned, record.setting(), workspace});
+        scatter_nd(
+            Exec(), tuples.template view<IndicesRank>(), source.template view<UpdatesRank>(),
+            target.template view<Rank>(), every_combine[kind],
+            {BatchDims(batch_dims), order, duplicates, planned, record.setting(), workspace});
         expect_values(target.elements(), expected.elements);
         EXPECT_EQ(record.position(), first_bad);
       };
-      run(Duplicates::repeatable, nullptr);
-      run(Duplicates::repeatable, &plan);
-      run(Duplicates::atomic, nullptr);
-      if (distinct) run(Duplicates::absent, nullptr);
+      run("sorted", SumOrder::usual, Duplicates::possible, nullptr);
+      run("planned", SumOrder::fixed, Duplicates::possible, &plan);
+      run("atomic", SumOrder::any, Duplicates::possible, nullptr);
+      if (distinct) run("plain", SumOrder::usual, Duplicates::absent, nullptr);
     }
   }
 };
@@ -111,23 +113,26 @@ TYPED_TEST(ScatterNd, TakesSlicesOfEveryWidth) {
 }
 
 TYPED_TEST(ScatterNd, TakesAnyLayoutAndSkipsBadTuples) {
-  const IndexTensor many = with_bad_tuples(random_tuples({20, 30}, {7, 5}, 3), {7, 5}, 100, 9);
+  const IndexTensor many = with_bad_tuples(random_tuples({40, 30}, {7, 5}, 3), {7, 5}, 100, 9);
   const IndexTensor distinct =
-      with_bad_tuples(tuples_with_runs(Indices(600, 1), true), {610}, 7, 9);
+      with_bad_tuples(tuples_with_runs(Indices(1100, 1), true), {1110}, 7, 9);
   for_layouts([&](Layout updates, Layout target, Layout indices) {
     this->template check<3, 4, 4>({7, 5, 3, 4}, many, {updates, target, indices});
-    this->template check<2, 2, 2>({610, 4}, distinct, {updates, target, indices});
+    this->template check<2, 2, 2>({1110, 4}, distinct, {updates, target, indices});
   });
   this->template check<2, 1, 1>({9}, with_bad_tuples(random_tuples({50}, {9}, 3), {9}, 0, 1));
 }
 
-TYPED_TEST(ScatterNd, TakesAnyRankAndDepth) {
-  this->template check<1, 0, 2>({4, 5}, {{2}, {3, 1}});
-  this->template check<1, 1, 2>({4, 5}, {{1}, {2}});
-  this->template check<2, 2, 1>({5}, {{3, 0}, {}});
+// Ranks are erased before types matter.
+using ScatterNdRanks = ScatterNd<Types<float, int>>;
+
+TEST_F(ScatterNdRanks, TakesAnyRankAndDepth) {
+  check<1, 0, 2>({4, 5}, {{2}, {3, 1}});
+  check<1, 1, 2>({4, 5}, {{1}, {2}});
+  check<2, 2, 1>({5}, {{3, 0}, {}});
   const Indices extents{2, 3, 1, 2, 3, 2, 2};
-  this->template check<2, 2, 8>({2, 3, 1, 2, 3, 2, 2, 4}, random_tuples({300}, extents, 4));
-  this->template check<3, 4, 4>({6, 9, 2, 2}, random_tuples({6, 40}, {9}, 4), {}, 1);
+  check<2, 2, 8>({2, 3, 1, 2, 3, 2, 2, 4}, random_tuples({300}, extents, 4));
+  check<3, 4, 4>({6, 9, 2, 2}, random_tuples({6, 40}, {9}, 4), {}, 1);
 }
 
 struct ScatterNdCalls : testing::Test {
@@ -151,9 +156,9 @@ struct ScatterNdCalls : testing::Test {
 TEST_F(ScatterNdCalls, SumsDuplicatesOrKeepsTheLast) {
   expect_values(host_values(scatter_nd(Exec(), twice.view<2>(), updates.view<2>(), {2, 2})),
                 {0, 0, 4, 6});
-  for (const Duplicates duplicates : {Duplicates::repeatable, Duplicates::atomic}) {
+  for (const SumOrder order : {SumOrder::fixed, SumOrder::any}) {
     expect_values(scatter({{2, 1}, {1, 1}}, {{2, 2}, {1, 2, 3, 4}}, {{2, 2}, Values(4)},
-                          Combine::update, duplicates),
+                          Combine::update, order),
                   {0, 0, 3, 4});
   }
 }
@@ -161,10 +166,9 @@ TEST_F(ScatterNdCalls, SumsDuplicatesOrKeepsTheLast) {
 TEST_F(ScatterNdCalls, AddsBothPartsOfComplexNumbers) {
   const DeviceTensor<std::int64_t> zeros(IndexTensor{{2, 1}, {0, 0}});
   const DeviceTensor<Kokkos::complex<float>> terms(Tensor{{2}, {{1, 2}, {3, -5}}});
-  for (const Duplicates duplicates : {Duplicates::repeatable, Duplicates::atomic}) {
-    expect_values(
-        host_values(scatter_nd(Exec(), zeros.view<2>(), terms.view<1>(), {1}, duplicates)),
-        {{4, -3}});
+  for (const SumOrder order : {SumOrder::fixed, SumOrder::any}) {
+    expect_values(host_values(scatter_nd(Exec(), zeros.view<2>(), terms.view<1>(), {1}, order)),
+                  {{4, -3}});
   }
   const DeviceTensor<Kokkos::complex<float>> one(poisoned_tensor({1}));
   expect_refusal("ArgumentError: lacuna::scatter_nd: combine is min or max", [&] {
@@ -176,10 +180,10 @@ TEST_F(ScatterNdCalls, PropagatesNanInMinAndMax) {
   const IndexTensor rows{{3, 1}, {0, 1, 0}};
   const Tensor source{{3, 3}, {not_a_number, 1, -inf, 2, 2, 2, 3, not_a_number, -inf}};
   const Tensor before{{2, 3}, {0, 0, -inf, not_a_number, inf, 1}};
-  for (const Duplicates duplicates : {Duplicates::repeatable, Duplicates::atomic}) {
-    expect_values(scatter(rows, source, before, Combine::max, duplicates),
+  for (const SumOrder order : {SumOrder::fixed, SumOrder::any}) {
+    expect_values(scatter(rows, source, before, Combine::max, order),
                   {not_a_number, not_a_number, -inf, not_a_number, inf, 2});
-    expect_values(scatter(rows, source, before, Combine::min, duplicates),
+    expect_values(scatter(rows, source, before, Combine::min, order),
                   {not_a_number, not_a_number, -inf, not_a_number, 2, 1});
   }
 }
@@ -188,8 +192,8 @@ TEST_F(ScatterNdCalls, AddsIntegersExactlyAndWraps) {
   constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
   const DeviceTensor<std::int64_t> rows(IndexTensor{{5, 1}, {0, 1, 0, 1, 0}});
   const auto terms = to_device<std::int64_t>(Indices{most, most, 5, 1, -6});
-  for (const Duplicates duplicates : {Duplicates::repeatable, Duplicates::atomic}) {
-    expect_indices(host_indices(scatter_nd(Exec(), rows.view<2>(), terms, {2}, duplicates)),
+  for (const SumOrder order : {SumOrder::fixed, SumOrder::any}) {
+    expect_indices(host_indices(scatter_nd(Exec(), rows.view<2>(), terms, {2}, order)),
                    {most - 1, -most - 1});
   }
 }
@@ -218,10 +222,10 @@ TEST_F(ScatterNdCalls, LeavesTheTargetUntouchedOnABadIndex) {
   };
   ScatterPlan<> plan;
   for (const Combine combine : every_combine) {
-    for (const auto duplicates : {Duplicates::repeatable, Duplicates::atomic, Duplicates::absent}) {
-      expect_refusal(error, [&] { call(combine, duplicates); });
+    for (const auto& options :
+         std::vector<ScatterNdOptions<>>{{}, SumOrder::any, Duplicates::absent, plan}) {
+      expect_refusal(error, [&] { call(combine, options); });
     }
-    expect_refusal(error, [&] { call(combine, plan); });
   }
   EXPECT_FALSE(plan.is_ready());
   expect_values(target.elements(), Values(4));
@@ -294,7 +298,7 @@ TEST_F(ScatterNdCalls, AllocatesNothingOnceWarmAndSortsOnceWithAPlan) {
   };
   for (const Combine combine : every_combine) {
     expect_tidy("scatter_nd", [&] { call(combine, workspace); });
-    expect_tidy("scatter_nd", [&] { call(combine, {workspace, Duplicates::atomic}); });
+    expect_tidy("scatter_nd", [&] { call(combine, {workspace, SumOrder::any}); });
     expect_tidy("scatter_nd", [&] { call(combine, {workspace, plan}); });
   }
   for (const auto& kernel : events_of([&] { call(Combine::add, {workspace, plan}); }).kernels) {

@@ -51,7 +51,7 @@ void run_chain(const Exec& exec, int width) {
   const auto peaks = reduce_slice<Reduction::max>(exec, x, offsets, 0, {slice_plan, workspace});
   reduce_slice_grad<Reduction::max>(exec, x, offsets, 0, sums, x, {slice_plan, workspace});
   const auto diagonal = scatter_nd(exec, columns, x, {side, width}, {scatter_plan, workspace});
-  const auto atomic = scatter_nd(exec, columns, x, {side, width}, {Duplicates::atomic, workspace});
+  const auto atomic = scatter_nd(exec, columns, x, {side, width}, {SumOrder::any, workspace});
 
   gather_nd(exec, numbers, columns, x, workspace);
   const auto highest = scatter_nd(exec, columns, x, {side, width}, workspace);

@@ -23,8 +23,8 @@ struct GatherNdOptions
 
 namespace detail {
 
-template <class Exec, class Params, class Indices, class Options>
-Indexing check_gather(const Params& params, const Indices& indices, const Options& options) {
+template <class Exec, class Params, class Indices>
+constexpr void check_gather_types() {
   LACUNA_IMPL_REQUIRE_ACCESS("gather_nd", Exec, typename Params::memory_space);
   LACUNA_IMPL_REQUIRE_ACCESS("gather_nd", Exec, typename Indices::memory_space);
   using Scalar = typename Params::non_const_value_type;
@@ -34,30 +34,35 @@ Indexing check_gather(const Params& params, const Indices& indices, const Option
   static_assert(rank_of<Indices> >= 1 && is_index<typename Indices::non_const_value_type>,
                 "lacuna::gather_nd: indices must be a View of 32- or 64-bit integers, of rank 1 or "
                 "more");
-  return {"gather_nd", "params", axes_of(params), axes_of(indices),
-          options.template get<BatchDims>()};
 }
 
 /// An output that an error discards need not stay untouched, so the copy itself checks the tuples.
 enum class OutputKind { given, discarded_on_error };
 
 template <class Exec, class Scalar, class Index, class MemorySpace>
-void gather_slices(const Exec& exec, const Indexing& indexing, const Tensor<const Scalar>& params,
-                   const Index* indices, const Tensor<Scalar>& output, OutputKind kind,
-                   const GatherNdOptions<MemorySpace>& options) {
+void gather_slices(const Exec& exec, const Tensor<const Scalar>& params,
+                   const Tensor<const Index>& indices, const Tensor<Scalar>& output,
+                   OutputKind kind, const GatherNdOptions<MemorySpace>& options) {
+  constexpr const char* op = "gather_nd";
   const Region region("lacuna::gather_nd");
+  const Indexing indexing(op, "params", params.axes, indices.axes,
+                          options.template get<BatchDims>());
+  indexing.require_listed("output", output.axes);
+  require_apart(op, "output", output, "params", params);
+  require_apart(op, "output", output, "indices", indices);
+
   Scratch scratch(exec, options.template get<Workspace<MemorySpace>>());
-  const TupleCheck check(exec, indexing, indices, options, scratch);
+  const TupleCheck check(exec, indexing, indices.data, options, scratch);
   if (indexing.count() == 0) return;
   if (kind == OutputKind::given) check.throw_ahead();
 
   const SlicedAxes from(params.axes, indexing.picking().rank(), sizeof(Scalar));
   const SlicedAxes to(output.axes, indexing.tuples().rank(), sizeof(Scalar));
-  copy_slices<alignof(Scalar)>(
-      exec, "lacuna::gather_nd::copy", indexing.count(),
-      RouteOfTuple(indexing, indices, to.picking, from.picking, Direction::gather, check.sink()),
-      find_words(params.data, from, output.data, to, sizeof(Scalar), 1), to.along(), params.data,
-      output.data);
+  copy_slices<alignof(Scalar)>(exec, "lacuna::gather_nd::copy", indexing.count(),
+                               RouteOfTuple(indexing, indices.data, to.picking, from.picking,
+                                            Direction::gather, check.sink()),
+                               find_words(params.data, from, output.data, to, sizeof(Scalar), 1),
+                               to.along(from), params.data, output.data);
   if (kind == OutputKind::discarded_on_error) check.throw_if_bad();
 }
 
@@ -76,13 +81,9 @@ void gather_nd(const Exec& exec, const Params& params, const Indices& indices,
   LACUNA_IMPL_REQUIRE_ACCESS("gather_nd", Exec, typename Output::memory_space);
   static_assert(std::is_same_v<typename Output::value_type, typename Params::non_const_value_type>,
                 "lacuna::gather_nd: output must be writable, and of the same type as params");
-  const detail::Indexing indexing = detail::check_gather<Exec>(params, indices, options);
-  indexing.require_listed("output", detail::axes_of(output));
-  detail::require_disjoint("gather_nd", "output", output, "params", params);
-  detail::require_disjoint("gather_nd", "output", output, "indices", indices);
-  detail::gather_slices(exec, indexing, detail::read_tensor(params),
-                        detail::read_tensor(indices).data, detail::write_tensor(output),
-                        detail::OutputKind::given, options);
+  detail::check_gather_types<Exec, Params, Indices>();
+  detail::gather_slices(exec, detail::read_tensor(params), detail::read_tensor(indices),
+                        detail::write_tensor(output), detail::OutputKind::given, options);
 }
 
 /// The same, into a new View of rank `Rank`: column-major if `params` is, and otherwise row-major.
@@ -90,7 +91,9 @@ template <int Rank, class Exec, class Params, class Indices>
 detail::ResultLike<Params, Rank> gather_nd(
     const Exec& exec, const Params& params, const Indices& indices,
     const GatherNdOptions<typename Params::memory_space>& options = {}) {
-  const detail::Indexing indexing = detail::check_gather<Exec>(params, indices, options);
+  detail::check_gather_types<Exec, Params, Indices>();
+  const detail::Indexing indexing("gather_nd", "params", detail::axes_of(params),
+                                  detail::axes_of(indices), options.template get<BatchDims>());
   const detail::Axes shape = indexing.listed_shape();
   if (shape.rank() != Rank) {
     throw ShapeError(
@@ -98,9 +101,9 @@ detail::ResultLike<Params, Rank> gather_nd(
   }
   const auto output = detail::allocate_tensor<detail::ResultLike<Params, Rank>>(
       exec, "lacuna::gather_nd::output", shape);
-  detail::gather_slices(exec, indexing, detail::read_tensor(params),
-                        detail::read_tensor(indices).data, detail::write_tensor(output),
-                        detail::OutputKind::discarded_on_error, options);
+  detail::gather_slices(exec, detail::read_tensor(params), detail::read_tensor(indices),
+                        detail::write_tensor(output), detail::OutputKind::discarded_on_error,
+                        options);
   return output;
 }
 

@@ -9,6 +9,8 @@
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 
+#include <any>
+#include <cstdint>
 #include <memory>
 #include <tuple>
 #include <type_traits>
@@ -40,16 +42,12 @@ using ReducerOf = std::tuple_element_t<
 /// The arguments that reduce_slice and its gradient share, checked.
 template <class Index>
 struct SlicedAxis {
-  template <class Slices>
-  SlicedAxis(const char* op_name, const Axes& x, const Slices& slices, int given_axis)
+  SlicedAxis(const char* op_name, const Axes& x, const Tensor<const Index>& list, int given_axis)
       : op(op_name),
         axis(checked_axis(op, x, given_axis)),
-        ranges(slice_ranges(op, read_tensor(slices), x[axis].extent)),
-        inputs(slices, x.first(axis + 1).from(axis)),
+        slices(list),
+        ranges(slice_ranges(op, list, x[axis].extent)),
         result(x) {
-    static_assert((rank_of<Slices> == 1 || rank_of<Slices> == 2) && is_index<Index>,
-                  "lacuna::reduce_slice: slices must be a rank-1 or rank-2 View of 32- or 64-bit "
-                  "integers");
     result[axis].extent = ranges.count;
   }
 
@@ -60,62 +58,88 @@ struct SlicedAxis {
     return axis < 0 ? axis + x.rank() : axis;
   }
 
-  /// Sets the slices up, or takes them from the plan, and calls `use(passes)`.
-  template <class Exec, class MemorySpace, class Use>
-  void run(const Exec& exec, const ReduceSliceOptions<MemorySpace>& options, const Use& use) const {
-    using Structure = SliceStructure<MemorySpace>;
-    const Region region(concat("lacuna::", op).c_str());
-    Arena arena(exec, options.template get<Workspace<MemorySpace>>());
-    const auto inspect = [&] {
-      auto structure = std::make_shared<Structure>(arena, ranges);
-      const SliceFacts& facts = structure->facts();
-      if (facts.first_bad != no_bad_index && throws_on_bad_index<MemorySpace>(options)) {
-        throw_bad_slice<MemorySpace>(exec, op, ranges, facts.first_bad);
+  void require_reduced(const char* name, const Axes& axes) const {
+    require_extents(op, name, axes, result, "x, with the slices along axis");
+  }
+
+  /// Sets the slices up, or takes them from the plan. `view` holds their View.
+  template <class Exec, class MemorySpace>
+  SlicePasses<Exec, Index, MemorySpace> passes(
+      Arena<Exec, MemorySpace>& arena, const std::any& view,
+      const ReduceSliceOptions<MemorySpace>& options) const {
+    const auto settle = [&](std::int64_t first_bad) {
+      if (settle_bad_index<MemorySpace>(arena.exec(), options, first_bad)) {
+        throw_bad_slice<MemorySpace>(arena.exec(), op, ranges, first_bad);
       }
-      return structure;
+    };
+    const auto inspect = [&] {
+      const SliceFacts facts = inspect_slices(arena.exec(), ranges, arena.workspace());
+      settle(facts.first_bad);
+      return std::make_shared<SliceStructure<MemorySpace>>(facts);
     };
     auto* plan = options.template get<SlicePlan<MemorySpace>>();
-    const auto structure = plan ? PlanAccess::prepare(op, *plan, inputs, inspect) : inspect();
-    if (plan) arena.keep_in(structure->blocks());
-    if (settle_bad_index<MemorySpace>(exec, options, structure->facts().first_bad)) {
-      throw_bad_slice<MemorySpace>(exec, op, ranges, structure->facts().first_bad);
-    }
-    use(SlicePasses(arena, *structure, ranges, axis));
+    if (!plan) return {arena, inspect(), ranges, axis};
+
+    const IndexInputs inputs(view, slices, axes_of_shape(op, &ranges.extent, 1));
+    const auto& structure = PlanAccess::prepare(op, *plan, inputs, inspect);
+    settle(structure->facts().first_bad);
+    arena.keep_in(structure->blocks());
+    return {arena, structure, ranges, axis};
   }
 
   const char* op;
   int axis;
+  Tensor<const Index> slices;
   SliceRanges<Index> ranges;
-  IndexInputs inputs;
   /// The shape of the reduced tensor.
   Axes result;
 };
 
 template <class Slices>
-using SlicedAxisOf = SlicedAxis<typename Slices::non_const_value_type>;
-
-template <Reduction Kind, class Exec, class Index, class Scalar, class Options>
-void run_reduce_slice(const Exec& exec, const SlicedAxis<Index>& sliced,
-                      const Tensor<const Scalar>& x, const Tensor<Scalar>& y,
-                      const Options& options) {
-  sliced.run(exec, options, [&](const auto& passes) {
-    passes.to_slices("lacuna::reduce_slice::reduce", x, y,
-                     Replace<Scalar, ReducerOf<Kind, Scalar>>{});
-  });
+auto sliced_axis(const char* op, const Axes& x, const Slices& slices, int axis) {
+  using Index = typename Slices::non_const_value_type;
+  static_assert((rank_of<Slices> == 1 || rank_of<Slices> == 2) && is_index<Index>,
+                "lacuna::reduce_slice: slices must be a rank-1 or rank-2 View of 32- or 64-bit "
+                "integers");
+  return SlicedAxis<Index>(op, x, read_tensor(slices), axis);
 }
 
-template <Reduction Kind, class Exec, class Index, class Scalar, class Options>
-void run_reduce_slice_grad(const Exec& exec, const SlicedAxis<Index>& sliced,
-                           const Tensor<const Scalar>& x, const Tensor<const Scalar>& dy,
-                           const Tensor<Scalar>& dx, const Options& options) {
-  sliced.run(exec, options, [&](const auto& passes) {
-    if constexpr (Kind == Reduction::sum) {
-      passes.to_positions("lacuna::reduce_slice_grad::sum", dy, x, dx,
-                          Replace<Scalar, ReducerOf<Kind, Scalar>>{});
-    } else {
-      extreme_gradient(passes, Kind == Reduction::max ? 1 : -1, x, dy, dx);
-    }
-  });
+template <Reduction Kind, class Exec, class Index, class Scalar, class MemorySpace>
+void run_reduce_slice(const Exec& exec, const Tensor<const Scalar>& x,
+                      const SlicedAxis<Index>& sliced, const std::any& slices_view,
+                      const Tensor<Scalar>& y, const ReduceSliceOptions<MemorySpace>& options) {
+  const Region region("lacuna::reduce_slice");
+  sliced.require_reduced("y", y.axes);
+  require_apart(sliced.op, "y", y, "x", x);
+  require_apart(sliced.op, "y", y, "slices", sliced.slices);
+
+  Arena arena(exec, options.template get<Workspace<MemorySpace>>());
+  sliced.passes(arena, slices_view, options)
+      .to_slices("lacuna::reduce_slice::reduce", x, y, Replace<Scalar, ReducerOf<Kind, Scalar>>{});
+}
+
+template <Reduction Kind, class Exec, class Index, class Scalar, class MemorySpace>
+void run_reduce_slice_grad(const Exec& exec, const Tensor<const Scalar>& x,
+                           const SlicedAxis<Index>& sliced, const std::any& slices_view,
+                           const Tensor<const Scalar>& dy, const Tensor<Scalar>& dx,
+                           const ReduceSliceOptions<MemorySpace>& options) {
+  const Region region("lacuna::reduce_slice_grad");
+  sliced.require_reduced("dy", dy.axes);
+  require_extents(sliced.op, "dx", dx.axes, x.axes, "the shape of x");
+  if (dx.data != x.data || !(dx.axes == x.axes)) {
+    require_apart(sliced.op, "dx", dx, "x, unless it is x", x);
+  }
+  require_apart(sliced.op, "dx", dx, "dy", dy);
+  require_apart(sliced.op, "dx", dx, "slices", sliced.slices);
+
+  Arena arena(exec, options.template get<Workspace<MemorySpace>>());
+  const auto passes = sliced.passes(arena, slices_view, options);
+  if constexpr (Kind == Reduction::sum) {
+    passes.to_positions("lacuna::reduce_slice_grad::sum", dy, x, dx,
+                        Replace<Scalar, ReducerOf<Kind, Scalar>>{});
+  } else {
+    extreme_gradient(passes, Kind == Reduction::max ? 1 : -1, x, dy, dx);
+  }
 }
 
 template <class Exec, class... Views>
@@ -129,7 +153,7 @@ inline constexpr bool can_access_all = (can_access<Exec, typename Views::memory_
 /// An end is clamped to the axis, and a negative `axis` counts from the last. An empty slice gives
 /// 0, 1, minus infinity or infinity, or an integer type's limit for the last two. NaN propagates.
 ///
-/// A negative begin is a bad index; if that is no error, its slice is empty. Waits once, unless it
+/// A negative begin is a bad index; if that is no error, its slice is empty. Waits, unless it
 /// has a filled plan. Throws ShapeError, ArgumentError, IndexError.
 template <Reduction Kind, class Exec, class Input, class Slices, class... Properties>
 void reduce_slice(const Exec& exec, const Input& x, const Slices& slices, int axis,
@@ -147,13 +171,10 @@ void reduce_slice(const Exec& exec, const Input& x, const Slices& slices, int ax
                     : detail::is_ordered_number<Scalar>,
                 "lacuna::reduce_slice: x must be float, double, half, 32- or 64-bit integers, or "
                 "for a sum or product complex");
-  constexpr const char* op = "reduce_slice";
-  const detail::SlicedAxisOf<Slices> sliced(op, detail::axes_of(x), slices, axis);
-  detail::require_extents(op, "y", detail::axes_of(y), sliced.result, "x, with the slices on axis");
-  detail::require_disjoint(op, "y", y, "x", x);
-  detail::require_disjoint(op, "y", y, "slices", slices);
-  detail::run_reduce_slice<Kind>(exec, sliced, detail::read_tensor(x), detail::write_tensor(y),
-                                 options);
+  const auto input = detail::read_tensor(x);
+  detail::run_reduce_slice<Kind>(exec, input,
+                                 detail::sliced_axis("reduce_slice", input.axes, slices, axis),
+                                 slices, detail::write_tensor(y), options);
 }
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.
@@ -161,7 +182,7 @@ template <Reduction Kind, class Exec, class Input, class Slices>
 detail::ResultLike<Input> reduce_slice(
     const Exec& exec, const Input& x, const Slices& slices, int axis,
     const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
-  const detail::SlicedAxisOf<Slices> sliced("reduce_slice", detail::axes_of(x), slices, axis);
+  const auto sliced = detail::sliced_axis("reduce_slice", detail::axes_of(x), slices, axis);
   const auto y = detail::allocate_tensor<detail::ResultLike<Input>>(exec, "lacuna::reduce_slice::y",
                                                                     sliced.result);
   reduce_slice<Kind>(exec, x, slices, axis, y, options);
@@ -192,20 +213,10 @@ void reduce_slice_grad(const Exec& exec, const Input& x, const Slices& slices, i
   static_assert(
       detail::is_real_floating<Scalar> || (Kind == Reduction::sum && detail::is_number<Scalar>),
       "lacuna::reduce_slice_grad: the gradient of a max or min is float, double or half");
-  constexpr const char* op = "reduce_slice_grad";
   const auto input = detail::read_tensor(x);
-  const auto output = detail::write_tensor(dx);
-  const detail::SlicedAxisOf<Slices> sliced(op, input.axes, slices, axis);
-  detail::require_extents(op, "dy", detail::axes_of(dy), sliced.result,
-                          "x, with the slices on axis");
-  detail::require_extents(op, "dx", output.axes, input.axes, "the shape of x");
-  if (output.data != input.data || !(output.axes == input.axes)) {
-    detail::require_disjoint(op, "dx", dx, "x, unless it is x", x);
-  }
-  detail::require_disjoint(op, "dx", dx, "dy", dy);
-  detail::require_disjoint(op, "dx", dx, "slices", slices);
-  detail::run_reduce_slice_grad<Kind>(exec, sliced, input, detail::read_tensor(dy), output,
-                                      options);
+  detail::run_reduce_slice_grad<Kind>(
+      exec, input, detail::sliced_axis("reduce_slice_grad", input.axes, slices, axis), slices,
+      detail::read_tensor(dy), detail::write_tensor(dx), options);
 }
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.

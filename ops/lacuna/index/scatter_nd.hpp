@@ -10,6 +10,7 @@
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 
+#include <any>
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -19,12 +20,8 @@ namespace lacuna {
 /// What scatter_nd makes of an element of the target and its updates.
 enum class Combine { update, add, subtract, min, max };
 
-/// How scatter_nd treats tuples that name the same slice.
-enum class Duplicates {
-  repeatable,  ///< It sorts the tuples, and gives the same bits every run.
-  atomic,      ///< It may use atomics instead, so sums may round differently from run to run.
-  absent,      ///< The caller vouches that there are none. A false claim is a data race.
-};
+/// Whether two tuples of a scatter_nd may name the same slice. A false `absent` is a data race.
+enum class Duplicates { possible, absent };
 
 namespace detail {
 
@@ -45,7 +42,7 @@ class ScatterPlan : public detail::Plan<detail::IndexInputs,
 
 template <class MemorySpace = detail::DefaultMemorySpace>
 struct ScatterNdOptions
-    : detail::Options<BatchDims, Duplicates, BadIndex, RecordBadIndex<MemorySpace>,
+    : detail::Options<BatchDims, Duplicates, SumOrder, BadIndex, RecordBadIndex<MemorySpace>,
                       ScatterPlan<MemorySpace>&, Workspace<MemorySpace>&> {
   using ScatterNdOptions::Options::Options;
 };
@@ -84,7 +81,7 @@ class Scatter {
     }
     with_rule([&](const auto& rule) {
       combine_unsorted(arena_.exec(), indexing_, indices_, check.sink(), updates_, target_, rule,
-                       options_.template get<Duplicates>() == Duplicates::atomic);
+                       options_.template get<Duplicates>() == Duplicates::possible);
     });
   }
 
@@ -97,8 +94,8 @@ class Scatter {
 
  private:
   bool must_sort() const {
-    const auto duplicates = options_.template get<Duplicates>();
-    if (duplicates != Duplicates::atomic) return duplicates == Duplicates::repeatable;
+    if (options_.template get<Duplicates>() == Duplicates::absent) return false;
+    if (options_.template get<SumOrder>() != SumOrder::any) return true;
     // No atomic replaces a whole slice, and a CPU sorts a tuple in the time of a few atomics.
     constexpr std::int64_t widest_on_host = 4;
     return combine_ == Combine::update || !has_atomics<Scalar> ||
@@ -150,21 +147,29 @@ class Scatter {
   Arena<Exec, MemorySpace> arena_;
 };
 
-template <class Exec, class Indices, class Updates, class Options>
-Indexing check_scatter(const Indices& indices, const Updates& updates, const Axes& target,
-                       const Options& options) {
-  LACUNA_IMPL_REQUIRE_ACCESS("scatter_nd", Exec, typename Indices::memory_space);
-  LACUNA_IMPL_REQUIRE_ACCESS("scatter_nd", Exec, typename Updates::memory_space);
-  static_assert(is_number<typename Updates::non_const_value_type>,
-                "lacuna::scatter_nd: updates must be float, double, half, complex, or 32- or "
-                "64-bit integers");
-  static_assert(rank_of<Indices> >= 1 && is_index<typename Indices::non_const_value_type>,
-                "lacuna::scatter_nd: indices must be a View of 32- or 64-bit integers, of rank 1 "
-                "or more");
-  const Indexing indexing("scatter_nd", "target", target, axes_of(indices),
+template <class Exec, class Index, class Scalar, class MemorySpace>
+void scatter_slices(const Exec& exec, const std::any& indices_view,
+                    const Tensor<const Index>& indices, const Tensor<const Scalar>& updates,
+                    const Tensor<Scalar>& target, Combine combine,
+                    const ScatterNdOptions<MemorySpace>& options) {
+  constexpr const char* op = "scatter_nd";
+  const Region region("lacuna::scatter_nd");
+  const Indexing indexing(op, "target", target.axes, indices.axes,
                           options.template get<BatchDims>());
-  indexing.require_listed("updates", axes_of(updates));
-  return indexing;
+  indexing.require_listed("updates", updates.axes);
+  if (is_complex<Scalar> && (combine == Combine::min || combine == Combine::max)) {
+    throw ArgumentError(message(op, "combine is min or max, but updates are complex"));
+  }
+  require_apart(op, "target", target, "updates", updates);
+  require_apart(op, "target", target, "indices", indices);
+
+  Scatter<Exec, Index, Scalar, MemorySpace> scatter(exec, indexing, indices.data, updates, target,
+                                                    combine, options);
+  if (auto* plan = options.template get<ScatterPlan<MemorySpace>>()) {
+    scatter.run(*plan, {indices_view, indices, indexing.picking()});
+  } else {
+    scatter.run();
+  }
 }
 
 }  // namespace detail
@@ -173,37 +178,32 @@ Indexing check_scatter(const Indices& indices, const Updates& updates, const Axe
 /// axis of `indices`. The shape of `updates` is `indices.shape[:-1] + target.shape[depth:]`.
 ///
 /// With Combine::update the last tuple for a slice wins, as a whole. NaN propagates in min and max,
-/// which complex numbers do not have. A coordinate outside its own axis is a bad index; if that is
-/// no error, its tuple is skipped. Throws ShapeError, ArgumentError, IndexError.
+/// which complex numbers do not have. The tuples are sorted, unless the options have SumOrder::any
+/// or Duplicates::absent.
+///
+/// A coordinate outside its own axis is a bad index; if that is no error, its tuple is skipped.
+/// Throws ShapeError, ArgumentError, IndexError.
 template <class Exec, class Indices, class Updates, class... Properties>
 void scatter_nd(const Exec& exec, const Indices& indices, const Updates& updates,
                 const Kokkos::View<Properties...>& target, Combine combine,
                 const ScatterNdOptions<typename Updates::memory_space>& options = {}) {
   using Target = Kokkos::View<Properties...>;
   using Scalar = typename Updates::non_const_value_type;
+  LACUNA_IMPL_REQUIRE_ACCESS("scatter_nd", Exec, typename Indices::memory_space);
+  LACUNA_IMPL_REQUIRE_ACCESS("scatter_nd", Exec, typename Updates::memory_space);
   LACUNA_IMPL_REQUIRE_ACCESS("scatter_nd", Exec, typename Target::memory_space);
+  static_assert(
+      detail::rank_of<Indices> >= 1 && detail::is_index<typename Indices::non_const_value_type>,
+      "lacuna::scatter_nd: indices must be a View of 32- or 64-bit integers, of rank 1 "
+      "or more");
+  static_assert(detail::is_number<Scalar>,
+                "lacuna::scatter_nd: updates must be float, double, half, complex, or 32- or "
+                "64-bit integers");
   static_assert(detail::rank_of<Target> >= 1 && std::is_same_v<typename Target::value_type, Scalar>,
                 "lacuna::scatter_nd: target must be writable, of rank 1 or more, and of the same "
                 "type as updates");
-  constexpr const char* op = "scatter_nd";
-  const detail::Region region("lacuna::scatter_nd");
-  const detail::Indexing indexing =
-      detail::check_scatter<Exec>(indices, updates, detail::axes_of(target), options);
-  if (detail::is_complex<Scalar> && (combine == Combine::min || combine == Combine::max)) {
-    throw ArgumentError(detail::message(op, "combine is min or max, but updates are complex"));
-  }
-  detail::require_disjoint(op, "target", target, "updates", updates);
-  detail::require_disjoint(op, "target", target, "indices", indices);
-
-  detail::Scatter<Exec, typename Indices::non_const_value_type, Scalar,
-                  typename Updates::memory_space>
-      scatter(exec, indexing, indices.data(), detail::read_tensor(updates),
-              detail::write_tensor(target), combine, options);
-  if (auto* plan = options.template get<ScatterPlan<typename Updates::memory_space>>()) {
-    scatter.run(*plan, {indices, indexing.picking()});
-  } else {
-    scatter.run();
-  }
+  detail::scatter_slices(exec, indices, detail::read_tensor(indices), detail::read_tensor(updates),
+                         detail::write_tensor(target), combine, options);
 }
 
 /// The sum of the updates, in a new View of zeros of the given shape: column-major if `updates` is,
@@ -215,7 +215,7 @@ detail::ResultLike<Updates, Rank> scatter_nd(
     const ScatterNdOptions<typename Updates::memory_space>& options = {}) {
   static_assert(Rank <= detail::most_view_axes, "lacuna::scatter_nd: shape has at most 8 extents");
   const detail::Axes axes = detail::axes_of_shape("scatter_nd", shape, Rank);
-  detail::check_scatter<Exec>(indices, updates, axes, options);
+
   const auto target = detail::allocate_tensor<detail::ResultLike<Updates, Rank>>(
       exec, "lacuna::scatter_nd::target", axes);
   detail::fill(exec, "lacuna::scatter_nd::zeros", target.data(), axes.size(),

@@ -4,7 +4,7 @@
 // each width serves every type, rank and layout.
 
 #include <lacuna/detail/backend.hpp>
-#include <lacuna/index/detail/slice_tiles.hpp>
+#include <lacuna/index/detail/move_slices.hpp>
 #include <lacuna/index/detail/tensor.hpp>
 #include <lacuna/index/detail/walk.hpp>
 
@@ -27,19 +27,24 @@ struct alignas(Bytes) Word {
 /// A slice from nowhere is zeros, and one to nowhere is skipped.
 template <std::size_t Bytes>
 struct CopyWord {
+  /// Enough that starting threads is not the limit.
+  static constexpr int slices_per_thread = 4;
+
   struct Item {
     Word<Bytes> word;
     char* destination;
   };
 
   KOKKOS_FORCEINLINE_FUNCTION Item load(const SliceInTile& slice, Offsets<2> element) const {
-    const Route route = slice.route();
+    const Route route = slice.route;
     Item item{};
     if (route.to == nowhere) return item;
     item.destination = to + route.to + element[1];
     if (route.from != nowhere) copy_word(&item.word, from + route.from + element[0]);
     return item;
   }
+
+  KOKKOS_FUNCTION static bool absorb(Item& /*into*/, const Item& /*item*/) { return false; }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const Item& item) const {
     if (item.destination) copy_word(item.destination, &item.word);
@@ -63,9 +68,12 @@ struct SlicedAxes {
   SlicedAxes(const Axes& axes, int leading, std::int64_t unit = 1)
       : picking(axes.first(leading).scaled(unit)), slice(axes.from(leading).scaled(unit)) {}
 
-  /// Whether neighbouring slices are closer than the elements of one.
-  Along along() const {
-    return picking.least_stride() < slice.least_stride() ? Along::slices : Along::elements;
+  bool has_closer_slices() const { return picking.least_stride() < slice.least_stride(); }
+
+  /// For routes that follow this tensor's order.
+  Along along(const SlicedAxes& other) const {
+    if (!has_closer_slices()) return Along::elements;
+    return other.has_closer_slices() ? Along::slices : Along::slices_and_elements;
   }
 
   Axes picking;

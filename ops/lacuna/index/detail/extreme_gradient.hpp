@@ -6,6 +6,7 @@
 // position has a peak at least as high as it, so the slices that it peaks in, if any, are those
 // with the lowest peak. The second reduction finds that, and adds up their shares.
 
+#include <lacuna/detail/host/simd_loops.hpp>
 #include <lacuna/detail/scalar.hpp>
 #include <lacuna/index/detail/map_tensor.hpp>
 #include <lacuna/index/detail/slice_passes.hpp>
@@ -21,7 +22,7 @@ template <class Real>
 struct Peak {
   /// NaN is above every number, and equal to itself.
   KOKKOS_FUNCTION bool is_below(const Peak& other) const {
-    return height < other.height || (other.height != other.height && height == height);
+    return !(height >= other.height) & (height == height);
   }
 
   Real height;
@@ -37,9 +38,11 @@ struct JoinPeaks {
     return {KeepsHighest ? -infinity<Real> : +quiet_nan<Real>, 0};
   }
   KOKKOS_FUNCTION static value_type join(const value_type& a, const value_type& b) {
-    if (a.is_below(b)) return KeepsHighest ? b : a;
-    if (b.is_below(a)) return KeepsHighest ? a : b;
-    return {a.height, a.weight + b.weight};
+    // Without branches, which random data would mispredict and which would not vectorise.
+    const bool drops_a = KeepsHighest ? a.is_below(b) : b.is_below(a);
+    const bool drops_b = KeepsHighest ? b.is_below(a) : a.is_below(b);
+    return {select(drops_a, b.height, a.height),
+            select<Real>(drops_a, 0, a.weight) + select<Real>(drops_b, 0, b.weight)};
   }
 };
 
@@ -69,25 +72,11 @@ struct CollectShares : JoinPeaks<Real, false> {
   KOKKOS_FUNCTION static constexpr bool reads_target() { return true; }
   KOKKOS_FUNCTION Scalar result(const Peak<Real>& lowest_peak, const Scalar& x) const {
     const Peak<Real> own{sign * static_cast<Real>(x), 0};
-    return static_cast<Scalar>(own.is_below(lowest_peak) ? Real(0) : lowest_peak.weight);
+    return static_cast<Scalar>(select<Real>(own.is_below(lowest_peak), 0, lowest_peak.weight));
   }
 
   Real sign;
 };
-
-/// Strides for a tensor without gaps that has its axes in the memory order of `axes`.
-inline Axes packed_like(const Axes& axes) {
-  Axes packed = axes;
-  for (int axis = 0; axis < axes.rank(); ++axis) {
-    packed[axis].stride = 1;
-    for (int other = 0; other < axes.rank(); ++other) {
-      const bool is_faster = axes[other].stride < axes[axis].stride ||
-                             (axes[other].stride == axes[axis].stride && other > axis);
-      if (is_faster) packed[axis].stride *= axes[other].extent;
-    }
-  }
-  return packed;
-}
 
 /// `sign` is 1 for maxima and -1 for minima.
 template <class Passes, class Scalar>
@@ -96,7 +85,7 @@ void extreme_gradient(const Passes& passes, int sign, const Tensor<const Scalar>
   using Real = Accumulator<Scalar>;
   auto& arena = passes.arena();
   const Tensor<Peak<Real>> peaks{arena.template temporary<Peak<Real>>(dy.axes.size()),
-                                 packed_like(dy.axes)};
+                                 dy.axes.packed()};
   passes.to_slices("lacuna::reduce_slice_grad::peaks", x, peaks,
                    CountPeaks<Scalar>{{}, static_cast<Real>(sign)});
   map_tensor(arena.exec(), "lacuna::reduce_slice_grad::share", dy, peaks, ShareEvenly{});

@@ -8,8 +8,8 @@
 #include <lacuna/detail/sort_buffers.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/experimental/vector_primitives.hpp>
+#include <lacuna/index/detail/move_slices.hpp>
 #include <lacuna/index/detail/segments.hpp>
-#include <lacuna/index/detail/slice_tiles.hpp>
 #include <lacuna/index/detail/walk.hpp>
 
 #include <cstdint>
@@ -160,16 +160,31 @@ void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
   if (others.is_scalar()) {
     return reduce_scalars(arena, label, segments, links, others, from.data, to.data, rule);
   }
-  const SharedAxes<2> sets = others.sets();
-  const bool aligned =
-      starts_packs(from.data, from.axes + sets[0]) && starts_packs(to.data, to.axes + sets[1]);
-  experimental::reduce_row_vectors(arena.exec(), label,
-                                   segments.partition(arena, label, sets[0].size(),
-                                                      tiles_for_width<MemorySpace>(others.width())),
-                                   {others.width(), others.step()[0], others.step()[1], aligned},
-                                   ReduceLinkedVectors<Element, Target, Links, Rule>{
-                                       rule, from.data, to.data, links, Walk<2>(sets)},
-                                   arena.workspace());
+  const Offsets<2> step = others.step();
+  // `blocks` runs of `width` features from `first` on, each as a set of its own.
+  const auto reduce = [&](std::int64_t first, std::int64_t width, std::int64_t blocks) {
+    SharedAxes<2> sets = others.sets();
+    for (int side = 0; side < 2; ++side) sets[side].push_back({blocks, width * step[side]});
+    const Element* source = from.data + first * step[0];
+    Target* target = to.data + first * step[1];
+    const bool aligned =
+        starts_packs(source, from.axes + sets[0]) && starts_packs(target, to.axes + sets[1]);
+    experimental::reduce_row_vectors(
+        arena.exec(), label,
+        segments.partition(arena, label, sets[0].size(), tiles_for_width<MemorySpace>(width)),
+        {width, step[0], step[1], aligned},
+        ReduceLinkedVectors<Element, Target, Links, Rule>{rule, source, target, links,
+                                                          Walk<2>(sets)},
+        arena.workspace());
+  };
+  // A CPU thread takes a tile at its whole width, so a few very wide rows would leave the rest
+  // idle.
+  constexpr std::int64_t widest_on_host = 4096;
+  const std::int64_t width =
+      runs_on_host<Exec> ? smaller(others.width(), widest_on_host) : others.width();
+  const std::int64_t rest = others.width() % width;
+  reduce(0, width, others.width() / width);
+  if (rest > 0) reduce(others.width() - rest, rest, 1);
 }
 
 }  // namespace lacuna::detail

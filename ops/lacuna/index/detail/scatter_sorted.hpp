@@ -32,9 +32,10 @@ void update_sorted(const Exec& exec, const Indexing& indexing,
   const SlicedAxes to(target.axes, indexing.picking().rank(), sizeof(Scalar));
   copy_slices<alignof(Scalar)>(
       exec, "lacuna::scatter_nd::update", indexing.count(),
-      RouteOfLastTuple{groups.slices, groups.order, Walk<1>({from.picking}), Walk<1>({to.picking})},
-      find_words(updates.data, from, target.data, to, sizeof(Scalar), 1), to.along(), updates.data,
-      target.data);
+      RouteOfLastTuple{groups.slices, groups.order, Walk<1>({from.picking}),
+                       groups.slice_offsets(to.picking)},
+      find_words(updates.data, from, target.data, to, sizeof(Scalar), 1), to.along(from),
+      updates.data, target.data);
 }
 
 struct RunLinks {
@@ -78,11 +79,12 @@ void combine_sorted(Arena<Exec, MemorySpace>& arena, const Indexing& indexing,
     source = {Numbers(offsets), 1};
   }
   auto& runs = *groups.runs;
-  reduce_segments(arena, "lacuna::scatter_nd::combine", runs,
-                  RunLinks{source, runs.offsets(), count, groups.slices, Walk<1>({to.picking})},
-                  OtherAxes(from.slice, to.slice, from.picking.least_stride(), runs.rows() + count),
-                  Tensor<const Scalar>{updates.data, from.picking},
-                  Tensor<Scalar>{target.data, to.picking}, rule);
+  reduce_segments(
+      arena, "lacuna::scatter_nd::combine", runs,
+      RunLinks{source, runs.offsets(), count, groups.slices, groups.slice_offsets(to.picking)},
+      OtherAxes(from.slice, to.slice, from.picking.least_stride(), runs.rows() + count),
+      Tensor<const Scalar>{updates.data, from.picking}, Tensor<Scalar>{target.data, to.picking},
+      rule);
 }
 
 }  // namespace lacuna::detail

@@ -3,8 +3,8 @@
 // Applies updates as they come: atomically, or plainly if no two name one slice.
 
 #include <lacuna/index/detail/copy_slices.hpp>
+#include <lacuna/index/detail/move_slices.hpp>
 #include <lacuna/index/detail/rules.hpp>
-#include <lacuna/index/detail/slice_tiles.hpp>
 #include <lacuna/index/detail/tuples.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -56,7 +56,8 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_atomically(const BoundTarget<Scalar>& rul
 template <class Scalar, class Rule>
 struct CombineElement {
   /// Neighbours with one target are joined up to this many, so that they do not queue for it.
-  static constexpr int longest_run = 32;
+  static constexpr int longest_run = SliceInTile::reach;
+  static constexpr int slices_per_thread = longest_run;
 
   struct Item {
     typename Rule::value_type total;
@@ -64,16 +65,22 @@ struct CombineElement {
   };
 
   KOKKOS_FORCEINLINE_FUNCTION Item load(const SliceInTile& slice, Offsets<2> element) const {
-    const Route route = slice.route();
+    const Route route = slice.route;
     const int before = slice.number % longest_run;
-    if (route.to == nowhere || (before > 0 && slice.route(-1).to == route.to)) return {};
+    if (route.to == nowhere || (before > 0 && slice.neighbour(-1).to == route.to)) return {};
     Item item{rule.term(from[route.from + element[0]]), to + route.to + element[1]};
     const int reach = smaller(longest_run - before, slice.count - slice.number);
     LACUNA_IMPL_NO_UNROLL
-    for (int next = 1; next < reach && slice.route(next).to == route.to; ++next) {
-      item.total = rule.join(item.total, rule.term(from[slice.route(next).from + element[0]]));
+    for (int next = 1; next < reach && slice.neighbour(next).to == route.to; ++next) {
+      item.total = rule.join(item.total, rule.term(from[slice.neighbour(next).from + element[0]]));
     }
     return item;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool absorb(Item& into, const Item& item) const {
+    if (into.target != item.target) return false;
+    into.total = rule.join(into.total, item.total);
+    return true;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const Item& item) const {
@@ -99,7 +106,7 @@ void combine_unsorted(const Exec& exec, const Indexing& indexing, const Index* i
   move_slices(
       exec, "lacuna::scatter_nd::apply", indexing.count(),
       RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
-      Walk<2>(in_memory_order(SharedAxes<2>{from.slice, to.slice}, 0)), from.along(),
+      Walk<2>(in_memory_order(SharedAxes<2>{from.slice, to.slice}, 0)), from.along(to),
       CombineElement<Scalar, Rule>{updates.data, target.data, rule, is_atomic});
 }
 
@@ -112,7 +119,7 @@ void update_unsorted(const Exec& exec, const Indexing& indexing, const Index* in
   copy_slices<alignof(Scalar)>(
       exec, "lacuna::scatter_nd::update", indexing.count(),
       RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
-      find_words(updates.data, from, target.data, to, sizeof(Scalar), 0), from.along(),
+      find_words(updates.data, from, target.data, to, sizeof(Scalar), 0), from.along(to),
       updates.data, target.data);
 }
 

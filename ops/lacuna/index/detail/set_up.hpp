@@ -10,6 +10,7 @@
 #include <any>
 #include <cstdint>
 #include <typeindex>
+#include <utility>
 #include <vector>
 
 namespace lacuna::detail {
@@ -62,12 +63,13 @@ class Arena {
 /// What a plan was made for: a View of indices, of any rank and type, and what they index.
 class IndexInputs {
  public:
-  template <class View>
-  IndexInputs(const View& indices, const Axes& indexed)
-      : owner_(indices),
-        type_(typeid(typename View::non_const_value_type)),
-        data_(indices.data()),
-        axes_(axes_of(indices)),
+  /// `view` holds the View that `indices` was made from.
+  template <class Index>
+  IndexInputs(std::any view, const Tensor<const Index>& indices, const Axes& indexed)
+      : owner_(std::move(view)),
+        type_(typeid(Index)),
+        data_(indices.data),
+        axes_(indices.axes),
         indexed_(indexed) {}
 
   bool is_same_as(const IndexInputs& other) const {

@@ -9,6 +9,8 @@
 #include <lacuna/index/detail/slice_structure.hpp>
 
 #include <cstdint>
+#include <memory>
+#include <utility>
 
 namespace lacuna::detail {
 
@@ -71,9 +73,10 @@ struct StorePosition {
 template <class Exec, class Index, class MemorySpace>
 class SlicePasses {
  public:
-  SlicePasses(Arena<Exec, MemorySpace>& arena, SliceStructure<MemorySpace>& structure,
+  SlicePasses(Arena<Exec, MemorySpace>& arena,
+              std::shared_ptr<SliceStructure<MemorySpace>> structure,
               const SliceRanges<Index>& ranges, int axis)
-      : arena_(arena), structure_(structure), ranges_(ranges), axis_(axis) {}
+      : arena_(arena), structure_(std::move(structure)), ranges_(ranges), axis_(axis) {}
 
   Arena<Exec, MemorySpace>& arena() const { return arena_; }
 
@@ -85,10 +88,10 @@ class SlicePasses {
     const OtherAxes others = other_axes(from.axes, to.axes, ranges_.count);
     const RowsAlongAxis rows{to.axes[axis_].stride};
     if (can_use_given(others, from.axes)) {
-      return reduce_scalars(arena_, label, structure_.as_given(ranges_), AdjacentLinks{rows},
+      return reduce_scalars(arena_, label, structure_->as_given(ranges_), AdjacentLinks{rows},
                             others, from.data, to.data, rule);
     }
-    auto& by_slice = structure_.by_slice(arena_, ranges_);
+    auto& by_slice = structure_->by_slice(arena_, ranges_);
     reduce_segments(arena_, label, by_slice.rows,
                     ShiftedLinks{rows, by_slice.shifts, from.axes[axis_].stride}, others,
                     along_axis(from), along_axis(to), rule);
@@ -103,16 +106,15 @@ class SlicePasses {
     if (to.axes.size() == 0) return;
     const std::int64_t slice_stride = from.axes[axis_].stride;
     const OtherAxes spread = other_axes(to.axes, from.axes, ranges_.count);
-    if (can_use_given(spread, to.axes) && structure_.facts().entries == ranges_.extent &&
-        (!Rule::reads_target() || seed.axes == to.axes)) {
+    if (can_use_given(spread, to.axes) && (!Rule::reads_target() || seed.axes == to.axes)) {
       return experimental::map_entries(
           arena_.exec(), label,
-          structure_.as_given(ranges_).partition(arena_, label, spread.size()),
+          structure_->as_given(ranges_).partition(arena_, label, spread.size()),
           LoadPosition<Scalar, Rule>{seed.data, spread.step()[0]},
           StorePosition<Element, Scalar, Rule>{from.data, slice_stride, to.data, spread.step(),
                                                rule});
     }
-    auto& by_position = structure_.by_position(arena_, ranges_);
+    auto& by_position = structure_->by_position(arena_, ranges_);
     if constexpr (Rule::reads_target()) {
       if (seed.data != to.data) map_tensor(arena_.exec(), label, seed, to, Overwrite{});
     }
@@ -125,21 +127,20 @@ class SlicePasses {
  private:
   OtherAxes other_axes(const Axes& from, const Axes& to, std::int64_t rows) const {
     return {from.without(axis_), to.without(axis_), from[axis_].stride,
-            rows + structure_.facts().entries};
+            rows + structure_->facts().entries};
   }
 
   bool can_use_given(const OtherAxes& others, const Axes& positions) const {
-    return structure_.facts().are_offsets && ranges_.count > 0 && others.is_scalar() &&
-           positions[axis_].stride == 1;
+    return structure_->facts().are_offsets && others.is_scalar() && positions[axis_].stride == 1;
   }
 
   template <class T>
   Tensor<T> along_axis(const Tensor<T>& tensor) const {
-    return {tensor.data, tensor.axes.first(axis_ + 1).from(axis_)};
+    return {tensor.data, tensor.axes.only(axis_)};
   }
 
   Arena<Exec, MemorySpace>& arena_;
-  SliceStructure<MemorySpace>& structure_;
+  std::shared_ptr<SliceStructure<MemorySpace>> structure_;
   SliceRanges<Index> ranges_;
   int axis_;
 };

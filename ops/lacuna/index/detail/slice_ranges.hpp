@@ -4,7 +4,9 @@
 
 #include <lacuna/detail/arguments.hpp>
 #include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/reduce.hpp>
 #include <lacuna/error.hpp>
+#include <lacuna/experimental/reducers.hpp>
 #include <lacuna/index/detail/bad_index.hpp>
 #include <lacuna/index/detail/tensor.hpp>
 
@@ -73,37 +75,62 @@ struct SliceFacts {
   std::int64_t first_bad;
   /// Whether each begins where or after the one before ends.
   bool are_disjoint;
-  /// Whether the argument is, as it stands, an array of row offsets.
+  /// Whether the argument is, as it stands, row offsets from one end of the axis to the other.
   bool are_offsets;
 };
 
 struct JoinSliceFacts {
   using value_type = SliceFacts;
 
-  KOKKOS_FUNCTION static SliceFacts identity() { return {0, 0, no_bad_index, true, true}; }
+  KOKKOS_FUNCTION static SliceFacts identity() { return {0, 0, no_bad_index, true, false}; }
   KOKKOS_FUNCTION static SliceFacts join(const SliceFacts& a, const SliceFacts& b) {
     // Unsigned, so that "none" is above every position.
     const auto first_bad = smaller<std::uint64_t>(a.first_bad, b.first_bad);
     return {smaller(a.entries + b.entries, +SliceFacts::too_many), larger(a.longest, b.longest),
-            static_cast<std::int64_t>(first_bad), a.are_disjoint && b.are_disjoint,
-            a.are_offsets && b.are_offsets};
+            static_cast<std::int64_t>(first_bad), a.are_disjoint && b.are_disjoint, false};
   }
 };
 
 template <class Index>
 struct InspectSlice {
   KOKKOS_FUNCTION SliceFacts operator()(std::int64_t slice) const {
-    const Interval given = ranges.given(slice);
     const Interval range = ranges(slice);
-    const Interval before = ranges(larger<std::int64_t>(slice - 1, 0));
-    const std::int64_t end_before = slice > 0 ? before.end : 0;
     return {smaller(range.size(), +SliceFacts::too_many), range.size(),
-            given.begin < 0 ? slice : +no_bad_index, range.begin >= end_before,
-            ranges.stride == 1 && ranges.to_end == 1 && given.begin == end_before &&
-                given.end == range.end};
+            ranges.given(slice).begin < 0 ? slice : +no_bad_index,
+            slice == 0 || range.begin >= ranges(slice - 1).end, false};
   }
   SliceRanges<Index> ranges;
 };
+
+/// The length of a row, or too_many if the boundaries around it are not those of row offsets.
+template <class Index>
+struct LengthAsRow {
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t slice) const {
+    const std::int64_t begin = SliceRanges<Index>::widened(offsets[slice]);
+    const std::int64_t end = SliceRanges<Index>::widened(offsets[slice + 1]);
+    const bool fits = begin >= 0 && begin <= end && (slice > 0 || begin == 0) &&
+                      (slice < count - 1 || end == extent);
+    return fits ? end - begin : +SliceFacts::too_many;
+  }
+  const Index* offsets;
+  std::int64_t count;
+  std::int64_t extent;
+};
+
+/// Waits. Row offsets are common and need only one number, so they are tried first.
+template <class Exec, class Index, class MemorySpace>
+SliceFacts inspect_slices(const Exec& exec, const SliceRanges<Index>& ranges,
+                          Workspace<MemorySpace>* workspace) {
+  constexpr const char* label = "lacuna::reduce_slice::inspect";
+  if (ranges.count > 0 && ranges.stride == 1 && ranges.to_end == 1) {
+    const std::int64_t longest =
+        reduce_indices(exec, label, ranges.count, experimental::Max<std::int64_t>{},
+                       LengthAsRow<Index>{ranges.data, ranges.count, ranges.extent}, workspace);
+    if (longest < SliceFacts::too_many) return {ranges.extent, longest, no_bad_index, true, true};
+  }
+  return reduce_indices(exec, label, ranges.count, JoinSliceFacts{}, InspectSlice<Index>{ranges},
+                        workspace);
+}
 
 template <class MemorySpace, class Exec, class Index>
 [[noreturn]] void throw_bad_slice(const Exec& exec, const char* op,

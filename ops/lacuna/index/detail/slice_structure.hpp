@@ -3,7 +3,6 @@
 // The set-up phase of reduce_slice and its gradient: the slices as rows for the core primitives.
 // Each form is made when a call first needs it.
 
-#include <lacuna/detail/reduce.hpp>
 #include <lacuna/detail/row_indices.hpp>
 #include <lacuna/detail/scan.hpp>
 #include <lacuna/detail/sort_by_key.hpp>
@@ -63,11 +62,7 @@ class SliceStructure {
     Numbers slices;
   };
 
-  /// Waits.
-  template <class Exec, class Index>
-  SliceStructure(Arena<Exec, MemorySpace>& arena, const SliceRanges<Index>& ranges)
-      : facts_(reduce_indices(arena.exec(), "lacuna::reduce_slice::inspect", ranges.count,
-                              JoinSliceFacts{}, InspectSlice<Index>{ranges}, arena.workspace())) {}
+  explicit SliceStructure(const SliceFacts& facts) : facts_(facts) {}
 
   const SliceFacts& facts() const { return facts_; }
   Blocks<MemorySpace>& blocks() { return blocks_; }

@@ -15,9 +15,17 @@
 
 namespace lacuna::detail {
 
-/// Slices and tuples are numbered in row-major order, so that it serves any layout.
+/// Tuples are numbered in row-major order.
 template <class MemorySpace>
 struct TupleGroups {
+  /// The offset of a slice, by its number, in a target of any layout.
+  Walk<1> slice_offsets(const Axes& picking) const {
+    return Walk<1>({in_memory_order(SharedAxes<2>{numbering, picking}, 0)[1]});
+  }
+
+  /// Slices are numbered in the order of the first target's memory, which writes then stream
+  /// through.
+  Axes numbering;
   /// The slices, ascending. Bad tuples come last, with the number of slices.
   Numbers slices;
   /// The tuples in that order; those of one slice ascend.
@@ -26,14 +34,12 @@ struct TupleGroups {
   std::optional<Segments<std::int64_t, MemorySpace>> runs;
 };
 
-template <class Index, class Number>
-struct NumberTuple {
-  KOKKOS_FUNCTION void operator()(std::int64_t tuple) const {
-    const std::int64_t slice = route_of(tuple).to;
-    slices[tuple] = static_cast<Number>(slice == nowhere ? slice_count : slice);
+template <class Number>
+struct WriteSortPair {
+  KOKKOS_FUNCTION void operator()(std::int64_t tuple, const Route& route) const {
+    slices[tuple] = static_cast<Number>(route.to == nowhere ? slice_count : route.to);
     order[tuple] = static_cast<Number>(tuple);
   }
-  RouteOfTuple<Index> route_of;
   std::int64_t slice_count;
   Number* slices;
   Number* order;
@@ -48,15 +54,22 @@ struct EndsRun {
   std::int64_t count;
 };
 
+template <class Number>
+struct ReadRunStep {
+  KOKKOS_FUNCTION RowStep<Number> operator()(std::int64_t i) const {
+    return {run_of[larger<std::int64_t>(i - 1, 0)], run_of[i]};
+  }
+  const Number* run_of;
+};
+
 /// The host does not wait to learn the number of runs, so it makes room for the most there can be.
 template <class Number>
 struct WriteRunOffset {
-  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    const auto run = static_cast<std::int64_t>(run_of[i]);
-    if (i == 0 || run_of[i - 1] != run_of[i]) offsets[run] = i;
-    if (i >= static_cast<std::int64_t>(run_of[count - 1]) && i < rows) offsets[i + 1] = count;
+  KOKKOS_FUNCTION void operator()(std::int64_t i, RowStep<Number> step) const {
+    if (i == 0 || step.from != step.to) offsets[step.to] = i;
+    if (i < rows && i >= static_cast<std::int64_t>(*last_run)) offsets[i + 1] = count;
   }
-  const Number* run_of;
+  const Number* last_run;
   std::int64_t count;
   std::int64_t rows;
   std::int64_t* offsets;
@@ -72,15 +85,16 @@ TupleGroups<MemorySpace> group_tuples(Arena<Exec, MemorySpace>& arena, const Ind
   const Exec& exec = arena.exec();
   const std::int64_t count = indexing.count();
   const std::int64_t slice_count = indexing.picking().size();
-  const RouteOfTuple route_of(indexing, indices, indexing.tuples().numbered(),
-                              indexing.picking().numbered(), Direction::scatter, report_bad);
+  const Axes numbering = indexing.picking().packed();
+  const RouteOfTuple route_of(indexing, indices, indexing.tuples().numbered(), numbering,
+                              Direction::scatter, report_bad);
   return with_number_for(larger(count, slice_count), [&](auto number) {
     using Number = decltype(number);
     auto pairs = take_sort_buffers<Number>(arena, count);
-    for_each_index(exec, "lacuna::scatter_nd::number", count,
-                   NumberTuple<Index, Number>{route_of, slice_count, pairs.keys, pairs.values});
+    map_indices(exec, "lacuna::scatter_nd::number", count, route_of,
+                WriteSortPair<Number>{slice_count, pairs.keys, pairs.values});
     sort_by_key(exec, pairs, bits_for(slice_count + 1), arena.workspace());
-    TupleGroups<MemorySpace> groups{Numbers(arena.kept(pairs.keys, count)),
+    TupleGroups<MemorySpace> groups{numbering, Numbers(arena.kept(pairs.keys, count)),
                                     Numbers(arena.kept(pairs.values, count)), std::nullopt};
     if (runs == Runs::none) return groups;
 
@@ -89,8 +103,8 @@ TupleGroups<MemorySpace> group_tuples(Arena<Exec, MemorySpace>& arena, const Ind
     auto* offsets = arena.template lasting<std::int64_t>(rows + 1);
     generate(exec, label, pairs.spare_keys, count, EndsRun<Number>{pairs.keys, count});
     exclusive_scan(exec, label, pairs.spare_keys, count, arena.workspace());
-    for_each_index(exec, label, count,
-                   WriteRunOffset<Number>{pairs.spare_keys, count, rows, offsets});
+    map_indices(exec, label, count, ReadRunStep<Number>{pairs.spare_keys},
+                WriteRunOffset<Number>{pairs.spare_keys + count - 1, count, rows, offsets});
     groups.runs.emplace(
         offsets, rows, count,
         runs == Runs::measured ? longest_row(exec, offsets, rows, arena.workspace()) : count);

@@ -7,7 +7,7 @@
 #include <lacuna/detail/memory.hpp>
 #include <lacuna/index/detail/bad_index.hpp>
 #include <lacuna/index/detail/indexing.hpp>
-#include <lacuna/index/detail/slice_tiles.hpp>
+#include <lacuna/index/detail/move_slices.hpp>
 #include <lacuna/index/detail/walk.hpp>
 #include <lacuna/settings.hpp>
 
@@ -92,10 +92,8 @@ template <class MemorySpace, class Exec, class Index>
                    position);
 }
 
-template <class Index>
-struct CheckTuple {
-  KOKKOS_FUNCTION void operator()(std::int64_t number) const { route_of(number); }
-  RouteOfTuple<Index> route_of;
+struct DropRoute {
+  KOKKOS_FUNCTION void operator()(std::int64_t /*number*/, const Route& /*route*/) const {}
 };
 
 /// An IndexCheck that knows the tuples.
@@ -123,9 +121,10 @@ class TupleCheck {
   /// Before a kernel that writes as it reads the tuples: a pass of its own, if they must throw.
   void throw_ahead() const {
     if (!throws_ || indexing_.count() == 0 || indexing_.depth() == 0) return;
-    for_each_index(exec_, concat("lacuna::", indexing_.op(), "::check").c_str(), indexing_.count(),
-                   CheckTuple<Index>{{indexing_, indices_, indexing_.tuples(), indexing_.picking(),
-                                      Direction::gather, sink()}});
+    map_indices(exec_, concat("lacuna::", indexing_.op(), "::check").c_str(), indexing_.count(),
+                RouteOfTuple(indexing_, indices_, indexing_.tuples(), indexing_.picking(),
+                             Direction::gather, sink()),
+                DropRoute{});
     throw_if_bad();
   }
 

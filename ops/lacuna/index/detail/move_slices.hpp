@@ -1,0 +1,188 @@
+#pragma once
+
+// Moves many slices of one shape, each along a route of its own. A tile finds each of its routes
+// once, and then all its threads share the elements.
+
+#include <lacuna/detail/backend.hpp>
+
+#include <lacuna/detail/divider.hpp>
+#include <lacuna/detail/host/prefetch.hpp>
+#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/portable/team.hpp>
+#include <lacuna/detail/raw_array.hpp>
+#include <lacuna/index/detail/slice_tiling.hpp>
+#include <lacuna/index/detail/walk.hpp>
+
+#include <cstdint>
+
+namespace lacuna::detail {
+
+/// The end of a route that has a bad index.
+inline constexpr std::int64_t nowhere = -1;
+
+/// The offsets at which a slice begins.
+struct alignas(16) Route {
+  std::int64_t from;
+  std::int64_t to;
+};
+
+/// One slice of a tile, with the routes of its neighbours.
+struct SliceInTile {
+  /// Neighbours nearer than this are known.
+  static constexpr int reach = 32;
+
+  KOKKOS_FUNCTION const Route& neighbour(int distance) const { return routes[number + distance]; }
+
+  Route route;
+  const Route* routes;
+  int number;
+  int count;
+};
+
+template <class Team, class RouteOf, class Move>
+struct MoveTileInTeam {
+  /// Loads in flight in each thread.
+  static constexpr int batch = 4;
+  static constexpr int capacity = batch * Team::size;
+  static constexpr int most_slices = capacity;
+  static_assert(capacity <= SliceTiling::most_items);
+  using Shared = RawArray<Route, most_slices>;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Shared& routes) const {
+    const SliceTile tile = tiling[team.number()];
+    LACUNA_IMPL_NO_UNROLL
+    for (int slice = team.rank(); slice < tile.slices; slice += Team::size) {
+      routes[slice] = route_of(tile.first_slice + slice);
+    }
+    team.barrier();
+
+    typename Move::Item items[batch] = {};
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      const auto place = tiling.place(team.rank() + k * Team::size);
+      if (place.slice >= tile.slices || place.element >= tile.elements) continue;
+      items[k] = move.load({routes[place.slice], routes.data(), place.slice, tile.slices},
+                           walk(tile.first_element + place.element));
+    }
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < batch; ++k) move.store(items[k]);
+  }
+
+  SliceTiling tiling;
+  RouteOf route_of;
+  Walk<2> walk;
+  Move move;
+};
+
+/// Where a tile would have one element of each slice, threads have nothing to share. Each takes
+/// several slices, a block apart.
+template <class RouteOf, class Move>
+struct MoveColumns {
+  static constexpr std::int64_t block = 256;
+  static constexpr std::int64_t span = block * Move::slices_per_thread;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
+    const std::int64_t number = thread / block;
+    const std::int64_t element = blocks_in_column.quotient(number);
+    const std::int64_t first = (number - element * blocks_in_column.divisor()) * span;
+    const std::int64_t end = smaller(first + span, slices);
+    const Offsets<2> offsets = walk(element);
+    typename Move::Item pending{};
+    LACUNA_IMPL_NO_UNROLL
+    for (std::int64_t slice = first + (thread & (block - 1)); slice < end; slice += block) {
+      const auto item = move.load({route_of(slice), nullptr, 0, 1}, offsets);
+      if (move.absorb(pending, item)) continue;
+      move.store(pending);
+      pending = item;
+    }
+    move.store(pending);
+  }
+
+  std::int64_t slices;
+  Divider blocks_in_column;
+  RouteOf route_of;
+  Walk<2> walk;
+  Move move;
+};
+
+/// No processor can guess a route, so routes are found, and their memory asked for, ahead of the
+/// moves.
+template <class RouteOf, class Move>
+struct MoveTileOnHost {
+  static constexpr int capacity = 16384;
+  static constexpr int most_slices = 1024;
+
+  void operator()(std::int64_t number) const {
+    const SliceTile tile = tiling[number];
+    // A local copy cannot alias the output.
+    const Move local = move;
+    const Offsets<2> first = walk(tile.first_element);
+    const Offsets<2> step = walk.step();
+    const bool is_flat = walk.is_flat();
+    // Further into a slice, the processor's own prefetching has begun.
+    const auto head = [&](int side) {
+      return is_flat ? smaller<std::int64_t>(1 + (tile.elements - 1) * step[side],
+                                             8 * cache_line / sizeof(*local.from))
+                     : 1;
+    };
+    const Offsets<2> heads{head(0), head(1)};
+
+    Route routes[most_slices];
+    const auto look_ahead = [&](int slice) {
+      if (slice >= tile.slices) return;
+      const Route route = routes[slice] = route_of(tile.first_slice + slice);
+      if (route.from == nowhere || route.to == nowhere) return;
+      prefetch(local.from + route.from + first[0], heads[0]);
+      prefetch(local.to + route.to + first[1], heads[1]);
+    };
+    for (int slice = 0; slice < SliceInTile::reach; ++slice) look_ahead(slice);
+    for (int slice = 0; slice < tile.slices; ++slice) {
+      look_ahead(slice + SliceInTile::reach);
+      const Route route = routes[slice];
+      const auto move_one = [&](Offsets<2> element) {
+        local.store(local.load({route, routes, slice, tile.slices}, element));
+      };
+      move_one(first);
+      if (is_flat) {
+        for (int i = 1; i < tile.elements; ++i)
+          move_one({first[0] + i * step[0], first[1] + i * step[1]});
+      } else {
+        for (int i = 1; i < tile.elements; ++i) move_one(walk(tile.first_element + i));
+      }
+    }
+  }
+
+  SliceTiling tiling;
+  RouteOf route_of;
+  Walk<2> walk;
+  Move move;
+};
+
+/// Calls `move.store(move.load(slice, walk(element)))` for every element of every slice.
+///
+/// `move` has the pointers `from` and `to` that the offsets count from, and stores nothing for
+/// `Item{}`. `move.absorb(a, b)` may fold item `b` into `a`, and says whether it did.
+template <class Exec, class RouteOf, class Move>
+void move_slices(const Exec& exec, const char* label, std::int64_t slices, const RouteOf& route_of,
+                 const Walk<2>& walk, Along along, const Move& move) {
+  if (slices == 0 || walk.size() == 0) return;
+  if constexpr (runs_on_host<Exec>) {
+    using Kernel = MoveTileOnHost<RouteOf, Move>;
+    const SliceTiling tiling(slices, walk.size(), along, Kernel::capacity, Kernel::most_slices);
+    for_each_index(exec, label, tiling.count(), Kernel{tiling, route_of, walk, move});
+  } else if (walk.size() == 1 || (along == Along::slices && slices >= SliceTiling::most_items)) {
+    using Kernel = MoveColumns<RouteOf, Move>;
+    const std::int64_t blocks = divide_up(slices, Kernel::span);
+    for_each_index(exec, label, walk.size() * blocks * Kernel::block,
+                   Kernel{slices, Divider(blocks), route_of, walk, move});
+  } else {
+    using Team = StreamingTeam<Exec>;
+    using Kernel = MoveTileInTeam<Team, RouteOf, Move>;
+    const SliceTiling tiling(slices, walk.size(), along, Kernel::capacity, Kernel::most_slices);
+    // 2^31 tiles would be terabytes.
+    Team::launch(exec, label, static_cast<int>(tiling.count()),
+                 Kernel{tiling, route_of, walk, move});
+  }
+}
+
+}  // namespace lacuna::detail
