@@ -1,0 +1,1 @@
+"""One module for each family of operators. Each has `compare(session)`, which prints a table."""

@@ -1,0 +1,63 @@
+"""The inputs of harness/generate.cpp, made again in PyTorch."""
+
+import sys
+
+import torch
+
+from peer_timings.session import Row
+
+Coordinates = tuple[torch.Tensor, torch.Tensor]
+
+
+def signed(constant: int) -> int:
+    return constant - (1 << 64) if constant >> 63 else constant
+
+
+def shift_right(z: torch.Tensor, bits: int) -> torch.Tensor:
+    return (z >> bits) & ((1 << (64 - bits)) - 1)
+
+
+def random_bits(counter: torch.Tensor) -> torch.Tensor:
+    """The generator of harness/random.hpp, in PyTorch's signed integers."""
+    z = (counter + 1) * signed(0x9E3779B97F4A7C15)
+    z = (z ^ shift_right(z, 30)) * signed(0xBF58476D1CE4E5B9)
+    z = (z ^ shift_right(z, 27)) * signed(0x94D049BB133111EB)
+    return shift_right(z, 33)
+
+
+def uniform(scale: int) -> Coordinates:
+    k = torch.arange(16 << scale)
+    return random_bits(2 * k) >> (31 - scale), random_bits(2 * k + 1) >> (31 - scale)
+
+
+def rmat(scale: int) -> Coordinates:
+    k = torch.arange(16 << scale)
+    rows = columns = torch.zeros_like(k)
+    for level in range(scale):
+        u = random_bits(k * scale + level).double() / 2**31
+        rows = 2 * rows + (u >= 0.76)
+        columns = 2 * columns + ((u >= 0.57) ^ (u >= 0.76) ^ (u >= 0.95))
+    return rows, columns
+
+
+def stencil(scale: int) -> Coordinates:
+    side = 128 if scale == 22 else 80
+    points = torch.cartesian_prod(*[torch.arange(side)] * 3)
+    neighbours = points[:, None] + torch.cartesian_prod(*[torch.arange(-1, 2)] * 3)
+    inside = ((neighbours >= 0) & (neighbours < side)).all(-1)
+    steps = torch.tensor([side * side, side, 1])
+    rows = (points * steps).sum(-1)[:, None].expand(-1, 27)
+    return rows[inside], (neighbours * steps).sum(-1)[inside]
+
+
+def generate(name: str, scale: int, ours: Row) -> torch.Tensor:
+    """A coalesced COO matrix of random values, on the pattern that `ours` ran on."""
+    rows, columns = {"stencil": stencil, "uniform": uniform, "rmat": rmat}[name](scale)
+    order = int(rows.max()) + 1 if name == "stencil" else 1 << scale
+    torch.sparse.check_sparse_tensor_invariants.disable()
+    matrix = torch.sparse_coo_tensor(
+        torch.stack((rows, columns)), torch.randn(len(rows)), (order, order)
+    ).coalesce()
+    if matrix.values().numel() != ours.entries:
+        sys.exit("peers.py: the generators here and in harness/generate.cpp have drifted apart")
+    return matrix
