@@ -64,7 +64,8 @@ def gather_and_scatter(table: Table, width: int) -> None:
 
 def slice_sum(table: Table, name: str) -> None:
     matrix = matrices.generate(name, table.session.scale, table[f"slice_sum/{name}/lacuna"])
-    values, offsets = matrix.values(), matrix.to_sparse_csr().crow_indices()
+    values = matrix.values()
+    offsets = torch.searchsorted(matrix.indices()[0], torch.arange(matrix.shape[0] + 1))
     table.compare(
         f"slice_sum/{name}",
         ["lacuna", "lacuna_planned"],

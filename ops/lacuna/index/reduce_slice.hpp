@@ -2,16 +2,13 @@
 
 #include <lacuna/detail/arguments.hpp>
 #include <lacuna/detail/options.hpp>
-#include <lacuna/detail/plan.hpp>
 #include <lacuna/index/detail/extreme_gradient.hpp>
 #include <lacuna/index/detail/rules.hpp>
-#include <lacuna/index/detail/slice_passes.hpp>
+#include <lacuna/index/detail/sliced_axis.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <any>
-#include <cstdint>
-#include <memory>
 #include <tuple>
 #include <type_traits>
 
@@ -22,8 +19,7 @@ enum class Reduction { sum, product, max, min };
 /// What reduce_slice and reduce_slice_grad find out about their slices, for calls with the same
 /// slices along an axis of the same extent. All else may change from call to call.
 template <class MemorySpace = detail::DefaultMemorySpace>
-class SlicePlan : public detail::Plan<detail::IndexInputs,
-                                      std::shared_ptr<detail::SliceStructure<MemorySpace>>> {};
+class SlicePlan : public detail::SlicePlanBase<MemorySpace> {};
 
 template <class MemorySpace = detail::DefaultMemorySpace>
 struct ReduceSliceOptions : detail::Options<BadIndex, RecordBadIndex<MemorySpace>,
@@ -39,71 +35,6 @@ using ReducerOf = std::tuple_element_t<
     std::tuple<experimental::Sum<Wrapping<Scalar>>, experimental::Product<Wrapping<Scalar>>,
                experimental::Max<Accumulator<Scalar>>, experimental::Min<Accumulator<Scalar>>>>;
 
-/// The arguments that reduce_slice and its gradient share, checked.
-template <class Index>
-struct SlicedAxis {
-  SlicedAxis(const char* op_name, const Axes& x, const Tensor<const Index>& list, int given_axis)
-      : op(op_name),
-        axis(checked_axis(op, x, given_axis)),
-        slices(list),
-        ranges(slice_ranges(op, list, x[axis].extent)),
-        result(x) {
-    result[axis].extent = ranges.count;
-  }
-
-  static int checked_axis(const char* op, const Axes& x, int axis) {
-    if (axis < -x.rank() || axis >= x.rank()) {
-      throw ArgumentError(message(op, "axis is ", axis, " but x has rank ", x.rank()));
-    }
-    return axis < 0 ? axis + x.rank() : axis;
-  }
-
-  void require_reduced(const char* name, const Axes& axes) const {
-    require_extents(op, name, axes, result, "x, with the slices along axis");
-  }
-
-  /// Sets the slices up, or takes them from the plan. `view` holds their View.
-  template <class Exec, class MemorySpace>
-  SlicePasses<Exec, Index, MemorySpace> passes(
-      Arena<Exec, MemorySpace>& arena, const std::any& view,
-      const ReduceSliceOptions<MemorySpace>& options) const {
-    const auto settle = [&](std::int64_t first_bad) {
-      if (settle_bad_index<MemorySpace>(arena.exec(), options, first_bad)) {
-        throw_bad_slice<MemorySpace>(arena.exec(), op, ranges, first_bad);
-      }
-    };
-    const auto inspect = [&] {
-      const SliceFacts facts = inspect_slices(arena.exec(), ranges, arena.workspace());
-      settle(facts.first_bad);
-      return std::make_shared<SliceStructure<MemorySpace>>(facts);
-    };
-    auto* plan = options.template get<SlicePlan<MemorySpace>>();
-    if (!plan) return {arena, inspect(), ranges, axis};
-
-    const IndexInputs inputs(view, slices, axes_of_shape(op, &ranges.extent, 1));
-    const auto& structure = PlanAccess::prepare(op, *plan, inputs, inspect);
-    settle(structure->facts().first_bad);
-    arena.keep_in(structure->blocks());
-    return {arena, structure, ranges, axis};
-  }
-
-  const char* op;
-  int axis;
-  Tensor<const Index> slices;
-  SliceRanges<Index> ranges;
-  /// The shape of the reduced tensor.
-  Axes result;
-};
-
-template <class Slices>
-auto sliced_axis(const char* op, const Axes& x, const Slices& slices, int axis) {
-  using Index = typename Slices::non_const_value_type;
-  static_assert((rank_of<Slices> == 1 || rank_of<Slices> == 2) && is_index<Index>,
-                "lacuna::reduce_slice: slices must be a rank-1 or rank-2 View of 32- or 64-bit "
-                "integers");
-  return SlicedAxis<Index>(op, x, read_tensor(slices), axis);
-}
-
 template <Reduction Kind, class Exec, class Index, class Scalar, class MemorySpace>
 void run_reduce_slice(const Exec& exec, const Tensor<const Scalar>& x,
                       const SlicedAxis<Index>& sliced, const std::any& slices_view,
@@ -114,7 +45,7 @@ void run_reduce_slice(const Exec& exec, const Tensor<const Scalar>& x,
   require_apart(sliced.op, "y", y, "slices", sliced.slices);
 
   Arena arena(exec, options.template get<Workspace<MemorySpace>>());
-  sliced.passes(arena, slices_view, options)
+  sliced.passes(arena, slices_view, options.template get<SlicePlan<MemorySpace>>(), options)
       .to_slices("lacuna::reduce_slice::reduce", x, y, Replace<Scalar, ReducerOf<Kind, Scalar>>{});
 }
 
@@ -133,7 +64,8 @@ void run_reduce_slice_grad(const Exec& exec, const Tensor<const Scalar>& x,
   require_apart(sliced.op, "dx", dx, "slices", sliced.slices);
 
   Arena arena(exec, options.template get<Workspace<MemorySpace>>());
-  const auto passes = sliced.passes(arena, slices_view, options);
+  const auto passes =
+      sliced.passes(arena, slices_view, options.template get<SlicePlan<MemorySpace>>(), options);
   if constexpr (Kind == Reduction::sum) {
     passes.to_positions("lacuna::reduce_slice_grad::sum", dy, x, dx,
                         Replace<Scalar, ReducerOf<Kind, Scalar>>{});
@@ -194,7 +126,7 @@ detail::ResultLike<Input> reduce_slice(
 ///
 /// A sum gives all of `dy` to each position, and reads only the shape of `x`. A max or min divides
 /// `dy` evenly among the positions that equal it, or are NaN if it is. `dx` may be `x`. Waits and
-/// throws as reduce_slice does.
+/// throws as reduce_slice does, but a MemoryError may leave `dx` a copy of `x`.
 template <Reduction Kind, class Exec, class Input, class Slices, class Gradient,
           class... Properties>
 void reduce_slice_grad(const Exec& exec, const Input& x, const Slices& slices, int axis,

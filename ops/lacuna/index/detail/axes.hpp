@@ -13,7 +13,7 @@ namespace lacuna::detail {
 
 inline constexpr int most_view_axes = 8;
 
-struct Axis {
+struct TensorAxis {
   std::int64_t extent;
   std::int64_t stride;
 };
@@ -24,9 +24,9 @@ class Axes {
   static constexpr int capacity = 2 * most_view_axes;
 
   int rank() const { return rank_; }
-  const Axis& operator[](int axis) const { return axes_[axis]; }
-  Axis& operator[](int axis) { return axes_[axis]; }
-  void push_back(Axis axis) { axes_[rank_++] = axis; }
+  const TensorAxis& operator[](int axis) const { return axes_[axis]; }
+  TensorAxis& operator[](int axis) { return axes_[axis]; }
+  void push_back(TensorAxis axis) { axes_[rank_++] = axis; }
 
   std::int64_t size() const {
     std::int64_t product = 1;
@@ -91,9 +91,9 @@ class Axes {
     return least;
   }
 
-  bool has_extents_of(const Axes& other) const { return agree(other, &Axis::extent); }
+  bool has_extents_of(const Axes& other) const { return agree(other, &TensorAxis::extent); }
   bool operator==(const Axes& other) const {
-    return has_extents_of(other) && agree(other, &Axis::stride);
+    return has_extents_of(other) && agree(other, &TensorAxis::stride);
   }
 
   /// `"[2, 3]"`.
@@ -110,7 +110,7 @@ class Axes {
     return result;
   }
 
-  bool agree(const Axes& other, std::int64_t Axis::*member) const {
+  bool agree(const Axes& other, std::int64_t TensorAxis::*member) const {
     bool same = rank_ == other.rank_;
     for (int axis = 0; same && axis < rank_; ++axis) {
       same = axes_[axis].*member == other[axis].*member;
@@ -119,7 +119,7 @@ class Axes {
   }
 
   int rank_ = 0;
-  Axis axes_[capacity] = {};
+  TensorAxis axes_[capacity] = {};
 };
 
 /// Throws ShapeError, OverflowError.

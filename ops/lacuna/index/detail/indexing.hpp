@@ -63,7 +63,7 @@ class Indexing {
   const char* op_;
   Axes indexed_;
   Axes tuples_;
-  Axis coordinates_;
+  TensorAxis coordinates_;
   int batch_;
 };
 

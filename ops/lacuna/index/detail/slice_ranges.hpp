@@ -56,7 +56,7 @@ struct SliceRanges {
 template <class Index>
 SliceRanges<Index> slice_ranges(const char* op, const Tensor<const Index>& slices,
                                 std::int64_t extent) {
-  const Axis list = slices.axes[0];
+  const TensorAxis list = slices.axes[0];
   if (slices.axes.rank() == 1) {
     return {slices.data, list.stride, list.stride, larger<std::int64_t>(list.extent - 1, 0),
             extent};

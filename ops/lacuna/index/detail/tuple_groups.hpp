@@ -46,7 +46,7 @@ struct WriteSortPair {
 };
 
 template <class Number>
-struct EndsRun {
+struct EndsSliceRun {
   KOKKOS_FUNCTION bool operator()(std::int64_t i) const {
     return slices[i] != slices[smaller(i + 1, count - 1)] || i == count - 1;
   }
@@ -101,7 +101,7 @@ TupleGroups<MemorySpace> group_tuples(Arena<Exec, MemorySpace>& arena, const Ind
     constexpr const char* label = "lacuna::scatter_nd::runs";
     const std::int64_t rows = smaller(count, slice_count + 1);
     auto* offsets = arena.template lasting<std::int64_t>(rows + 1);
-    generate(exec, label, pairs.spare_keys, count, EndsRun<Number>{pairs.keys, count});
+    generate(exec, label, pairs.spare_keys, count, EndsSliceRun<Number>{pairs.keys, count});
     exclusive_scan(exec, label, pairs.spare_keys, count, arena.workspace());
     map_indices(exec, label, count, ReadRunStep<Number>{pairs.spare_keys},
                 WriteRunOffset<Number>{pairs.spare_keys + count - 1, count, rows, offsets});

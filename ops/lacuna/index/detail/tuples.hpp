@@ -65,7 +65,7 @@ class RouteOfTuple {
   Walk<4> tuples_;
   const Index* indices_;
   std::int64_t coordinate_stride_;
-  Axis axes_[most_view_axes] = {};
+  TensorAxis axes_[most_view_axes] = {};
   int depth_;
   Direction direction_;
   BadIndexSink report_bad_;
