@@ -10,8 +10,7 @@
 
 #include <cstdint>
 
-namespace lacuna::test {
-namespace huge {
+namespace lacuna::test::huge {
 
 template <class T>
 using Table = Kokkos::View<T**, Kokkos::LayoutRight, Memory>;
@@ -55,7 +54,7 @@ std::int64_t differences(const T* data, std::int64_t count, const Expected& expe
 
 template <class T, class ValueAt>
 Table<T> table(std::int64_t height, std::int64_t width, const ValueAt& value_at) {
-  const auto view = detail::allocate_view<Table<T>>(Exec(), "test::table", height, width);
+  auto view = detail::allocate_view<Table<T>>(Exec(), "test::table", height, width);
   detail::generate(Exec(), "test::fill", view.data(), height * width, value_at);
   return view;
 }
@@ -129,5 +128,4 @@ TEST(HugeTensors, ListTheCellsOfATriangle) {
             0);
 }
 
-}  // namespace huge
-}  // namespace lacuna::test
+}  // namespace lacuna::test::huge

@@ -29,15 +29,15 @@ IndexTensor random_ranges(std::int64_t count, std::int64_t extent) {
 /// length.
 Tensor exact_input(Reduction kind, const Indices& shape, std::int64_t extent, bool is_complex) {
   if (kind == Reduction::sum) return random_tensor(shape, 1);
-  const std::int64_t size = reference::product(shape);
+  const std::int64_t count = reference::product(shape);
   const std::int64_t bound = std::clamp<std::int64_t>(extent / 8, 2, 1000);
-  const Indices numbers = random_between(size, -bound, bound, 1);
+  const Indices numbers = random_between(count, -bound, bound, 1);
   Tensor x{shape, Values(numbers.begin(), numbers.end())};
   if (kind != Reduction::product) return x;
   const Value units[] = {1, -1, {0, 1}, {0, -1}};
-  for (std::int64_t i = 0; i < size; ++i) {
+  for (std::int64_t i = 0; i < count; ++i) {
     x.elements[i] = units[(numbers[i] + bound) % (is_complex ? 4 : 2)];
-    if (i % (size / 9 + 1) == 0) x.elements[i] *= 2;
+    if (i % (count / 9 + 1) == 0) x.elements[i] *= 2;
   }
   return x;
 }

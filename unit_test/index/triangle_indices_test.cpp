@@ -18,7 +18,7 @@ struct CsrPattern;
 namespace lacuna::test {
 namespace {
 
-constexpr std::int64_t least = std::numeric_limits<std::int64_t>::min();
+constexpr std::int64_t bottom = std::numeric_limits<std::int64_t>::min();
 constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
 
 constexpr std::int64_t two_to(int power) { return std::int64_t{1} << power; }
@@ -37,7 +37,7 @@ Indices pairs(const Coo& cells) {
 
 void check_triangles(std::int64_t rows, std::int64_t cols, std::int64_t offset) {
   SCOPED_TRACE(detail::concat(rows, " x ", cols, ", offset ", offset));
-  const Coo lower = reference::band({rows, cols}, least, offset);
+  const Coo lower = reference::band({rows, cols}, bottom, offset);
   const Coo upper = reference::band({rows, cols}, offset, most);
   EXPECT_EQ(tril_count(rows, cols, offset), lower.nnz());
   EXPECT_EQ(triu_count(rows, cols, offset), upper.nnz());
@@ -56,7 +56,7 @@ TEST(TriangleIndices, MatchesTheReferenceOnEverySmallShape) {
   for (std::int64_t rows = 0; rows <= 4; ++rows) {
     for (std::int64_t cols = 0; cols <= 4; ++cols) {
       for (std::int64_t offset = -5; offset <= 5; ++offset) check_triangles(rows, cols, offset);
-      check_triangles(rows, cols, least);
+      check_triangles(rows, cols, bottom);
       check_triangles(rows, cols, most);
     }
   }
@@ -71,7 +71,7 @@ TEST(TriangleIndices, MatchesTheReferenceOverManyThreads) {
 
 TEST(TriangleIndices, NeedsOnlyTheMemoryOfItsResult) {
   const Indices cells = listed(tril_indices(Exec(), 1000, 1000000, -3));
-  expect_indices(cells, pairs(reference::band({1000, 1000}, least, -3)));
+  expect_indices(cells, pairs(reference::band({1000, 1000}, bottom, -3)));
   ASSERT_EQ(size_of(cells), 2 * 497503);
   expect_indices({cells[0], cells[497503], cells[497502], cells.back()}, {3, 0, 999, 996});
   expect_indices(listed(triu_indices(Exec(), most, most, most - 1)), {0, most - 1});
@@ -95,7 +95,7 @@ TEST(TriangleIndices, CountsExactlyUpTo63Bits) {
   EXPECT_EQ(triu_count(1, most), most);
   expect_refusal("OverflowError: lacuna::tril_count:", [] { tril_count(two_to(32), two_to(32)); });
   expect_refusal("OverflowError: lacuna::triu_count:", [] { triu_count(2, most); });
-  expect_refusal("OverflowError: lacuna::triu_count:", [] { triu_count(most, most, least); });
+  expect_refusal("OverflowError: lacuna::triu_count:", [] { triu_count(most, most, bottom); });
 }
 
 TEST(TriangleIndices, RefusesWrongArguments) {

@@ -23,7 +23,7 @@ using Table = Kokkos::View<T**, Kokkos::LayoutRight, Memory>;
 constexpr int side = 2100;
 
 struct ValueOfRow {
-  KOKKOS_FUNCTION float operator()(std::int64_t i) const { return static_cast<float>(i / width); }
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t i) const { return i / width; }
   int width;
 };
 

@@ -99,7 +99,7 @@ detail::ResultLike<Params, Rank> gather_nd(
     throw ShapeError(
         detail::message("gather_nd", "Rank is ", Rank, " but the result is ", shape.to_string()));
   }
-  const auto output = detail::allocate_tensor<detail::ResultLike<Params, Rank>>(
+  auto output = detail::allocate_tensor<detail::ResultLike<Params, Rank>>(
       exec, "lacuna::gather_nd::output", shape);
   detail::gather_slices(exec, detail::read_tensor(params), detail::read_tensor(indices),
                         detail::write_tensor(output), detail::OutputKind::discarded_on_error,

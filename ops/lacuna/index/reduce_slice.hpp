@@ -115,8 +115,8 @@ detail::ResultLike<Input> reduce_slice(
     const Exec& exec, const Input& x, const Slices& slices, int axis,
     const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
   const auto sliced = detail::sliced_axis("reduce_slice", detail::axes_of(x), slices, axis);
-  const auto y = detail::allocate_tensor<detail::ResultLike<Input>>(exec, "lacuna::reduce_slice::y",
-                                                                    sliced.result);
+  auto y = detail::allocate_tensor<detail::ResultLike<Input>>(exec, "lacuna::reduce_slice::y",
+                                                              sliced.result);
   reduce_slice<Kind>(exec, x, slices, axis, y, options);
   return y;
 }
@@ -156,7 +156,7 @@ template <Reduction Kind, class Exec, class Input, class Slices, class Gradient>
 detail::ResultLike<Input> reduce_slice_grad(
     const Exec& exec, const Input& x, const Slices& slices, int axis, const Gradient& dy,
     const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
-  const auto dx = detail::allocate_tensor<detail::ResultLike<Input>>(
+  auto dx = detail::allocate_tensor<detail::ResultLike<Input>>(
       exec, "lacuna::reduce_slice_grad::dx", detail::axes_of(x));
   reduce_slice_grad<Kind>(exec, x, slices, axis, dy, dx, options);
   return dx;

@@ -215,7 +215,7 @@ detail::ResultLike<Updates, Rank> scatter_nd(
     const ScatterNdOptions<typename Updates::memory_space>& options = {}) {
   static_assert(Rank <= detail::most_view_axes, "lacuna::scatter_nd: shape has at most 8 extents");
   const detail::Axes axes = detail::axes_of_shape("scatter_nd", shape, Rank);
-  const auto target = detail::allocate_tensor<detail::ResultLike<Updates, Rank>>(
+  auto target = detail::allocate_tensor<detail::ResultLike<Updates, Rank>>(
       exec, "lacuna::scatter_nd::target", axes);
   detail::fill(exec, "lacuna::scatter_nd::zeros", target.data(), axes.size(),
                typename Updates::non_const_value_type{});

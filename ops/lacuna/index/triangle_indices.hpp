@@ -59,7 +59,7 @@ void write_cells(const Exec& exec, const char* op, const Band& band, const Indic
 template <class Index, class Exec>
 IndexPairs<Index, Exec> list_cells(const Exec& exec, const char* op, const Band& band) {
   require_cells_fit<Index>(op, band);
-  const auto indices = allocate_view<IndexPairs<Index, Exec>>(
+  auto indices = allocate_view<IndexPairs<Index, Exec>>(
       exec, concat("lacuna::", op, "::indices").c_str(), 2, band.size());
   write_cells(exec, op, band, indices);
   return indices;

@@ -63,7 +63,7 @@ class Band {
     };
     top_ = larger<std::int64_t>(-last_, 0);
     bottom_ = exit_row(first_) + 1;
-    const std::int64_t left_corner = larger<std::int64_t>(-first_, 0);
+    const auto left_corner = larger<std::int64_t>(-first_, 0);
     const std::int64_t middle = smaller(left_corner, exit_row(last_));
     const std::int64_t tail = larger(left_corner, exit_row(last_)) + 1;
     head_ = {middle - top_, length(top_)};
@@ -89,7 +89,7 @@ class Band {
   KOKKOS_FUNCTION std::int64_t entries_before(std::int64_t row) const {
     if (row >= bottom_) return size_;
     if (row >= bottom_ - tail_.rows) return size_ - tail_.entries_before(bottom_ - row);
-    const std::int64_t below_top = larger<std::int64_t>(row - top_, 0);
+    const auto below_top = larger<std::int64_t>(row - top_, 0);
     if (below_top <= head_.rows) return head_.entries_before(below_top);
     return middle_start_ + (below_top - head_.rows) * longest_row();
   }

@@ -27,8 +27,7 @@ struct alignas(Bytes) Word {
 /// A slice from nowhere is zeros, and one to nowhere is skipped.
 template <std::size_t Bytes>
 struct CopyWord {
-  /// Enough that starting threads is not the limit.
-  static constexpr int slices_per_thread = 4;
+  static constexpr int longest_run = 1;
 
   struct Item {
     Word<Bytes> word;

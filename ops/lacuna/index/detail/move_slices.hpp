@@ -4,7 +4,6 @@
 // once, and then all its threads share the elements.
 
 #include <lacuna/detail/backend.hpp>
-
 #include <lacuna/detail/divider.hpp>
 #include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/launch.hpp>
@@ -65,7 +64,7 @@ struct MoveTileInTeam {
                            walk(tile.first_element + place.element));
     }
     LACUNA_IMPL_UNROLL
-    for (int k = 0; k < batch; ++k) move.store(items[k]);
+    for (const auto& item : items) move.store(item);
   }
 
   SliceTiling tiling;
@@ -79,7 +78,9 @@ struct MoveTileInTeam {
 template <class RouteOf, class Move>
 struct MoveColumns {
   static constexpr std::int64_t block = 256;
-  static constexpr std::int64_t span = block * Move::slices_per_thread;
+  /// Enough that starting threads is not the limit. With more, so many columns would be in work at
+  /// once that they left the cache; a single column gets as many as `Move` can join.
+  static constexpr int slices_per_thread = 4;
 
   KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
     const std::int64_t number = thread / block;
@@ -99,6 +100,8 @@ struct MoveColumns {
   }
 
   std::int64_t slices;
+  /// The slices of one block.
+  std::int64_t span;
   Divider blocks_in_column;
   RouteOf route_of;
   Walk<2> walk;
@@ -144,8 +147,9 @@ struct MoveTileOnHost {
       };
       move_one(first);
       if (is_flat) {
-        for (int i = 1; i < tile.elements; ++i)
+        for (int i = 1; i < tile.elements; ++i) {
           move_one({first[0] + i * step[0], first[1] + i * step[1]});
+        }
       } else {
         for (int i = 1; i < tile.elements; ++i) move_one(walk(tile.first_element + i));
       }
@@ -172,9 +176,11 @@ void move_slices(const Exec& exec, const char* label, std::int64_t slices, const
     for_each_index(exec, label, tiling.count(), Kernel{tiling, route_of, walk, move});
   } else if (walk.size() == 1 || (along == Along::slices && slices >= SliceTiling::most_items)) {
     using Kernel = MoveColumns<RouteOf, Move>;
-    const std::int64_t blocks = divide_up(slices, Kernel::span);
+    const std::int64_t span = Kernel::block * larger(+Kernel::slices_per_thread,
+                                                     walk.size() == 1 ? +Move::longest_run : 1);
+    const std::int64_t blocks = divide_up(slices, span);
     for_each_index(exec, label, walk.size() * blocks * Kernel::block,
-                   Kernel{slices, Divider(blocks), route_of, walk, move});
+                   Kernel{slices, span, Divider(blocks), route_of, walk, move});
   } else {
     using Team = StreamingTeam<Exec>;
     using Kernel = MoveTileInTeam<Team, RouteOf, Move>;

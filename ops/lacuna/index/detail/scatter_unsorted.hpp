@@ -57,7 +57,6 @@ template <class Scalar, class Rule>
 struct CombineElement {
   /// Neighbours with one target are joined up to this many, so that they do not queue for it.
   static constexpr int longest_run = SliceInTile::reach;
-  static constexpr int slices_per_thread = longest_run;
 
   struct Item {
     typename Rule::value_type total;
