@@ -1,0 +1,165 @@
+#pragma once
+
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/options.hpp>
+#include <lacuna/index/detail/extreme_gradient.hpp>
+#include <lacuna/index/detail/rules.hpp>
+#include <lacuna/index/detail/sliced_axis.hpp>
+#include <lacuna/settings.hpp>
+#include <lacuna/workspace.hpp>
+
+#include <any>
+#include <tuple>
+#include <type_traits>
+
+namespace lacuna {
+
+enum class Reduction { sum, product, max, min };
+
+/// What reduce_slice and reduce_slice_grad find out about their slices, for calls with the same
+/// slices along an axis of the same extent. All else may change from call to call.
+template <class MemorySpace = detail::DefaultMemorySpace>
+class SlicePlan : public detail::SlicePlanBase<MemorySpace> {};
+
+template <class MemorySpace = detail::DefaultMemorySpace>
+struct ReduceSliceOptions : detail::Options<BadIndex, RecordBadIndex<MemorySpace>,
+                                            SlicePlan<MemorySpace>&, Workspace<MemorySpace>&> {
+  using ReduceSliceOptions::Options::Options;
+};
+
+namespace detail {
+
+template <Reduction Kind, class Scalar>
+using ReducerOf = std::tuple_element_t<
+    static_cast<int>(Kind),
+    std::tuple<experimental::Sum<Wrapping<Scalar>>, experimental::Product<Wrapping<Scalar>>,
+               experimental::Max<Accumulator<Scalar>>, experimental::Min<Accumulator<Scalar>>>>;
+
+template <Reduction Kind, class Exec, class Index, class Scalar, class MemorySpace>
+void run_reduce_slice(const Exec& exec, const Tensor<const Scalar>& x,
+                      const SlicedAxis<Index>& sliced, const std::any& slices_view,
+                      const Tensor<Scalar>& y, const ReduceSliceOptions<MemorySpace>& options) {
+  const Region region("lacuna::reduce_slice");
+  sliced.require_reduced("y", y.axes);
+  require_apart(sliced.op, "y", y, "x", x);
+  require_apart(sliced.op, "y", y, "slices", sliced.slices);
+
+  Arena arena(exec, options.template get<Workspace<MemorySpace>>());
+  sliced.passes(arena, slices_view, options.template get<SlicePlan<MemorySpace>>(), options)
+      .to_slices("lacuna::reduce_slice::reduce", x, y, Replace<Scalar, ReducerOf<Kind, Scalar>>{});
+}
+
+template <Reduction Kind, class Exec, class Index, class Scalar, class MemorySpace>
+void run_reduce_slice_grad(const Exec& exec, const Tensor<const Scalar>& x,
+                           const SlicedAxis<Index>& sliced, const std::any& slices_view,
+                           const Tensor<const Scalar>& dy, const Tensor<Scalar>& dx,
+                           const ReduceSliceOptions<MemorySpace>& options) {
+  const Region region("lacuna::reduce_slice_grad");
+  sliced.require_reduced("dy", dy.axes);
+  require_extents(sliced.op, "dx", dx.axes, x.axes, "the shape of x");
+  if (dx.data != x.data || !(dx.axes == x.axes)) {
+    require_apart(sliced.op, "dx", dx, "x, unless it is x", x);
+  }
+  require_apart(sliced.op, "dx", dx, "dy", dy);
+  require_apart(sliced.op, "dx", dx, "slices", sliced.slices);
+
+  Arena arena(exec, options.template get<Workspace<MemorySpace>>());
+  const auto passes =
+      sliced.passes(arena, slices_view, options.template get<SlicePlan<MemorySpace>>(), options);
+  if constexpr (Kind == Reduction::sum) {
+    passes.to_positions("lacuna::reduce_slice_grad::sum", dy, x, dx,
+                        Replace<Scalar, ReducerOf<Kind, Scalar>>{});
+  } else {
+    extreme_gradient(passes, Kind == Reduction::max ? 1 : -1, x, dy, dx);
+  }
+}
+
+template <class Exec, class... Views>
+inline constexpr bool can_access_all = (can_access<Exec, typename Views::memory_space> && ...);
+
+}  // namespace detail
+
+/// `y[..., s, ...]` = the `Kind` of `x[..., begin:end, ...]` along `axis`, for each slice `s`.
+///
+/// `slices` is `[N][2]` ranges, which may overlap and come in any order, or `[N + 1]` boundaries.
+/// An end is clamped to the axis, and a negative `axis` counts from the last. An empty slice gives
+/// 0, 1, minus infinity or infinity, or an integer type's limit for the last two. NaN propagates.
+///
+/// A negative begin is a bad index; if that is no error, its slice is empty. Waits, unless it
+/// has a filled plan. Throws ShapeError, ArgumentError, IndexError.
+template <Reduction Kind, class Exec, class Input, class Slices, class... Properties>
+void reduce_slice(const Exec& exec, const Input& x, const Slices& slices, int axis,
+                  const Kokkos::View<Properties...>& y,
+                  const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
+  using Output = Kokkos::View<Properties...>;
+  using Scalar = typename Input::non_const_value_type;
+  static_assert(detail::can_access_all<Exec, Input, Slices, Output>,
+                "lacuna::reduce_slice: the execution space cannot access an argument's memory");
+  static_assert(detail::rank_of<Input> >= 1 && detail::rank_of<Output> == detail::rank_of<Input> &&
+                    std::is_same_v<typename Output::value_type, Scalar>,
+                "lacuna::reduce_slice: x and y must have one type and rank, and y be writable");
+  static_assert(Kind == Reduction::sum || Kind == Reduction::product
+                    ? detail::is_number<Scalar>
+                    : detail::is_ordered_number<Scalar>,
+                "lacuna::reduce_slice: x must be float, double, half, 32- or 64-bit integers, or "
+                "for a sum or product complex");
+  const auto input = detail::read_tensor(x);
+  detail::run_reduce_slice<Kind>(exec, input,
+                                 detail::sliced_axis("reduce_slice", input.axes, slices, axis),
+                                 slices, detail::write_tensor(y), options);
+}
+
+/// The same, into a new View: column-major if `x` is, and otherwise row-major.
+template <Reduction Kind, class Exec, class Input, class Slices>
+detail::ResultLike<Input> reduce_slice(
+    const Exec& exec, const Input& x, const Slices& slices, int axis,
+    const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
+  const auto sliced = detail::sliced_axis("reduce_slice", detail::axes_of(x), slices, axis);
+  auto y = detail::allocate_tensor<detail::ResultLike<Input>>(exec, "lacuna::reduce_slice::y",
+                                                              sliced.result);
+  reduce_slice<Kind>(exec, x, slices, axis, y, options);
+  return y;
+}
+
+/// The gradient of reduce_slice's sum, max or min: `dx[..., i, ...]` adds up, over the slices `s`
+/// that hold `i`, what `dy[..., s, ...]` gives it.
+///
+/// A sum gives all of `dy` to each position, and reads only the shape of `x`. A max or min divides
+/// `dy` evenly among the positions that equal it, or are NaN if it is. `dx` may be `x`. Waits and
+/// throws as reduce_slice does, but a MemoryError may leave `dx` a copy of `x`.
+template <Reduction Kind, class Exec, class Input, class Slices, class Gradient,
+          class... Properties>
+void reduce_slice_grad(const Exec& exec, const Input& x, const Slices& slices, int axis,
+                       const Gradient& dy, const Kokkos::View<Properties...>& dx,
+                       const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
+  using Output = Kokkos::View<Properties...>;
+  using Scalar = typename Input::non_const_value_type;
+  static_assert(
+      detail::can_access_all<Exec, Input, Slices, Gradient, Output>,
+      "lacuna::reduce_slice_grad: the execution space cannot access an argument's memory");
+  static_assert(Kind != Reduction::product, "lacuna::reduce_slice_grad: a product has none");
+  static_assert(detail::rank_of<Input> >= 1 &&
+                    std::is_same_v<typename Output::value_type, Scalar> &&
+                    std::is_same_v<typename Gradient::non_const_value_type, Scalar>,
+                "lacuna::reduce_slice_grad: x, dy and dx must have one type, and dx be writable");
+  static_assert(
+      detail::is_real_floating<Scalar> || (Kind == Reduction::sum && detail::is_number<Scalar>),
+      "lacuna::reduce_slice_grad: the gradient of a max or min is float, double or half");
+  const auto input = detail::read_tensor(x);
+  detail::run_reduce_slice_grad<Kind>(
+      exec, input, detail::sliced_axis("reduce_slice_grad", input.axes, slices, axis), slices,
+      detail::read_tensor(dy), detail::write_tensor(dx), options);
+}
+
+/// The same, into a new View: column-major if `x` is, and otherwise row-major.
+template <Reduction Kind, class Exec, class Input, class Slices, class Gradient>
+detail::ResultLike<Input> reduce_slice_grad(
+    const Exec& exec, const Input& x, const Slices& slices, int axis, const Gradient& dy,
+    const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
+  auto dx = detail::allocate_tensor<detail::ResultLike<Input>>(
+      exec, "lacuna::reduce_slice_grad::dx", detail::axes_of(x));
+  reduce_slice_grad<Kind>(exec, x, slices, axis, dy, dx, options);
+  return dx;
+}
+
+}  // namespace lacuna
