@@ -17,8 +17,16 @@ target_include_directories(lacuna_bench_runner PRIVATE "${CMAKE_CURRENT_SOURCE_D
 target_link_libraries(lacuna_bench_runner PUBLIC benchmark::benchmark)
 lacuna_enable_warnings(lacuna_bench_runner)
 
-add_executable(lacuna_bench bench_main.cpp conversion_bench.cpp entries_per_member_bench.cpp
-                            primitive_bench.cpp softmax_bench.cpp)
+add_executable(
+  lacuna_bench
+  bench_main.cpp
+  conversion_bench.cpp
+  entries_per_member_bench.cpp
+  index_nd_bench.cpp
+  index_slice_bench.cpp
+  index_triangle_bench.cpp
+  primitive_bench.cpp
+  softmax_bench.cpp)
 target_link_libraries(lacuna_bench PRIVATE lacuna_perf_support lacuna_bench_runner)
 lacuna_enable_warnings(lacuna_bench)
 add_subdirectory(blas)

@@ -60,7 +60,12 @@ int run(std::vector<char*> arguments) {
   add_conversion_rows(rows, cases);
   add_primitive_rows(rows, cases);
   add_blas_rows(rows, cases, to_square, small_batch);
-  if (generated) add_entries_per_member_rows(rows);
+  add_reduce_slice_rows(rows, cases);
+  if (generated) {
+    add_entries_per_member_rows(rows);
+    add_gather_scatter_rows(rows);
+    add_triangle_rows(rows);
+  }
   return run_rows(rows, build_description(), static_cast<int>(arguments.size()), arguments.data());
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times PyTorch beside Lacuna, on the same inputs, in one run.
+"""Times PyTorch and SciPy beside Lacuna, on the same inputs, in one run.
 
 Usage: perf_test/peers.py build/<backend>/bin/lacuna_bench [FAMILY...] [--benchmark_FLAG...]
 """
@@ -10,10 +10,10 @@ import sys
 # Lacuna asks for huge pages, so PyTorch gets them too. It reads this when it is imported.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
-from peer_timings import index, sparse
+from peer_timings import blas, index, sparse
 from peer_timings.session import Session
 
-FAMILIES = {"sparse": sparse.compare, "index": index.compare}
+FAMILIES = {"sparse": sparse.compare, "blas": blas.compare, "index": index.compare}
 
 
 def main(arguments: list[str]) -> None:

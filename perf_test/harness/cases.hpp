@@ -37,5 +37,8 @@ void add_primitive_rows(Rows& rows, const Cases& cases);
 void add_blas_rows(Rows& rows, const Cases& cases, const Cases& to_square,
                    const std::optional<Case>& small_batch);
 void add_entries_per_member_rows(Rows& rows);
+void add_gather_scatter_rows(Rows& rows);
+void add_reduce_slice_rows(Rows& rows, const Cases& cases);
+void add_triangle_rows(Rows& rows);
 
 }  // namespace lacuna::bench

@@ -36,5 +36,11 @@
 #include <lacuna/blas/spmv.hpp>
 #include <lacuna/blas/transpose.hpp>
 
+#include <lacuna/index/band_pattern.hpp>
+#include <lacuna/index/gather_nd.hpp>
+#include <lacuna/index/reduce_slice.hpp>
+#include <lacuna/index/scatter_nd.hpp>
+#include <lacuna/index/triangle_indices.hpp>
+
 #include <lacuna/io/read.hpp>
 #include <lacuna/io/write.hpp>
