@@ -46,6 +46,12 @@ TEST(AddValues, TakeOnlyTheOperandThatHasTheEntry) {
   expect_equal(host_csr(add(Exec(), 1, FloatMatrix(), 1, FloatMatrix())), {});
 }
 
+TEST(AddValues, KeepAnInfinitePartOutOfTheOtherUnderARealFactor) {
+  const auto a = device_csr<ComplexMatrix>({{1, 1}, {0, 1}, {0}, {Value(inf, 0)}});
+  const auto b = device_csr<ComplexMatrix>({{1, 1}, {0, 1}, {0}, {Value(1, 1)}});
+  expect_values(host_values(add(Exec(), 1, a, 1, b).values()), {Value(inf, 1)});
+}
+
 TEST(AddValues, ShareTheirPatternWhenThePlanIsFilled) {
   const auto a = device_csr(random_sparse({9, 9}, 0.3, 1));
   const auto b = device_csr(random_sparse({9, 9}, 0.3, 2));

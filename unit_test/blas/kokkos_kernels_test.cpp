@@ -1,7 +1,9 @@
 #include "blas/product_cases.hpp"
 #include "blas/sparse_cases.hpp"
+#include "support/cuda_or_default_instance.hpp"
 
 #include <lacuna/blas/kokkos_kernels_engine.hpp>
+#include <lacuna/blas/transpose.hpp>
 
 namespace lacuna::test {
 namespace {
@@ -58,6 +60,22 @@ TEST(KokkosKernelsSpgemm, KeepsEveryEntryOrIsRefused) {
     expect_refusal("ArgumentError: lacuna::spgemm: the SpGEMM of Kokkos Kernels",
                    [&] { spgemm(Exec(), a, a, Engine::kokkos_kernels); });
   }
+}
+
+/// Its kernels may run on the default instance, between work on the caller's.
+TEST(KokkosKernelsCalls, KeepTheirOrderOnAnotherInstance) {
+  const auto a = device_csr(stencil(20));
+  const auto x = device_values<float>(random_integers(a.shape().rows(), 1));
+  const auto chain = [&](const Exec& exec, auto engine) {
+    const auto y = poisoned<float>(a.shape().rows());
+    const auto sum = add(exec, 1, a, 2, transpose(exec, a), engine);
+    spmv(exec, 1, transposed(sum), x, 0, y, engine);
+    spmv(exec, 1, sum, x, 2, y);
+    exec.fence();
+    return host_values(y);
+  };
+  const OwnInstance instance;
+  expect_values(chain(instance.get(), Engine::kokkos_kernels), chain(Exec(), Engine::lacuna));
 }
 
 TEST(KokkosKernelsArguments, AreRefusedWhereItCannotServe) {

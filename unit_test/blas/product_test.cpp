@@ -92,6 +92,24 @@ TEST(DenseProductViews, MayBeColumnBlocksOfOneArray) {
                  [&] { spmm(Exec(), 1, triangle(), block(0), 0, block(1)); });
 }
 
+TEST(DenseProductViews, MayRepeatOneElement) {
+  const auto memory = to_device<float>(Floats{1, 1000});
+  const Kokkos::View<float*, Kokkos::LayoutStride, Memory> ones(memory.data(),
+                                                                Kokkos::LayoutStride(2, 0));
+  const auto y = view_of<float*>({nan, nan}, 2);
+  spmv(Exec(), 1, triangle(), ones, 0, y);
+  EXPECT_EQ(to_host(y), (Floats{3, 3}));
+}
+
+TEST(DenseProductValues, KeepAnInfinitePartOutOfTheOtherUnderARealFactor) {
+  using Complex = ComplexMatrix::value_type;
+  const auto a = device_csr<ComplexMatrix>({{1, 1}, {0, 1}, {0}, {2}});
+  const auto y = device_values<Complex>({Value(inf, 1)});
+  for (const double alpha : {0, 1})
+    spmv(Exec(), alpha, a, device_values<Complex>({Value(0, 1)}), 1, y);
+  expect_values(host_values(y), {Value(inf, 3)});
+}
+
 TEST(DenseProductValues, AreNotReadUnderAFactorOfZero) {
   const auto y = view_of<float*>({1, 2}, 2);
   spmv(Exec(), 0, triangle(), view_of<float*>({nan, nan}, 2), 5, y);
@@ -132,7 +150,7 @@ TEST(DenseProductValues, HaveTheSameBitsAtAnyAlignment) {
     const auto product = [&](const FloatMatrix& sparse, const Array<float>& from,
                              const Array<float>& to) {
       using View = Kokkos::View<float***, Kokkos::LayoutRight, Memory>;
-      spmm(Exec(), 0.3F, sparse, View(from.data(), 3, a.shape.cols(), width), 0.7F,
+      spmm(Exec(), 0.3F, sparse, View(from.data(), 3, a.shape.cols(), width), 0,
            View(to.data(), 3, 3, width));
       return bytes_of(to);
     };
@@ -169,6 +187,10 @@ TEST(DenseProductArguments, AreRefusedBeforeAnythingIsWritten) {
                  [&] { spmv(Exec(), 1, triangle(), slice(memory, 0, 2), 0, slice(memory, 1, 2)); });
   expect_refusal("ArgumentError: lacuna::spmm: c must not overlap op(a)", [&] {
     spmm(Exec(), 1, FloatMatrix(a.pattern(), slice(memory, 9, a.nnz())), b, 0, c);
+  });
+  const Kokkos::View<float**, Memory> square(input.data(), 2, 2);
+  expect_refusal("ArgumentError: lacuna::spmv: x cannot be transposed", [&] {
+    spmv(Exec(), 1, triangle(), transposed(square), 0, decltype(square)(memory.data(), 2, 2));
   });
   ProductPlan<> plan;
   spmv(Exec(), 1, triangle(), slice(input, 0, 2), 0, slice(input, 2, 2), plan);

@@ -25,8 +25,8 @@ class Prepared {
   void run() {
     const Exec exec;
     for (const Op op : {Op::none, Op::transpose}) {
-      spmv(exec, 1, Operand(a_, op), x_.vectors(), 0, y_.vectors(), {product_plan_, workspace_});
-      spmm(exec, 1, Operand(a_, op), x_.matrices(), 0, y_.matrices(), {product_plan_, workspace_});
+      spmv(exec, 1, Operand(a_, op), x_.vectors(), 0, y_.vectors(), product_plan_);
+      spmm(exec, 1, Operand(a_, op), x_.matrices(), 0, y_.matrices(), product_plan_);
     }
     sddmm(exec, 1, y_.matrices(), transposed(x_.matrices()), 0, sampled_, workspace_);
     transpose(exec, a_, transpose_, transpose_plan_);
@@ -63,6 +63,23 @@ TEST(PlannedCalls, AllocateNothing) {
   const ToolEvents events = events_of([&] { calls.run(); });
   EXPECT_FALSE(events.kernels.empty());
   EXPECT_EQ(events.allocations, std::vector<std::string>());
+}
+
+TEST(PlannedCalls, AllocateNothingToBroadcastOrToSumMembers) {
+  const auto one = device_csr(random_sparse({9, 9}, 0.3, 1));
+  const auto many = device_csr(random_sparse({5, 9, 9}, 0.3, 2));
+  Workspace<> workspace;
+  AddPlan<> add_plan;
+  SpgemmPlan<> spgemm_plan;
+  const auto sum = add(Exec(), 1, one, 1, many, add_plan);
+  const auto product = spgemm(Exec(), one, many, spgemm_plan);
+  const auto run = [&] {
+    add(Exec(), 1, one, 1, many, sum, add_plan, workspace);
+    spgemm(Exec(), one, many, product, spgemm_plan, workspace);
+    restrict_to(Exec(), many, one, workspace);
+  };
+  run();
+  EXPECT_EQ(events_of(run).allocations, std::vector<std::string>());
 }
 
 TEST(BlasLabels, AllBeginWithTheLibrarysName) {

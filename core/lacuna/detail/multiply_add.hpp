@@ -30,6 +30,19 @@ KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Real> multiply_add(Kokkos::complex<R
           multiply_add(a.imag(), b.real(), multiply_add(a.real(), b.imag(), c.imag()))};
 }
 
+/// multiply_add for a caller's coefficient. A real one scales each part alone, so that an infinite
+/// part does not turn the other into NaN.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Scalar scale_add(Scalar factor, Scalar b, Scalar c) {
+  if constexpr (is_complex<Scalar>) {
+    if (factor.imag() == 0) {
+      return {multiply_add(factor.real(), b.real(), c.real()),
+              multiply_add(factor.real(), b.imag(), c.imag())};
+    }
+  }
+  return multiply_add(factor, b, c);
+}
+
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T conjugate_if(bool conjugate, const T& value) {
   return conjugate ? conjugate_of(value) : value;

@@ -92,6 +92,7 @@ void add(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a,
 }
 
 /// `alpha * a + beta * b` in each value set, on the union of the two patterns, whatever cancels.
+/// A factor of 0 still multiplies, so it keeps a NaN.
 ///
 /// Both must be canonical, and a batch of one broadcasts. Waits for `exec`, unless a filled plan
 /// has the pattern. Throws ShapeError, ArgumentError; OverflowError or MemoryError if the sum is
@@ -112,6 +113,7 @@ detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> add(
   const Shape shape = detail::check_sum(a, b);
   const auto engine = options.template get<detail::EngineChoice<Sum>>();
   auto* workspace = options.template get<Workspace<MemorySpace>>();
+  if (engine.outside) detail::require_one_set(op, "an operand of Engine::kokkos_kernels", a);
   auto* given = options.template get<AddPlan<Ordinal, Offset, MemorySpace>>();
   detail::Scratch scratch(exec, workspace);
   detail::PlanForCall plan(exec, given);

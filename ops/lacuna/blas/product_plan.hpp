@@ -3,6 +3,7 @@
 #include <lacuna/blas/detail/transposition.hpp>
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/plan.hpp>
+#include <lacuna/workspace.hpp>
 
 #include <any>
 #include <memory>
@@ -23,16 +24,19 @@ struct ProductSetUp {
   std::optional<Transposition<Ordinal, Offset, MemorySpace>> transposition;
   ForEngine plain;
   ForEngine transposed;
+  /// For calls that bring none.
+  Workspace<MemorySpace> workspace;
 };
 
 }  // namespace detail
 
-/// Keeps, for spmv and spmm on one pattern, its transpose and an outside engine's handles. It
-/// serves any values, Op and width, on one execution-space instance at a time.
+/// Keeps, for spmv and spmm on one pattern, its transpose, an outside engine's handles, and the
+/// scratch of calls that have no workspace. It serves any values, Op and width, on one
+/// execution-space instance at a time, so it can be moved but not copied.
 template <class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
 class ProductPlan
     : public detail::Plan<CsrPattern<Ordinal, Offset, MemorySpace>,
-                          std::shared_ptr<detail::ProductSetUp<Ordinal, Offset, MemorySpace>>> {};
+                          std::unique_ptr<detail::ProductSetUp<Ordinal, Offset, MemorySpace>>> {};
 
 }  // namespace lacuna

@@ -18,7 +18,7 @@ struct RestrictOptions : detail::Options<Workspace<MemorySpace>&> {
 /// Gives each entry of `result` the value that `a` has at its position, or 0, in each value set.
 ///
 /// `a` must be canonical. A single `a` serves every member of `result`; the members of a batch are
-/// summed for a single `result`, which waits. Throws ShapeError, ArgumentError.
+/// summed for a single `result`. Throws ShapeError, ArgumentError.
 template <class Exec, class Input, class Scalar, class Ordinal, class Offset, class MemorySpace>
 void restrict_to(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& a,
                  const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& result,

@@ -15,10 +15,10 @@ struct SddmmOptions : detail::Options<Workspace<MemorySpace>&> {
 
 /// `c = alpha * op(a) * op(b) + beta * c`, at the entries of the sparse `c` alone.
 ///
-/// `a` and `b` are Views `[batch][row][head][feature]` of any layout, unused axes left out, or
-/// Operands; `c` has a value set for each head. A batch or a head axis of one in `a` or `b`
-/// broadcasts, and one that `c` lacks is summed over. `c` is not read if `beta` is 0, nor `a` and
-/// `b` if `alpha` is. Throws ShapeError, ArgumentError.
+/// `a` and `b` are Views with the axes that spmm takes, or Operands; `c` has a value set for each
+/// head. A batch or a head axis of one in `a` or `b` broadcasts, and one that `c` lacks is summed
+/// over. `c` is not read if `beta` is 0, nor `a` and `b` if `alpha` is. Throws ShapeError,
+/// ArgumentError.
 template <class Exec, class A, class B, class Scalar, class Ordinal, class Offset,
           class MemorySpace>
 void sddmm(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a, const B& b,

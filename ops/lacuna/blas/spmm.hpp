@@ -43,9 +43,10 @@ void sparse_times_dense(const Exec& exec, const ProductNames& names, Scalar alph
 
 /// `c = alpha * op(a) * op(b) + beta * c`, where one of `a` and `b` is sparse.
 ///
-/// Either may be an Operand. The dense ones are Views `[batch][row][head][feature]` of any layout,
-/// unused axes left out. A batch or a head axis of one broadcasts. `c` is not read if `beta` is 0,
-/// nor `a` and `b` if `alpha` is.
+/// Either may be an Operand. The dense ones are Views of any layout: `[row][feature]`,
+/// `[batch][row][feature]` or `[batch][row][head][feature]`, but `[row][head][feature]` if the
+/// sparse one has several value sets. A batch or a head axis of one broadcasts. `c` is not read if
+/// `beta` is 0, nor `a` and `b` if `alpha` is.
 ///
 /// A transposed sparse `a`, or a sparse `b` that is not transposed, needs a set-up phase, which
 /// waits; a ProductPlan keeps it. Throws ShapeError, ArgumentError.

@@ -17,8 +17,9 @@ struct SpmvOptions : detail::ProductSettings<Exec, Matrix, 1> {
 
 /// `y = alpha * op(a) * op(x) + beta * y`.
 ///
-/// `a` is a CsrMatrix or an Operand. `x` and `y` are Views `[batch][row][head]` of any layout,
-/// unused axes left out; `x` may be conjugated. A batch or a head axis of one broadcasts. `y` is
+/// `a` is a CsrMatrix or an Operand; `x` may be conjugated. `x` and `y` are Views of any layout:
+/// `[row]`, `[batch][row]` or `[batch][row][head]`, but `[row][head]` if `a` has several value
+/// sets. Columns of vectors are a job for spmm. A batch or a head axis of one broadcasts. `y` is
 /// not read if `beta` is 0, nor `a` and `x` if `alpha` is.
 ///
 /// A transposed `a` needs a set-up phase, which waits; a ProductPlan keeps it. Throws ShapeError,
@@ -38,6 +39,10 @@ void spmv(const Exec& exec, detail::ScalarOf<A> alpha, const A& a, const X& x,
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<Y>);
   const auto sparse = detail::as_operand(a);
   const auto dense = detail::as_operand(x);
+  if (detail::transposes(dense.op()) && detail::rank_of < detail::MatrixOf < X >>> 1) {
+    throw ArgumentError(
+        detail::message("spmv", "x cannot be transposed; spmm multiplies by a matrix"));
+  }
   const Shape shape = detail::shape_after(sparse.op(), sparse.matrix().shape());
   const int sets = sparse.matrix().sets();
   detail::multiply_dense<1, Exec, detail::CsrOf<A>>(

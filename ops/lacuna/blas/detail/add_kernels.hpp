@@ -9,6 +9,7 @@
 #include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace lacuna::detail {
@@ -27,46 +28,46 @@ struct WriteSum {
     std::int64_t position;
   };
 
-  /// The operands are chosen by address, so there is no branch to mispredict or to wait behind.
-  KOKKOS_FORCEINLINE_FUNCTION Item item(const MergeBlock<Offset>& block, std::int64_t start,
-                                        int i) const {
+  /// A whole block, for a CPU thread. A loop for each operand has no branch to mispredict.
+  void write_block(std::int64_t number) const {
+    const MergeBlock<Offset> block = blocks[number];
+    const std::int64_t start = starts[number];
+    Scalar sums[merge_block_size] = {};
+    const auto add = [&](const Addend addend, Offset k, std::uint32_t results) {
+      for (; results != 0; results &= results - 1, ++k) {
+        const int i = lowest_bit(results);
+        sums[i] = scale_add(addend.factor, addend.values[k], sums[i]);
+        if constexpr (WithColumns) columns[start + i] = addend.columns[k];
+      }
+    };
+    add(a, block.a, block.in_a);
+    add(b, block.b, block.in_b);
+    std::copy_n(sums, block.results(), values + start);
+  }
+
+  /// A slot of a block, for a GPU thread. The operands are chosen by address, and slots beyond the
+  /// results repeat the last, so that no load waits behind a branch.
+  KOKKOS_FUNCTION Item operator()(std::int64_t slot) const {
+    const auto number = static_cast<std::uint64_t>(slot) / merge_block_size;
+    const MergeBlock<Offset> block = load_constant(blocks + number);
+    const auto own = static_cast<int>(slot & (merge_block_size - 1));
+    const int i = smaller(own, block.results() - 1);
     const bool has_a = (block.in_a >> i & 1U) != 0;
     const bool has_b = (block.in_b >> i & 1U) != 0;
     const Offset in_a = block.a_at(i);
     const Offset in_b = block.b_at(i);
-    const Scalar first = load_constant(pick(has_a, a.values + in_a, b.values + in_b));
-    const Scalar second = load_constant(pick(has_b, b.values + in_b, a.values + in_a));
-    const Scalar alone = pick(has_a, a.factor, b.factor) * first;
-    return {
-        pick(has_a && has_b, multiply_add(b.factor, second, alone), alone),
-        WithColumns ? load_constant(pick(has_a, a.columns + in_a, b.columns + in_b)) : Ordinal{},
-        start + i};
-  }
-
-  /// A slot of a block, for a GPU thread. Those beyond the block's results are not stored.
-  KOKKOS_FUNCTION Item operator()(std::int64_t slot) const {
-    const auto number = static_cast<std::uint64_t>(slot) / merge_block_size;
-    const MergeBlock<Offset> block = load_constant(blocks + number);
-    const auto i = static_cast<int>(slot & (merge_block_size - 1));
-    Item result = item(block, load_constant(starts + number), smaller(i, block.results() - 1));
-    result.position = i < block.results() ? result.position : -1;
-    return result;
+    const Scalar first = load_constant(has_a ? a.values + in_a : b.values + in_b);
+    const Scalar second = load_constant(has_b ? b.values + in_b : a.values + in_a);
+    const Scalar alone = scale_add(has_a ? a.factor : b.factor, first, Scalar{});
+    const std::int64_t position = load_constant(starts + number) + i;
+    return {has_a && has_b ? scale_add(b.factor, second, alone) : alone,
+            WithColumns ? load_constant(has_a ? a.columns + in_a : b.columns + in_b) : Ordinal{},
+            i == own ? position : -1};
   }
   KOKKOS_FUNCTION void operator()(std::int64_t /*slot*/, const Item& result) const {
     if (result.position < 0) return;
     values[result.position] = result.value;
     if constexpr (WithColumns) columns[result.position] = result.column;
-  }
-
-  /// GCC would turn the plain expression into a branch.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static T pick(bool condition, T yes, T no) {
-#ifdef LACUNA_IMPL_DEVICE_PASS
-    return condition ? yes : no;
-#else
-    const T both[] = {no, yes};
-    return both[int{condition}];
-#endif
   }
 
   const MergeBlock<Offset>* blocks;
@@ -121,13 +122,8 @@ void write_sum(const Sum& sum, int set, const typename Sum::Matrix& c) {
                       c.values().data() + set * merge.nnz,
                       ColumnAccess::shared(c.pattern()).writable().data()};
   if constexpr (runs_on_host<typename Sum::Exec>) {
-    for_each_index(sum.exec, label, merge.used_blocks, [&](std::int64_t number) {
-      // A local copy cannot alias the output, so its members stay in registers.
-      const Kernel local = kernel;
-      const auto block = local.blocks[number];
-      const std::int64_t start = local.starts[number];
-      for (int i = 0; i < block.results(); ++i) local(0, local.item(block, start, i));
-    });
+    for_each_index(sum.exec, label, merge.used_blocks,
+                   [&](std::int64_t number) { kernel.write_block(number); });
   } else {
     map_indices(sum.exec, label, merge.used_blocks * merge_block_size, kernel, kernel);
   }

@@ -112,8 +112,8 @@ struct CopyDenseTile {
         Scalar& element = target[x * local.axes[0].to + y * local.axes[1].to];
         const Scalar value =
             local.from ? source[x * local.axes[0].from + y * local.axes[1].from] : Scalar{};
-        element = multiply_add(local.beta, local.beta != Scalar{} ? element : Scalar{},
-                               conjugate_if(local.conjugate, value));
+        element = scale_add(local.beta, local.beta != Scalar{} ? element : Scalar{},
+                            conjugate_if(local.conjugate, value));
       }
     }
   }
@@ -153,7 +153,7 @@ struct CopyDenseTile {
     team.barrier();
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < batch; ++k, target += write_step) {
-      const Scalar value = multiply_add(beta, items[k], shared[slot(write[k])]);
+      const Scalar value = scale_add(beta, items[k], shared[slot(write[k])]);
       if (inside(write[k])) *target = value;
     }
   }

@@ -18,6 +18,8 @@ namespace lacuna::detail {
 
 /// An axis of one element has stride 0, so that any index on it broadcasts.
 struct Axis {
+  bool is_contiguous() const { return extent <= 1 || stride == 1; }
+
   std::int64_t extent = 1;
   std::int64_t stride = 0;
 };
@@ -37,7 +39,7 @@ struct Dense {
 
   std::array<Axis, 4> axes() const { return {member, row, head, feature}; }
   std::int64_t size() const { return member.extent * row.extent * head.extent * feature.extent; }
-  bool has_contiguous_vectors() const { return feature.extent <= 1 || feature.stride == 1; }
+  bool has_contiguous_vectors() const { return feature.is_contiguous(); }
   bool is_aligned() const { return is_pack_aligned(data, member.stride, row.stride, head.stride); }
   Dense transposed() const { return {data, member, feature, head, row}; }
   Dense<const T> read_only() const { return {data, member, row, head, feature}; }

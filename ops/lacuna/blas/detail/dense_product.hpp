@@ -20,7 +20,7 @@ struct Scaling {
   KOKKOS_FUNCTION bool reads_old() const { return beta != Scalar{}; }
   /// `old` must be zero unless it is read.
   KOKKOS_FUNCTION Scalar operator()(Scalar sum, Scalar old) const {
-    return multiply_add(alpha, conjugate_if(conjugate, sum), multiply_add(beta, old, Scalar{}));
+    return scale_add(alpha, conjugate_if(conjugate, sum), scale_add(beta, old, Scalar{}));
   }
   KOKKOS_FUNCTION void update(Scalar& element, Scalar sum) const {
     element = (*this)(sum, reads_old() ? element : Scalar{});

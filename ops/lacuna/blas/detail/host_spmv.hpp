@@ -59,7 +59,7 @@ void host_spmv(const Product& product, const ProductArrays<Scalar, Ordinal>& arr
   constexpr const char* label = "lacuna::spmv::rows";
   const auto rows = experimental::rows_of(product.pattern).repeated(product.copies());
   const auto tiles = rows.tiles();
-  const bool plain = arrays.is_plain && arrays.x.row.stride <= 1;
+  const bool plain = arrays.is_plain && arrays.x.row.is_contiguous();
   Scratch scratch(product.exec, product.workspace);
   const CutTotals<Scalar> pieces{scratch.template take<Scalar>(CutTotals<Scalar>::count(rows, 1)),
                                  1};

@@ -76,15 +76,18 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
   PlanForCall plan(exec, given);
   PlanFor<ProductSetUp, Matrix>* set_up = nullptr;
   if (given || transposing || engine.outside) {
-    const auto make = [] { return std::make_shared<PlanFor<ProductSetUp, Matrix>>(); };
+    const auto make = [] { return std::make_unique<PlanFor<ProductSetUp, Matrix>>(); };
     set_up = PlanAccess::prepare(op, *plan, a.pattern(), make).get();
   }
+  // A plan's own workspace would keep the scratch of the sort for good.
+  Workspace<MemoryOf<Matrix>>* const for_set_up = workspace;
+  if (given && !workspace) workspace = &set_up->workspace;
   if (y.size() == 0) return;
   if (alpha == Scalar{} || a.nnz() == 0) {
     return copy_dense(exec, Rank == 1 ? "lacuna::spmv::scale" : "lacuna::spmm::scale", {}, y, beta);
   }
   if (transposing && !set_up->transposition) {
-    set_up->transposition = make_transposition(exec, a.pattern(), workspace);
+    set_up->transposition = make_transposition(exec, a.pattern(), for_set_up);
   }
 
   Scratch scratch(exec, workspace);

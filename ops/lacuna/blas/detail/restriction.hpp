@@ -76,21 +76,22 @@ struct MemberTerms {
   std::int64_t nnz;
 };
 
-/// Waits for `exec`.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
 void sum_members_on_pattern(const Exec& exec, const ValueAt<Scalar, Ordinal, Offset>& value_at,
                             std::int64_t members,
                             const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& result,
                             Workspace<MemorySpace>* workspace) {
   using Partition = experimental::RowPartition<std::int64_t, MemorySpace>;
+  constexpr TileGeometry tiles = tiles_for<MemorySpace>;
   const std::int64_t nnz = result.nnz();
   Scratch scratch(exec, workspace);
   auto* row_of = scratch.template take<Ordinal>(nnz);
   auto* offsets = scratch.template take<std::int64_t>(nnz + 1);
   write_row_indices(exec, result.pattern(), row_of);
   generate(exec, "lacuna::restrict_to::terms", offsets, nnz + 1, Multiple{members});
-  const Partition terms(exec, typename Partition::Offsets(offsets, nnz + 1), nnz * members,
-                        members);
+  const Partition terms(
+      exec, typename Partition::Offsets(offsets, nnz + 1), nnz * members, members, tiles,
+      scratch.template take<TileBoundary>(Partition::boundary_count(nnz, nnz * members, tiles)));
   const MemberTerms<Scalar, Ordinal, Offset> sums{value_at,
                                                   members,
                                                   result.shape().rows(),
@@ -100,7 +101,6 @@ void sum_members_on_pattern(const Exec& exec, const ValueAt<Scalar, Ordinal, Off
                                                   nnz};
   experimental::reduce_rows(exec, "lacuna::restrict_to::sum", terms.repeated(result.sets()), sums,
                             experimental::Sum<Scalar>{}, sums, workspace);
-  fence(exec, "lacuna::restrict_to::free");
 }
 
 }  // namespace lacuna::detail

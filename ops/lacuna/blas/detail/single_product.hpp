@@ -91,6 +91,17 @@ bool as_single_product(const Product& product, Major major, const Multiply& mult
   return done;
 }
 
+/// A pattern that an outside engine has made. Waits, to check that it is canonical.
+template <class Exec, class Offsets, class Columns, class MemorySpace>
+auto adopt_pattern(const Exec& exec, const char* op, const Shape& shape, const Offsets& offsets,
+                   const Columns& columns, Workspace<MemorySpace>* workspace) {
+  auto pattern =
+      PatternAccess::make_checked(exec, op, shape, offsets, columns, Assume::nothing, workspace);
+  if (!pattern.is_canonical())
+    throw Error(message(op, "the engine's result has a column repeated or out of order"));
+  return pattern;
+}
+
 /// The left factor of a batched sparse product as one matrix, whose columns are the stacked rows of
 /// the right one.
 template <class Product>

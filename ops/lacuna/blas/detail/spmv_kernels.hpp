@@ -58,7 +58,7 @@ void tiled_spmv(const Product& product, const ProductArrays<Scalar, Ordinal>& ar
                               experimental::rows_of(product.pattern).repeated(product.copies()),
                               term, experimental::Sum<Scalar>{}, store, product.workspace);
   };
-  if (arrays.is_plain && arrays.x.member.stride == 0 && arrays.x.row.stride <= 1) {
+  if (arrays.is_plain && arrays.x.member.stride == 0 && arrays.x.row.is_contiguous()) {
     run(SingleTerm<Scalar, Ordinal>{arrays.values, arrays.columns, arrays.x.data,
                                     arrays.conjugate});
   } else {

@@ -94,7 +94,8 @@ bool sum_short_rows(const Product& product, const ProductArrays<Scalar, Ordinal>
                    SumShortRows<Scalar, Ordinal, Offset, decltype(plain)::value>{
                        arrays, rows.offsets().data(), Divider(rows.rows()), count, lane_bits});
   };
-  arrays.is_plain&& arrays.x.row.stride <= 1 ? launch(std::true_type{}) : launch(std::false_type{});
+  arrays.is_plain&& arrays.x.row.is_contiguous() ? launch(std::true_type{})
+                                                 : launch(std::false_type{});
   return true;
 }
 

@@ -74,8 +74,7 @@ struct Adapter<EngineKind::cusparse, SparseProduct<Kokkos::Cuda, Matrix>> {
     LACUNA_IMPL_CUSPARSE(cusparseCsrSetPointers, c.get(), offsets.data(), columns.data(),
                          values.data());
     step(cusparseSpGEMM_copy, "cusparseSpGEMM_copy");
-    return {PatternAccess::make_checked(exec, "spgemm", product.shape, offsets, columns,
-                                        Assume::nothing, product.workspace),
+    return {adopt_pattern(exec, "spgemm", product.shape, offsets, columns, product.workspace),
             values};
   }
 };

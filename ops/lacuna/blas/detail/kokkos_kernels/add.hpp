@@ -3,6 +3,7 @@
 #include <lacuna/blas/detail/add_kernels.hpp>
 #include <lacuna/blas/detail/kokkos_kernels/call.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
+#include <lacuna/blas/detail/single_product.hpp>
 #include <lacuna/blas/engine.hpp>
 
 #include <KokkosSparse_spadd.hpp>
@@ -16,7 +17,7 @@ struct Adapter<EngineKind::kokkos_kernels, SparseSum<Exec, Matrix>> {
     using Scalar = typename Matrix::value_type;
     constexpr const char* op = "add";
     const Exec& exec = sum.exec;
-    require_one_set(op, "an operand of Engine::kokkos_kernels", sum.a);
+
     Scratch scratch(exec, sum.workspace);
     const auto input = [&](const auto& matrix, const auto& pattern) {
       const ValueSource<Scalar, typename Matrix::offset_type> source{matrix.values().data(),
@@ -32,7 +33,8 @@ struct Adapter<EngineKind::kokkos_kernels, SparseSum<Exec, Matrix>> {
       KokkosSparse::spadd_symbolic(&handle, a, b, c);
       KokkosSparse::spadd_numeric(&handle, sum.alpha, a, sum.beta, b, c);
     });
-    return adopt_crs<Matrix>(exec, op, sum.shape, c, sum.workspace);
+    return {adopt_pattern(exec, op, sum.shape, c.graph.row_map, c.graph.entries, sum.workspace),
+            c.values};
   }
 };
 

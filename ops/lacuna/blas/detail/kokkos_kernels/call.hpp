@@ -57,16 +57,4 @@ void on_default_instance(const char* op, const Exec& exec, const Call& call) {
   fence(Exec(), "lacuna::kokkos_kernels::after");
 }
 
-/// A result of Kokkos Kernels, which shares its arrays. Waits, to check that it is canonical.
-template <class Matrix, class Exec, class Crs>
-Matrix adopt_crs(const Exec& exec, const char* op, const Shape& shape, const Crs& crs,
-                 Workspace<MemoryOf<Matrix>>* workspace) {
-  const auto pattern = PatternAccess::make_checked(exec, op, shape, crs.graph.row_map,
-                                                   crs.graph.entries, Assume::nothing, workspace);
-  if (!pattern.is_canonical()) {
-    throw Error(message(op, "Kokkos Kernels returned a row with a repeated column"));
-  }
-  return {pattern, crs.values};
-}
-
 }  // namespace lacuna::detail

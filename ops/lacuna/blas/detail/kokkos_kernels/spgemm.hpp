@@ -36,7 +36,9 @@ struct Adapter<EngineKind::kokkos_kernels, SparseProduct<Exec, Matrix>> {
     });
     // Not every version sorts. If this one has, the call only checks.
     sort_rows(exec, product.shape, c.graph.row_map, c.graph.entries, c.values, product.workspace);
-    return adopt_crs<Matrix>(exec, op, product.shape, c, product.workspace);
+    return Matrix(
+        adopt_pattern(exec, op, product.shape, c.graph.row_map, c.graph.entries, product.workspace),
+        c.values);
   }
 };
 

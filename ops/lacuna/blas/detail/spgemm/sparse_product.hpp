@@ -11,7 +11,9 @@
 #include <lacuna/blas/detail/transposition.hpp>
 #include <lacuna/blas/detail/types.hpp>
 
+#include <cstdint>
 #include <optional>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -119,9 +121,11 @@ typename Product::Result outside_product(typename Product::Result (*engine)(cons
   auto terms = set_up.terms;
   if (!terms) terms.emplace(exec, set_up.a.pattern, set_up.b.pattern, &scratch, workspace);
   if (terms->count() == 0) return std::nullopt;
-  if (static_cast<std::uint64_t>(terms->count()) >
-      std::uint64_t{highest<typename A::offset_type>}) {
-    SortedPattern(exec, set_up.a.pattern, set_up.b.pattern, *terms, workspace).count();
+  // Their indices are signed, whatever the caller's.
+  constexpr std::int64_t most = highest<std::make_signed_t<typename A::offset_type>>;
+  if (terms->count() > most &&
+      SortedPattern(exec, set_up.a.pattern, set_up.b.pattern, *terms, workspace).count() > most) {
+    return std::nullopt;
   }
   return engine({exec, factor_values(exec, a, set_up.a, scratch),
                  factor_values(exec, b, set_up.b, scratch), shape, workspace});
