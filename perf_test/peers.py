@@ -4,11 +4,7 @@
 Usage: perf_test/peers.py build/<backend>/bin/lacuna_bench [FAMILY...] [--benchmark_FLAG...]
 """
 
-import os
 import sys
-
-# Lacuna asks for huge pages, so PyTorch gets them too. It reads this when it is imported.
-os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 from peer_timings import index, sparse
 from peer_timings.session import Session

@@ -1,1 +1,14 @@
 """One module for each family of operators. Each has `compare(session)`, which prints a table."""
+
+import os
+import sys
+
+# Both come before PyTorch is imported. Lacuna asks for huge pages, so PyTorch gets them too.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+_CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+
+
+def restore_cores() -> None:
+    """With OMP_PROC_BIND, PyTorch pins this process to one core, which a child would inherit."""
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, _CORES)

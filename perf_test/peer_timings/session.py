@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import torch
 
+from peer_timings import restore_cores
+
 
 @dataclass(frozen=True)
 class Row:
@@ -30,8 +32,8 @@ class Session:
 
     def rows(self, pattern: str) -> dict[str, Row]:
         """The rows whose whole names match. The first call also points PyTorch at their device."""
-        output = subprocess.check_output([*self.command, f"--benchmark_filter=^({pattern})$"])
-        report = json.loads(output)
+        command = [*self.command, f"--benchmark_filter=^({pattern})$"]
+        report = json.loads(subprocess.check_output(command, preexec_fn=restore_cores))
         if not self.build:
             self.build = report["context"]["build"]
             self.on_gpu = "Cuda" in self.build
