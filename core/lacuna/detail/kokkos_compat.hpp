@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstddef>
 #include <string>
 #include <type_traits>
 
@@ -31,16 +32,39 @@ void fence(const Exec& exec, [[maybe_unused]] const char* label) {
 #endif
 }
 
+#if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 40000
+/// Gives a kernel only the shared memory that its resident blocks use. A hint, so it cannot fail.
+template <class Kernel>
+bool fit_shared_memory(Kernel kernel, const cudaDeviceProp& device, std::size_t dynamic_bytes) {
+  cudaFuncAttributes attributes{};
+  int blocks = 0;
+  if (cudaFuncGetAttributes(&attributes, kernel) != cudaSuccess ||
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, attributes.maxThreadsPerBlock,
+                                                    dynamic_bytes) != cudaSuccess) {
+    return false;
+  }
+  const std::size_t needed =
+      blocks * (attributes.sharedSizeBytes + dynamic_bytes + device.reservedSharedMemPerBlock);
+  const auto percent = static_cast<int>(100 * needed / device.sharedMemPerMultiprocessor + 1);
+  return cudaFuncSetCacheConfig(kernel, cudaFuncCachePreferNone) == cudaSuccess &&
+         cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
+                              percent < 100 ? percent : 100) == cudaSuccess;
+}
+#endif
+
 /// Kokkos 3 gives a team kernel on CUDA all the shared memory there is, on its first launch, which
-/// leaves it almost no data cache. This lets the driver choose from then on, as Kokkos 4 does.
-template <class Policy, class Body>
-void restore_data_cache() {
+/// leaves it almost no data cache. Called after that launch, this undoes it.
+template <class Body, class Policy>
+void restore_data_cache([[maybe_unused]] const Policy& policy) {
 #if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 40000
   if constexpr (std::is_same_v<typename Policy::execution_space, Kokkos::Cuda>) {
     using Launch = Kokkos::Impl::CudaParallelLaunch<Kokkos::Impl::ParallelFor<Body, Policy>,
                                                     typename Policy::launch_bounds>;
-    [[maybe_unused]] static const cudaError_t once =
-        cudaFuncSetCacheConfig(Launch::get_kernel_func(), cudaFuncCachePreferNone);
+    // Kokkos adds a word for each thread, and two more, for its own collectives.
+    const std::size_t dynamic_bytes =
+        policy.scratch_size(0) + sizeof(double) * (policy.team_size() + 2);
+    [[maybe_unused]] static const bool once = fit_shared_memory(
+        Launch::get_kernel_func(), policy.space().cuda_device_prop(), dynamic_bytes);
   }
 #endif
 }

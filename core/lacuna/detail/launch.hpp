@@ -55,7 +55,7 @@ inline constexpr unsigned resident_teams_of<Kernel, std::void_t<decltype(Kernel:
 template <class Policy, class Body>
 void for_each_team(const std::string& label, const Policy& policy, const Body& body) {
   Kokkos::parallel_for(label, light(policy), body);
-  restore_data_cache<decltype(light(policy)), Body>();
+  restore_data_cache<Body>(light(policy));
 }
 
 /// Gives each GPU thread several elements, a block apart, and loads them all before it stores any.

@@ -25,13 +25,13 @@ struct EngineChoice {
   EngineChoice() = default;
 
   template <EngineKind Kind>
-  EngineChoice(EngineName<Kind> /*name*/) : kind(Kind) {
+  EngineChoice(EngineName<Kind> /*name*/) {
     if constexpr (Kind != EngineKind::automatic && Kind != EngineKind::lacuna) {
       outside = &Adapter<Kind, Call>::run;
     }
   }
 
-  EngineKind kind = EngineKind::automatic;
+  /// Null for Lacuna's own kernels.
   typename Call::Result (*outside)(const Call&) = nullptr;
 };
 
@@ -39,7 +39,7 @@ struct EngineChoice {
 
 /// Whose kernels carry out a call. Pass one among an operator's options.
 struct Engine {
-  /// The fastest, by the rules of the manual.
+  /// Chosen by the measured rule in docs/blas.md, which gives Lacuna's kernels every call.
   static constexpr detail::EngineName<detail::EngineKind::automatic> automatic{};
   static constexpr detail::EngineName<detail::EngineKind::lacuna> lacuna{};
   /// Needs <lacuna/blas/kokkos_kernels_engine.hpp>.
