@@ -61,6 +61,8 @@ struct Peer {
 Peer cusparse_peer();
 Peer eigen_peer();
 Peer kokkos_kernels_peer();
+/// Its SpGEMM, followed by its sort.
+Peer sorting_kokkos_kernels_peer();
 
 /// Apart from the rest of that peer, since it takes minutes to compile.
 Run kokkos_kernels_product(const RawMatrix& a, const DenseOperands& dense);

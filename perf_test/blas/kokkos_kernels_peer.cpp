@@ -7,6 +7,7 @@
 #include <KokkosKernels_SparseUtils.hpp>
 namespace utilities = KokkosKernels::Impl;
 #else
+#include <KokkosSparse_SortCrs.hpp>
 #include <KokkosSparse_Utils.hpp>
 namespace utilities = KokkosSparse::Impl;
 #endif
@@ -37,6 +38,7 @@ SparseRun add(const RawMatrix& a, const RawMatrix& b) {
   };
 }
 
+template <bool Sorted>
 SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
   return [a, b] {
     Handle handle;
@@ -44,6 +46,11 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
     KernelsMatrix c;
     KokkosSparse::spgemm_symbolic(handle, kernels_matrix(a), false, kernels_matrix(b), false, c);
     KokkosSparse::spgemm_numeric(handle, kernels_matrix(a), false, kernels_matrix(b), false, c);
+#if KOKKOS_VERSION < 30700
+    if (Sorted) utilities::sort_crs_matrix(c);
+#else
+    if (Sorted) KokkosSparse::sort_crs_matrix(c);
+#endif
     return raw_matrix(a.rows, b.cols, c);
   };
 }
@@ -51,7 +58,11 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 }  // namespace
 
 Peer kokkos_kernels_peer() {
-  return {"kokkos_kernels", false, kokkos_kernels_product, nullptr, transpose, add, spgemm};
+  return {"kokkos_kernels", false, kokkos_kernels_product, nullptr, transpose, add, spgemm<false>};
+}
+
+Peer sorting_kokkos_kernels_peer() {
+  return {"kokkos_kernels_sorted", true, nullptr, nullptr, nullptr, nullptr, spgemm<true>};
 }
 
 }  // namespace lacuna::bench

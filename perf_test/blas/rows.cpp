@@ -117,7 +117,10 @@ std::vector<Entrant> sparse_entrants(SparseOperator op) {
   if (on_gpu && op == SparseOperator::spgemm) {
     entrants.push_back({"lacuna_values_fixed_order", on_sparse(op, {}, true, SumOrder::fixed)});
   }
-  for (const Peer& peer : peers()) entrants.push_back({peer.name, on_sparse(op, peer)});
+  auto rivals = peers();
+  if (op == SparseOperator::spgemm) rivals.push_back(sorting_kokkos_kernels_peer());
+  entrants.reserve(entrants.size() + rivals.size());
+  for (const Peer& peer : rivals) entrants.push_back({peer.name, on_sparse(op, peer)});
   return entrants;
 }
 

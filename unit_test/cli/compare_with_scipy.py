@@ -23,7 +23,9 @@ except ImportError:
 
 def structure(matrix):
     """Ones wherever an entry is stored. SciPy drops sums that cancel, and Lacuna keeps them."""
-    return scipy.sparse.csr_array((np.ones(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape)
+    return scipy.sparse.csr_array(
+        (np.ones(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape
+    )
 
 
 def read(path):

@@ -76,7 +76,8 @@ void add(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a,
   constexpr const char* op = "add";
   const detail::Region region("lacuna::add");
   detail::check_sum(a, b);
-  const auto& set_up = detail::PlanAccess::reuse(op, plan, {a.pattern(), b.pattern()});
+  const detail::PatternPair<Ordinal, Offset, MemorySpace> inputs{a.pattern(), b.pattern()};
+  const auto& set_up = detail::PlanAccess::reuse(op, plan, inputs);
   detail::require_planned_output(op, "c", c, set_up.sum, a.sets());
   detail::require_disjoint(op, "c", c.values(), "a", a.values());
   detail::require_disjoint(op, "c", c.values(), "b", b.values());
@@ -119,7 +120,8 @@ detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> add(
   detail::PlanForCall plan(exec, given);
 
   std::optional<Matrix> c;
-  const auto& set_up = detail::PlanAccess::prepare(op, *plan, {a.pattern(), b.pattern()}, [&] {
+  const detail::PatternPair<Ordinal, Offset, MemorySpace> inputs{a.pattern(), b.pattern()};
+  const auto& set_up = detail::PlanAccess::prepare(op, *plan, inputs, [&] {
     const detail::Merge<Ordinal, Offset, MemorySpace> merge(
         exec, detail::broadcast_pattern(exec, op, a.pattern(), shape.batch()),
         detail::broadcast_pattern(exec, op, b.pattern(), shape.batch()), given ? nullptr : &scratch,

@@ -49,8 +49,9 @@ void spgemm(const Exec& exec, const A& a, const B& b,
   const auto left = detail::as_operand(a);
   const auto right = detail::as_operand(b);
   detail::check_sparse_product(left, right);
-  const auto& set_up = detail::PlanAccess::reuse(
-      op, plan, {left.matrix().pattern(), right.matrix().pattern(), left.op(), right.op()});
+  const detail::PatternPair<Ordinal, Offset, MemorySpace> inputs{
+      left.matrix().pattern(), right.matrix().pattern(), left.op(), right.op()};
+  const auto& set_up = detail::PlanAccess::reuse(op, plan, inputs);
   detail::require_planned_output(op, "c", c, set_up.c, 1);
   detail::require_disjoint(op, "c", c.values(), "a", left.matrix().values());
   detail::require_disjoint(op, "c", c.values(), "b", right.matrix().values());

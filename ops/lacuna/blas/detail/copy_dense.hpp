@@ -98,22 +98,35 @@ struct CopyDenseTile {
         static_cast<int>(smaller<std::int64_t>(axes[1].extent - corner[1], 1 << tile_bits))};
     if constexpr (Team::size == 1) {
       copy_alone(source, target,
-                 {smaller(end.x, 1 << x_bits), smaller(end.y, 1 << (tile_bits - x_bits))});
+                 {smaller(end.x, 1 << x_bits), smaller(end.y, 1 << (tile_bits - x_bits))}, shared);
     } else {
       static_assert(Team::size == threads);
       copy_together(team, source, target, end, shared);
     }
   }
 
-  KOKKOS_FUNCTION void copy_alone(const Scalar* source, Scalar* target, Cell end) const {
+  /// A CPU buffers the tile too: lines a power of two apart would push each other out of its cache.
+  KOKKOS_FUNCTION void copy_alone(const Scalar* source, Scalar* target, Cell end,
+                                  Shared& shared) const {
     const CopyDenseTile local = *this;
+    const auto load = [&](int x, int y) {
+      shared[(y << local.x_bits) + x] =
+          local.from ? source[x * local.axes[0].from + y * local.axes[1].from] : Scalar{};
+    };
+    if (local.axes[0].from <= local.axes[1].from) {
+      for (int y = 0; y < end.y; ++y) {
+        for (int x = 0; x < end.x; ++x) load(x, y);
+      }
+    } else {
+      for (int x = 0; x < end.x; ++x) {
+        for (int y = 0; y < end.y; ++y) load(x, y);
+      }
+    }
     for (int y = 0; y < end.y; ++y) {
       for (int x = 0; x < end.x; ++x) {
         Scalar& element = target[x * local.axes[0].to + y * local.axes[1].to];
-        const Scalar value =
-            local.from ? source[x * local.axes[0].from + y * local.axes[1].from] : Scalar{};
         element = scale_add(local.beta, local.beta != Scalar{} ? element : Scalar{},
-                            conjugate_if(local.conjugate, value));
+                            conjugate_if(local.conjugate, shared[(y << local.x_bits) + x]));
       }
     }
   }
@@ -177,8 +190,8 @@ void copy_dense(const Exec& exec, const char* label, const Dense<const Scalar>& 
                 const Dense<Scalar>& to, Scalar beta = {}, bool conjugate = false) {
   using Team = StreamingTeam<Exec>;
   using Kernel = CopyDenseTile<Team, Scalar>;
-  // Two cache lines of floats. A CPU holds fewer, as a power-of-two stride maps them to one set.
-  constexpr int usual_x_bits = runs_on_host<Exec> ? 4 : 6;
+  // Two of a GPU's cache lines of floats.
+  constexpr int usual_x_bits = 6;
   if (to.size() == 0) return;
   const auto axes = copy_axes(from, to);
   // A tile is as wide as it must be to cover a short second axis, or as narrow as a short first.
