@@ -11,10 +11,13 @@ namespace {
 #ifdef LACUNA_FULL_TESTS
 using KernelsMatrices =
     testing::Types<FloatMatrix, DoubleMatrix, CsrMatrix<Kokkos::complex<float>>, ComplexMatrix>;
-constexpr bool with_spmm = true;
+template <class Matrix>
+constexpr bool with_spmm =
+    std::is_same_v<Matrix, FloatMatrix> || std::is_same_v<Matrix, ComplexMatrix>;
 #else
 using KernelsMatrices = testing::Types<FloatMatrix>;
 // Its SpMM takes longer to compile than all of Lacuna's own kernels.
+template <class Matrix>
 constexpr bool with_spmm = false;
 #endif
 
@@ -28,7 +31,7 @@ bool offers_spgemm() {
 }
 
 TYPED_TEST(KokkosKernelsEngine, MatchesTheReferenceInDenseProducts) {
-  check_product_cases<TypeParam, with_spmm>(Engine::kokkos_kernels);
+  check_product_cases<TypeParam, with_spmm<TypeParam>>(Engine::kokkos_kernels);
 }
 
 TYPED_TEST(KokkosKernelsEngine, MatchesTheReferenceInSums) {

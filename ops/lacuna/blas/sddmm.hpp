@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/blas/detail/sample_product.hpp>
+#include <lacuna/blas/detail/sddmm/sample_product.hpp>
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/options.hpp>

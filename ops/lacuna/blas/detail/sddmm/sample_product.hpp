@@ -4,7 +4,8 @@
 
 #include <lacuna/blas/detail/copy_dense.hpp>
 #include <lacuna/blas/detail/dense.hpp>
-#include <lacuna/blas/detail/sddmm_kernels.hpp>
+#include <lacuna/blas/detail/sddmm/host_dots.hpp>
+#include <lacuna/blas/detail/sddmm/lane_dots.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/scratch.hpp>

@@ -1,18 +1,15 @@
 #pragma once
 
-// A dot product of two dense vectors for each entry.
+// A dot product of two dense vectors for each entry, on a GPU.
 
-#include <lacuna/blas/detail/dense.hpp>
-#include <lacuna/blas/detail/dense_product.hpp>
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/blas/detail/sddmm/sampling.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 #include <lacuna/detail/rows/lane_pieces.hpp>
+#include <lacuna/detail/rows/tuning.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/detail/vectors/pack.hpp>
-#include <lacuna/experimental/reducers.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
 #include <lacuna/detail/cuda/lanes.hpp>
 #endif
@@ -21,71 +18,6 @@
 #include <type_traits>
 
 namespace lacuna::detail {
-
-/// An entry's row selects a vector of `left` and its column one of `right`. Both are contiguous.
-template <class Scalar, class Ordinal, class Offset>
-struct Sampling {
-  struct Row {
-    const Scalar* left;
-    /// The first vector of the row's member and head.
-    const Scalar* right;
-  };
-
-  KOKKOS_FUNCTION Row row(const Tile<Offset>& tile, int number) const {
-    const std::int64_t stacked = tile.first_row + number;
-    if (is_single) return {left.data + stacked * left.row.stride, right.data};
-    const Place place = stacking(tile.first.set, stacked);
-    return {left.at(place), right.at({place.member, 0, place.head})};
-  }
-  KOKKOS_FUNCTION const Scalar* partner(const Row& of, std::int64_t index) const {
-    return of.right + static_cast<std::int64_t>(load_once(columns + index)) * right.row.stride;
-  }
-
-  Tiles<Offset> tiles;
-  const Ordinal* columns;
-  Scalar* values;
-  Dense<const Scalar> left;
-  Dense<const Scalar> right;
-  Stacking stacking;
-  bool is_single;
-  bool conjugate_left;
-  Scaling<Scalar> scaling;
-};
-
-template <class Scalar, class Ordinal, class Offset>
-void sample_tile_on_host(const Sampling<Scalar, Ordinal, Offset> sampling, int number) {
-  // A cache line of partial sums, whatever the machine's vectors, so that their order is fixed.
-  constexpr int lanes = cache_line / sizeof(Scalar);
-  // The hardware follows a longer vector by itself.
-  constexpr std::int64_t most_prefetched = 8 * lanes;
-  const Tile<Offset> tile = sampling.tiles[number];
-  const std::int64_t width = sampling.left.feature.extent;
-  for (int r = 0; r < span_count(tile); ++r) {
-    const Span span = span_of(tile, r);
-    const auto row = sampling.row(tile, r);
-    const auto left = [&](std::int64_t f) {
-      return conjugate_if(sampling.conjugate_left, row.left[f]);
-    };
-    for (int i = span.begin; i < span.end; ++i) {
-      const int ahead = smaller(i + prefetch_distance, tile.size - 1);
-      prefetch(sampling.partner(row, tile.first.index + ahead), smaller(width, most_prefetched));
-      const Scalar* right = sampling.partner(row, tile.first.index + i);
-      Scalar dot{};
-      std::int64_t f = 0;
-      if (width >= lanes) {
-        Scalar sums[lanes] = {};
-        for (; f + lanes <= width; f += lanes) {
-          LACUNA_IMPL_SIMD
-          for (int j = 0; j < lanes; ++j)
-            sums[j] = multiply_add(left(f + j), right[f + j], sums[j]);
-        }
-        dot = join_lanes<lanes>(experimental::Sum<Scalar>{}, sums);
-      }
-      for (; f < width; ++f) dot = multiply_add(left(f), right[f], dot);
-      sampling.scaling.update(sampling.values[tile.first.value + i], dot);
-    }
-  }
-}
 
 /// Eight packs are a cache line; more lanes would only lengthen the sum across them.
 inline constexpr int most_sample_lanes = 8;
