@@ -9,6 +9,7 @@
 #include <lacuna/detail/vectors/pack.hpp>
 #include <lacuna/error.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <type_traits>
@@ -134,13 +135,14 @@ bool may_share_elements(const Dense<A>& a, const Dense<B>& b) {
                                                   reinterpret_cast<std::uintptr_t>(a.data));
   constexpr std::int64_t whole = highest<std::int64_t>;
   if (distance >= reach(a, whole) || -distance >= reach(b, whole)) return false;
-  for (const Axis& axis : a.axes()) {
+  const auto interleaves = [&](const Axis& axis) {
     const std::int64_t bytes = axis.stride * element;
-    if (bytes == 0) continue;
+    if (bytes == 0) return false;
     const std::int64_t phase = (distance % bytes + bytes) % bytes;
-    if (phase >= reach(a, axis.stride) && phase + reach(b, axis.stride) <= bytes) return false;
-  }
-  return true;
+    return phase >= reach(a, axis.stride) && phase + reach(b, axis.stride) <= bytes;
+  };
+  const auto axes = a.axes();
+  return std::none_of(axes.begin(), axes.end(), interleaves);
 }
 
 template <class A, class B>

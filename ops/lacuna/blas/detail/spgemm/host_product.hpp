@@ -42,9 +42,8 @@ class HostProduct {
     const std::int64_t rows = shape.stacked_rows();
     Scratch scratch(exec_, workspace_);
     const ColumnWords<Ordinal, Offset> words = column_words(exec_, b_, scratch, workspace_);
-    auto* sets = scratch.template take<std::uint64_t>(workers_ * set_pitch());
     auto* starts = scratch.template take<std::int64_t>(rows + 1);
-    for_each_union("lacuna::spgemm::count", words, sets, [&](std::int64_t row, ColumnSet& set) {
+    for_each_union("lacuna::spgemm::count", words, [&](std::int64_t row, ColumnSet& set) {
       std::int64_t count = 0;
       set.drain(
           [&](std::int64_t /*word*/, std::uint64_t bits) { count += __builtin_popcountll(bits); });
@@ -58,7 +57,7 @@ class HostProduct {
     const auto columns =
         allocate<Ordinal, MemorySpace>(exec_, "lacuna::spgemm::columns", starts[rows]);
     copy(exec_, label, offsets.data(), rows + 1, starts);
-    for_each_union("lacuna::spgemm::columns", words, sets, [&](std::int64_t row, ColumnSet& set) {
+    for_each_union("lacuna::spgemm::columns", words, [&](std::int64_t row, ColumnSet& set) {
       Ordinal* to = columns.data() + starts[row];
       set.drain([&](std::int64_t word, std::uint64_t bits) {
         ColumnSet::for_each_bit(word, bits,
@@ -136,8 +135,10 @@ class HostProduct {
 
   /// Calls `visit(row, set)`, which must drain the set, with each row's columns.
   template <class Visit>
-  void for_each_union(const char* label, const ColumnWords<Ordinal, Offset>& b, std::uint64_t* sets,
+  void for_each_union(const char* label, const ColumnWords<Ordinal, Offset>& b,
                       const Visit& visit) const {
+    Scratch scratch(exec_, workspace_);
+    auto* sets = scratch.template take<std::uint64_t>(workers_ * set_pitch());
     share_rows(label, [&](std::int64_t worker) {
       return [&, set = ColumnSet(sets + worker * set_pitch(), b_.shape().cols())](
                  std::int64_t row) mutable {

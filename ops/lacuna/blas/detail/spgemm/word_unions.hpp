@@ -110,9 +110,10 @@ template <class Key, class Ordinal>
 struct WriteUnionColumns {
   KOKKOS_FUNCTION void operator()(std::int64_t word) const {
     const Key index = unions.keys[word] & ((Key{1} << unions.word_bits) - 1);
+    const Ordinal first = static_cast<Ordinal>(index) << word_shift;
     Ordinal* to = columns + unions.starts[word];
     for (std::uint32_t bits = unions.masks[word]; bits != 0; bits &= bits - 1) {
-      *to++ = static_cast<Ordinal>((index << word_shift) + lowest_bit(bits));
+      *to++ = first + static_cast<Ordinal>(lowest_bit(bits));
     }
   }
   WordUnions<Key> unions;
@@ -132,7 +133,7 @@ WordUnions<Key> unite_words(const Exec& exec, const Link<Ordinal, Offset>* links
   constexpr const char* label = "lacuna::spgemm::unite";
   constexpr TileGeometry tiles = tiles_for<MemorySpace>;
   const std::int64_t count = end.item - begin.item;
-  const std::int64_t entries = end.entry - begin.entry;
+  const std::int64_t lists = end.entry - begin.entry;
   if (count >= highest<std::uint32_t>) {
     throw OverflowError(message("spgemm", "row ", begin.row, " has over 2^32 multiplications"));
   }
@@ -141,13 +142,13 @@ WordUnions<Key> unite_words(const Exec& exec, const Link<Ordinal, Offset>* links
   auto* const keys = scratch.template take<Key>(2 * room);
   auto* const masks = scratch.template take<std::uint32_t>(3 * room);
   auto* const merged_masks = masks + 2 * room;
-  auto* const offsets = scratch.template take<std::int64_t>(entries + 1);
+  auto* const offsets = scratch.template take<std::int64_t>(lists + 1);
   SortBuffers<Key, std::uint32_t> list{keys, keys + room, masks, masks + room, count};
 
-  generate(exec, label, offsets, entries + 1, ReadFromZero{items + begin.entry});
+  generate(exec, label, offsets, lists + 1, ReadFromZero{items + begin.entry});
   const Partition by_entry(
-      exec, typename Partition::Offsets(offsets, entries + 1), count, count, tiles,
-      scratch.template take<TileBoundary>(Partition::boundary_count(entries, count, tiles)));
+      exec, typename Partition::Offsets(offsets, lists + 1), count, count, tiles,
+      scratch.template take<TileBoundary>(Partition::boundary_count(lists, count, tiles)));
   experimental::for_each_entry(
       exec, "lacuna::spgemm::list", by_entry,
       ListWord<Key, Ordinal, Offset>{links + begin.entry, offsets, b, begin.row, word_bits,
