@@ -7,7 +7,7 @@ Usage: perf_test/peers.py build/<backend>/bin/lacuna_bench [FAMILY...] [--benchm
 import sys
 
 from peer_timings import blas, index, sparse
-from peer_timings.session import Session
+from peer_timings.runner import Runner
 
 FAMILIES = {"sparse": sparse.compare, "blas": blas.compare, "index": index.compare}
 
@@ -17,9 +17,9 @@ def main(arguments: list[str]) -> None:
     names = [argument for argument in arguments[1:] if argument not in flags]
     if not arguments or arguments[0].startswith("-") or not set(names) <= set(FAMILIES):
         sys.exit(f"{__doc__}Families: {', '.join(FAMILIES)}")
-    session = Session(arguments[0], flags)
+    runner = Runner(arguments[0], flags)
     for name in names or FAMILIES:
-        FAMILIES[name](session)
+        FAMILIES[name](runner)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One module for each family of operators. Each has `compare(session)`, which prints a table."""
+"""One module for each family of operators. Each has `compare(runner)`, which prints a table."""
 
 import os
 import sys

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 
 from peer_timings import matrices
-from peer_timings.session import Session
+from peer_timings.runner import Runner
 
 WIDTH = 64
 Calls = dict[str, Callable[[], object]]
@@ -43,22 +43,22 @@ def scipy_calls(a: torch.Tensor) -> Calls:
     }
 
 
-def compare(session: Session) -> None:
+def compare(runner: Runner) -> None:
     warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-    rows = session.rows("(spmv|spmm|sddmm|transpose|add)/rmat/lacuna")
-    wide = matrices.generate("rmat", session.scale, rows["spmv/rmat/lacuna"]).to_sparse_csr()
+    rows = runner.rows("(spmv|spmm|sddmm|transpose|add)/rmat/lacuna")
+    wide = matrices.generate("rmat", runner.scale, rows["spmv/rmat/lacuna"]).to_sparse_csr()
     a = torch.sparse_csr_tensor(
         wide.crow_indices().int(), wide.col_indices().int(), wide.values(), wide.shape
     )
     peers = {"pytorch": pytorch_calls(a)}
-    if not session.on_gpu:
+    if not runner.on_gpu:
         peers["scipy"] = scipy_calls(a)
 
     print("ms on rmat; Lacuna and PyTorch write dense products into existing outputs")
     print(f"{'':10} {'floor':>8} {'lacuna':>8}", *(f"{name:>9}" for name in peers), " speed-up")
     for op in peers["pytorch"]:
         ours = rows[f"{op}/rmat/lacuna"]
-        times = [session.median_ms(calls[op]) if op in calls else None for calls in peers.values()]
+        times = [runner.median_ms(calls[op]) if op in calls else None for calls in peers.values()]
         print(
             f"{op:10} {ours.floor_ms:8.3f} {ours.ms:8.3f}",
             *(f"{'':9}" if ms is None else f"{ms:9.2f}" for ms in times),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 
 from peer_timings import matrices
-from peer_timings.session import Row, Session
+from peer_timings.runner import Row, Runner
 
 MATRICES = ["stencil", "uniform", "rmat"]
 
@@ -13,9 +13,9 @@ Peers = dict[str, Callable[[], object]]
 
 
 class Table:
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.rows = session.rows(
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self.rows = runner.rows(
             "(gather|scatter)_nd/slice(1|64)/lacuna.*|tril_indices/.*/lacuna.*"
             f"|slice_sum/({'|'.join(MATRICES)})/lacuna.*"
         )
@@ -26,7 +26,7 @@ class Table:
         return self.rows[name]
 
     def compare(self, case: str, implementations: list[str], peers: Peers) -> None:
-        times = {name: self.session.median_ms(work) for name, work in peers.items()}
+        times = {name: self.runner.median_ms(work) for name, work in peers.items()}
         theirs = ", ".join(f"{name} {ms:.3f}" for name, ms in times.items())
         for name in (f"{case}/{implementation}" for implementation in implementations):
             ours = self[name]
@@ -63,7 +63,7 @@ def gather_and_scatter(table: Table, width: int) -> None:
 
 
 def slice_sum(table: Table, name: str) -> None:
-    matrix = matrices.generate(name, table.session.scale, table[f"slice_sum/{name}/lacuna"])
+    matrix = matrices.generate(name, table.runner.scale, table[f"slice_sum/{name}/lacuna"])
     values = matrix.values()
     offsets = torch.searchsorted(matrix.indices()[0], torch.arange(matrix.shape[0] + 1))
     table.compare(
@@ -77,13 +77,13 @@ def slice_sum(table: Table, name: str) -> None:
     )
 
 
-def compare(session: Session) -> None:
-    table = Table(session)
+def compare(runner: Runner) -> None:
+    table = Table(runner)
     for width in (1, 64):
         gather_and_scatter(table, width)
     for name in MATRICES:
         slice_sum(table, name)
-    side = 16384 if session.on_gpu else 4096
+    side = 16384 if runner.on_gpu else 4096
     table.compare(
         f"tril_indices/{side}",
         ["lacuna", "lacuna_allocating"],

@@ -4,7 +4,7 @@ import sys
 
 import torch
 
-from peer_timings.session import Row
+from peer_timings.runner import Row
 
 Coordinates = tuple[torch.Tensor, torch.Tensor]
 

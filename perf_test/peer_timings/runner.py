@@ -19,7 +19,7 @@ class Row:
     entries: int
 
 
-class Session:
+class Runner:
     def __init__(self, bench: str, flags: list[str]) -> None:
         self.command = [bench, *flags, "--benchmark_format=json"]
         self.on_gpu = False
