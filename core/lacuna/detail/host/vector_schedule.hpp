@@ -4,6 +4,7 @@
 // registers.
 
 #include <lacuna/detail/host/prefetch.hpp>
+#include <lacuna/detail/host/simd_loops.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
@@ -14,6 +15,22 @@
 #include <cstdint>
 
 namespace lacuna::detail {
+
+/// Calls `visit(part, j)`, in the loops that GCC vectorises best.
+template <int Parts, int Size, class Visit>
+inline void for_each_feature(const Visit& visit) {
+  if constexpr (Parts == 1) {
+    for (int j = 0; j < Size; ++j) visit(0, j);
+  } else {
+    constexpr int lanes = Size % 8 == 0 ? 8 : Size;
+    for (int part = 0; part < Parts; ++part) {
+      for (int start = 0; start < Size; start += lanes) {
+        LACUNA_IMPL_SIMD
+        for (int j = 0; j < lanes; ++j) visit(part, start + j);
+      }
+    }
+  }
+}
 
 template <class Offset, class Op>
 struct HostVectorTile {
@@ -29,45 +46,61 @@ struct HostVectorTile {
     for (int row = 0; row < count; ++row) {
       Total* piece = pieces.piece(tile, number, row);
       const Span span = span_of(tile, row);
-      if (contiguous) {
-        sum_blocks<widest_block>(tile, span, piece, 0);
-      } else {
-        sum_blocks<1>(tile, span, piece, 0);
+      std::int64_t first = 0;
+      if (!contiguous) {
+        for (; first < layout.width; ++first) sum_block<1, 1>(tile, span, piece, first, 0);
+        continue;
       }
+      for (; first + widest_block <= layout.width; first += widest_block) {
+        sum_block<1, widest_block>(tile, span, piece, first, 0);
+      }
+      if (first < layout.width) sum_rest<widest_block / 2>(tile, span, piece, first);
     }
   }
 
+  /// Up to `2 * Size` features in one walk of the row, as two parts that may overlap.
   template <int Size>
-  void sum_blocks(const Tile<Offset>& tile, Span span, Total* piece, std::int64_t first) const {
-    for (; first + Size <= layout.width; first += Size) sum_block<Size>(tile, span, piece, first);
-    if constexpr (Size > 1) {
-      if (first < layout.width) sum_blocks<larger(Size / 4, 1)>(tile, span, piece, first);
+  void sum_rest(const Tile<Offset>& tile, Span span, Total* piece, std::int64_t first) const {
+    if constexpr (Size == 0) {
+      sum_block<1, 1>(tile, span, piece, first, 0);
+    } else if (const std::int64_t rest = layout.width - first; rest > Size) {
+      sum_block<2, Size>(tile, span, piece, first, rest - Size);
+    } else {
+      sum_rest<Size / 2>(tile, span, piece, first);
     }
   }
 
-  template <int Size>
-  void sum_block(const Tile<Offset>& tile, Span span, Total* piece, std::int64_t first) const {
+  /// The parts begin `step` features apart.
+  template <int Parts, int Size>
+  void sum_block(const Tile<Offset>& tile, Span span, Total* piece, std::int64_t first,
+                 std::int64_t step) const {
+    const auto each = [](const auto& visit) { for_each_feature<Parts, Size>(visit); };
     const auto source = op.sources(tile.first.set, tile.first_row + span.row);
     const std::int64_t offset = first * layout.source_stride;
-    Total totals[Size];
-    for (int j = 0; j < Size; ++j) totals[j] = op.identity();
+    Total totals[Parts][Size];
+    each([&](int part, int j) { totals[part][j] = op.identity(); });
     for (int i = span.begin; i < span.end; ++i) {
-      const int ahead = smaller(i + prefetch_distance, tile.size - 1);
-      prefetch(source(tile.first.index + ahead).vector + offset, Size);
+      const int ahead = smaller(i + gather_distance, tile.size - 1);
+      prefetch_gathered(source(tile.first.index + ahead).vector + offset, Parts * Size);
       const auto term = source(tile.first.index + i);
       const auto* elements = term.vector + offset;
-      for (int j = 0; j < Size; ++j) totals[j] = op.add(totals[j], term.weight, elements[j]);
+      each([&](int part, int j) {
+        totals[part][j] = op.add(totals[part][j], term.weight, elements[part * step + j]);
+      });
     }
 
     if (piece) {
-      for (int j = 0; j < Size; ++j) piece[first + j] = totals[j];
+      each([&](int part, int j) { piece[first + part * step + j] = totals[part][j]; });
     } else if (auto* target = op.target(tile.first.set, tile.first_row + span.row)) {
       target += first * layout.target_stride;
+      // Where the parts overlap, both must see the old target.
+      TargetOf<Op> results[Parts][Size] = {};
       if (op.reads_target()) {
-        for (int j = 0; j < Size; ++j) target[j] = op.result(totals[j], target[j]);
-      } else {
-        for (int j = 0; j < Size; ++j) target[j] = op.result(totals[j], TargetOf<Op>{});
+        each([&](int part, int j) { results[part][j] = target[part * step + j]; });
       }
+      each([&](int part, int j) {
+        target[part * step + j] = op.result(totals[part][j], results[part][j]);
+      });
     }
   }
 

@@ -135,8 +135,8 @@ struct MoveTileOnHost {
       if (slice >= tile.slices) return;
       const Route route = routes[slice] = route_of(tile.first_slice + slice);
       if (route.from == nowhere || route.to == nowhere) return;
-      prefetch(local.from + route.from + first[0], heads[0]);
-      prefetch(local.to + route.to + first[1], heads[1]);
+      prefetch_gathered(local.from + route.from + first[0], heads[0]);
+      prefetch_gathered(local.to + route.to + first[1], heads[1]);
     };
     for (int slice = 0; slice < SliceInTile::reach; ++slice) look_ahead(slice);
     for (int slice = 0; slice < tile.slices; ++slice) {

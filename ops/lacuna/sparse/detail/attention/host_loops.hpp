@@ -38,7 +38,7 @@ inline void find_dots(const Scalar* own, const Scalar* const* vectors, const Sca
   int f = 0;
   for (; f + 2 * lanes <= width; f += 2 * lanes) {
     for (int k = 0; k < dots_at_once; ++k) {
-      prefetch(later[k] + f);
+      prefetch_gathered(later[k] + f);
       add_products<lanes>(sums[k], from(f), vectors[k] + f);
       add_products<lanes>(sums[k], from(f + lanes), vectors[k] + f + lanes);
     }
@@ -48,7 +48,7 @@ inline void find_dots(const Scalar* own, const Scalar* const* vectors, const Sca
   }
   if (f == width) return;
   for (int k = 0; k < dots_at_once; ++k) {
-    prefetch(later[k] + f);
+    prefetch_gathered(later[k] + f);
     Real rest[features] = {};
     for (int g = f; g < width; g += features) add_products<features>(rest, from(g), vectors[k] + g);
     dots[k] += join_lanes<features>(experimental::Sum<Real>{}, rest);
@@ -69,7 +69,7 @@ struct WeightedSum {
       Real block[Size] = {};
       LACUNA_IMPL_SIMD
       for (int k = 0; k < count; ++k) {
-        prefetch(later[k] + first + from, Size);
+        prefetch_gathered(later[k] + first + from, Size);
         const auto weight = [w = weights[k]](int /*j*/) { return w; };
         add_products<Size>(block, weight, vectors[k] + first + from);
       }
