@@ -55,7 +55,7 @@ void check_profiles_and_widths() {
     check<Matrix, Way>({matrix, matrix.nnz() > 100000 ? 2 : 4});
   }
   const Csr skewed = arrow(700);
-  for (const std::int64_t width : {0, 1, 3, 8, 16, 17, 64, 67, 260}) {
+  for (const std::int64_t width : {0, 1, 3, 8, 16, 17, 32, 36, 64, 67, 260}) {
     SCOPED_TRACE(width);
     check<Matrix, Way>({skewed, width});
   }

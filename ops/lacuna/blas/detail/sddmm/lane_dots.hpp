@@ -10,6 +10,8 @@
 #include <lacuna/detail/sort_buffers.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/detail/vectors/pack.hpp>
+#include <lacuna/detail/vectors/staged_tile.hpp>
+#include <lacuna/detail/vectors/vector_lanes.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
 #include <lacuna/detail/cuda/lanes.hpp>
 #endif
@@ -23,45 +25,58 @@ namespace lacuna::detail {
 inline constexpr int most_sample_lanes = 8;
 
 /// Groups of vector lanes. A lane has the same features with and without wide loads, so alignment
-/// does not change the bits.
-template <class Exec, bool Aligned, bool Shuffles, class Scalar, class Ordinal, class Offset>
+/// does not change the bits. It has `Packs` packs of each vector in flight.
+template <class Exec, bool Aligned, bool Shuffles, int Packs, class Scalar, class Ordinal,
+          class Offset>
 struct SampleInLanes {
   static constexpr int team_threads = runs_on_host<Exec> ? 1 : device_team_size;
   static constexpr int features = pack_size<Scalar>;
   /// Entries whose loads are in flight together, and which share each load of the row's vector.
   static constexpr int batch = Shuffles ? most_sample_lanes : 4;
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_threads, Shuffles ? 6 : 0>>;
+  static constexpr unsigned resident_teams = !Shuffles ? 0 : Packs == 1 ? 6 : 4;
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_threads, resident_teams>>;
   using Member = typename Policy::member_type;
+  using Staged = StagedTile<Exec, Ordinal>;
+  using Row = typename Sampling<Scalar, Ordinal, Offset>::Row;
 
   using SumOfDots = SumOfArrays<Scalar, batch>;
   using Dots = typename SumOfDots::value_type;
 
   KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const Tile<Offset> tile = sampling.tiles[member.league_rank() >> split_bits];
+    const Tile<Offset> whole = sampling.tiles[member.league_rank() >> split_bits];
     const int part = member.league_rank() & ((1 << split_bits) - 1);
-    const GroupWalk<Offset> walk(tile, member.team_size() << split_bits,
-                                 part * member.team_size() + member.team_rank());
+    const int vector_length = smaller(lanes, +team_threads);
+    auto& staged = *static_cast<Staged*>(
+        member.team_scratch(0).get_shmem_aligned(sizeof(Staged), alignof(Staged)));
+    const int thread =
+        member.team_rank() * vector_length + VectorLanes<Member>(member, vector_length).lane();
+    const NearTile tile = staged.fill(whole, sampling.columns, thread, team_threads);
+    member.team_barrier();
+    const GroupWalk walk(tile, member.team_size() << split_bits,
+                         part * member.team_size() + member.team_rank());
+    const auto visit = [&](Span span) {
+      sample(member, sampling.row(tile, span.row), staged.columns.data() + span.begin, span.size(),
+             sampling.values + whole.first.value + span.begin);
+    };
     if (longest_row > walk.share()) {
-      walk.for_long_parts([&](Span span, bool /*opens*/) { sample(member, tile, span); });
+      walk.for_long_parts([&](Span span, bool /*opens*/) { visit(span); });
     }
     walk.for_own_rows([&](Span span) {
-      if (!walk.is_long(span)) sample(member, tile, span);
+      if (!walk.is_long(span)) visit(span);
     });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void sample(const Member& member, const Tile<Offset>& tile,
-                                          Span span) const {
-    const auto row = sampling.row(tile, span.row);
+  KOKKOS_FORCEINLINE_FUNCTION void sample(const Member& member, const Row& row,
+                                          const Ordinal* columns, int size, Scalar* values) const {
     LACUNA_IMPL_NO_UNROLL
-    for (int i = span.begin; i < span.end; i += batch) {
-      const int count = smaller(span.end - i, +batch);
+    for (int i = 0; i < size; i += batch) {
+      const int count = smaller(size - i, +batch);
       const Scalar* partners[batch];
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
-        partners[k] = sampling.partner(row, tile.first.index + i + smaller(k, count - 1));
+        partners[k] = sampling.partner(row, columns[i + smaller(k, count - 1)]);
       }
-      finish(member, row.left, partners, count, sampling.values + tile.first.value + i,
-             std::bool_constant<Shuffles>{});
+      finish(member, row.left, partners, count, values + i, std::bool_constant<Shuffles>{});
     }
   }
 
@@ -99,21 +114,29 @@ struct SampleInLanes {
                                             const Scalar* const (&partners)[batch], int count,
                                             Dots& dots) const {
     const std::int64_t width = sampling.left.feature.extent;
+    const int step = (Shuffles ? most_sample_lanes : lanes) * features;
     LACUNA_IMPL_NO_UNROLL
-    for (std::int64_t first = lane * features; first < width; first += lanes * features) {
-      const auto own = features_from(first, width);
-      const auto lefts = own.read(left, 1);
-      Pack<Scalar, features> rights[batch];
+    for (std::int64_t first = lane * features; first < width; first += Packs * step) {
+      Pack<Scalar, features> lefts[Packs] = {};
+      Pack<Scalar, features> rights[batch][Packs] = {};
       LACUNA_IMPL_UNROLL
-      for (int k = 0; k < batch; ++k)
-        rights[k] = k < count ? own.read(partners[k], 1) : Pack<Scalar, features>{};
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < batch; ++k) {
+      for (int p = 0; p < Packs; ++p) {
+        if (p > 0 && first + p * step >= width) continue;
+        const auto own = features_from(first + p * step, width);
+        lefts[p] = own.read(left, 1);
+        // Spare partners repeat the last. Of many loads, that is cheaper than a condition on each.
         LACUNA_IMPL_UNROLL
-        for (int j = 0; j < features; ++j) {
-          dots.of[k] = multiply_add(conjugate_if(sampling.conjugate_left, lefts[j]), rights[k][j],
-                                    dots.of[k]);
+        for (int k = 0; k < batch; ++k) {
+          if (Packs > 1 || k < count) rights[k][p] = own.read(partners[k], 1);
         }
+      }
+      LACUNA_IMPL_UNROLL
+      for (int i = 0; i < batch * Packs * features; ++i) {
+        const int k = i / features % batch;
+        const int p = i / features / batch;
+        const int j = i % features;
+        dots.of[k] = multiply_add(conjugate_if(sampling.conjugate_left, lefts[p][j]),
+                                  rights[k][p][j], dots.of[k]);
       }
     }
   }
@@ -145,19 +168,27 @@ void sample_in_lanes(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>& 
   const int lanes = 1 << bits_for(smaller<std::int64_t>(
                         divide_up<std::int64_t>(width, pack_size<Scalar>), most_sample_lanes));
   const int split_bits = smaller(bits_for(enough_teams / tiles), most_split_bits);
-  const auto launch = [&](auto aligned, auto shuffles) {
-    using Kernel = SampleInLanes<Exec, decltype(aligned)::value, decltype(shuffles)::value, Scalar,
-                                 Ordinal, Offset>;
+  const auto launch = [&](auto aligned, auto shuffles, auto packs) {
+    using Kernel = SampleInLanes<Exec, decltype(aligned)::value, decltype(shuffles)::value,
+                                 decltype(packs)::value, Scalar, Ordinal, Offset>;
     const int vector_length = smaller(lanes, +Kernel::team_threads);
-    const typename Kernel::Policy policy(exec, tiles << split_bits,
-                                         Kernel::team_threads / vector_length, vector_length);
+    typename Kernel::Policy policy(exec, tiles << split_bits, Kernel::team_threads / vector_length,
+                                   vector_length);
+    policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(typename Kernel::Staged) + pack_bytes));
     for_each_team("lacuna::sddmm::dots", policy, Kernel{sampling, longest_row, lanes, split_bits});
   };
+  const bool aligned =
+      sampling.left.is_aligned() && sampling.right.is_aligned() && width % pack_size<Scalar> == 0;
   const auto by_alignment = [&](auto shuffles) {
-    const bool aligned =
-        sampling.left.is_aligned() && sampling.right.is_aligned() && width % pack_size<Scalar> == 0;
-    aligned ? launch(std::true_type{}, shuffles) : launch(std::false_type{}, shuffles);
+    const std::integral_constant<int, 1> one_pack;
+    aligned ? launch(std::true_type{}, shuffles, one_pack)
+            : launch(std::false_type{}, shuffles, one_pack);
   };
+  if constexpr (uses_cuda_schedule<Exec>) {
+    if (aligned && width > most_sample_lanes * pack_size<Scalar>) {
+      return launch(std::true_type{}, std::true_type{}, std::integral_constant<int, 2>{});
+    }
+  }
   if (lanes == most_sample_lanes) {
     by_alignment(std::bool_constant<uses_cuda_schedule<Exec>>{});
   } else {

@@ -18,14 +18,15 @@ struct Sampling {
     const Scalar* right;
   };
 
-  KOKKOS_FUNCTION Row row(const Tile<Offset>& tile, int number) const {
+  template <class AnyTile>
+  KOKKOS_FUNCTION Row row(const AnyTile& tile, int number) const {
     const std::int64_t stacked = tile.first_row + number;
     if (is_single) return {left.data + stacked * left.row.stride, right.data};
     const Place place = stacking(tile.first.set, stacked);
     return {left.at(place), right.at({place.member, 0, place.head})};
   }
-  KOKKOS_FUNCTION const Scalar* partner(const Row& of, std::int64_t index) const {
-    return of.right + static_cast<std::int64_t>(load_once(columns + index)) * right.row.stride;
+  KOKKOS_FUNCTION const Scalar* partner(const Row& of, Ordinal column) const {
+    return of.right + static_cast<std::int64_t>(column) * right.row.stride;
   }
 
   Tiles<Offset> tiles;
