@@ -24,7 +24,7 @@ struct LaneSplit {
     // Two packs are a memory sector.
     constexpr std::int64_t fewest_lanes = 2;
     // Below this a GPU is not full, and more, narrower teams finish sooner.
-    constexpr std::int64_t enough_teams = 1024;
+    constexpr std::int64_t enough_teams = 512;
     auto limit = smaller<std::int64_t>(most_lanes, team_size);
     while (limit > fewest_lanes && tiles * divide_up(packs, limit) < enough_teams) limit /= 2;
     blocks = divide_up(packs, limit);
