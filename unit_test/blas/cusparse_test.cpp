@@ -28,6 +28,19 @@ TYPED_TEST(CusparseEngine, MatchesTheReferenceInSparseProducts) {
   check_sparse_product_cases<TypeParam>(Engine::cusparse);
 }
 
+TEST(CusparseSpmm, ServesTheWidestOperandThatFitsItsGridAndOneMore) {
+  const Csr a = random_sparse({2, 3}, 1, 1);
+  for (const std::int64_t width : {1048560, 1048561}) {
+    const ProductCase product{"wide", a, Op::none, Op::none, width};
+    const ProductProblem problem(product, false);
+    const DeviceTensor<float> x(problem.x, Layout::row_major);
+    const DeviceTensor<float> y(problem.y, Layout::row_major);
+    spmm(Exec(), scalar<float>(product.alpha), device_csr(a), x.matrices(),
+         scalar<float>(product.beta), y.matrices(), Engine::cusparse);
+    y.expect(problem.expected);
+  }
+}
+
 TEST(CusparseSpgemm, IsNeverGivenAProductThatOverflows) {
   check_product_overflow<FloatMatrix>(Engine::cusparse);
 }

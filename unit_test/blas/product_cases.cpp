@@ -65,6 +65,47 @@ void add_broadcasts(Cases& cases) {
   }
 }
 
+/// A transposed product with a vector sums each tile's runs of one column, and then the runs.
+void add_column_runs(Cases& cases) {
+  constexpr std::int64_t tile = detail::tiles_for<Memory>.capacity;
+  for (const std::int64_t length : {7, 8, 9, 14, 15, 16, 17, 23, 24}) {
+    cases.push_back(
+        {detail::concat("columns of ", length), random_sparse({length, 11}, 1, 5), Op::transpose});
+  }
+  cases.push_back({"columns across tiles", random_sparse({2 * tile, 3}, 0.8, 6), Op::adjoint});
+  cases.push_back({"columns far apart", random_sparse({5, 300000}, 0.005, 7), Op::transpose});
+  cases.push_back(
+      {"members and sets across tiles", random_sparse({5, 90, 40}, 0.4, 8, 2), Op::transpose});
+  cases.push_back({"members that share tiles", random_sparse({90, 40}, 0.9, 9), Op::transpose});
+  cases.back().members = 3;
+}
+
+/// One long row puts a GPU's spmv in tiles, which here hold one member, two, or many.
+void add_members_in_tiles(Cases& cases) {
+  for (const Shape& shape : {Shape(4, 700, 3000), Shape(60, 20, 3000)}) {
+    Indices lengths(shape.stacked_rows(), 3);
+    lengths[5] = 2500;
+    std::fill_n(lengths.begin() + 2 * shape.rows(), shape.rows() + 2, 0);
+    for (const int sets : {1, 2}) {
+      cases.push_back({detail::concat("members in tiles ", shape.to_string(), ", sets ", sets),
+                       random_matrix(shape, lengths, Order::canonical, sets)});
+    }
+  }
+}
+
+/// Other libraries have had faults of their own here.
+void add_single_rows_and_columns(Cases& cases) {
+  for (const Shape& shape : {Shape(1, 1), Shape(1, 50), Shape(50, 1)}) {
+    for (const Op op : {Op::none, Op::transpose}) {
+      for (const std::int64_t width : {0, 3}) {
+        cases.push_back({detail::concat(shape.to_string(), ", op ", number(op), ", width ", width),
+                         random_sparse(shape, 1, 10), op, Op::none, width});
+        cases.back().beta = 1;
+      }
+    }
+  }
+}
+
 ProductCase random_case(Dice& dice) {
   const Shape shape{dice.among({1, 1, 3}), dice.size(130), dice.size(130)};
   const double density = 1.0 / dice.size(40);
@@ -89,9 +130,12 @@ Cases make_cases() {
   add_layouts(cases, random_sparse({70, 90}, 0.1, 2));
   add_layouts(cases, random_sparse({3, 35, 20}, 0.2, 3, 2));
   add_broadcasts(cases);
+  add_column_runs(cases);
+  add_members_in_tiles(cases);
+  add_single_rows_and_columns(cases);
   for (Dice& dice : seeded_dice()) cases.push_back(random_case(dice));
   const Csr skewed = arrow(detail::tiles_for<Memory>.capacity + 5);
-  for (const std::int64_t width : {2, 3, 16, 17, 64, 67, 130}) {
+  for (const std::int64_t width : {2, 3, 7, 9, 16, 17, 33, 63, 64, 67, 130}) {
     cases.push_back({detail::concat("width ", width), skewed, Op::none, Op::none, width});
   }
   cases.push_back({"wide and column-major", random_sparse({3, 5}, 0.5, 4), Op::none, Op::none, 2500,

@@ -45,6 +45,7 @@ std::vector<Values> run_chain(const Exec& exec, Name engine) {
   spmm(exec, 1, transposed(sum), xs, 0, ys, {engine, product_plan, workspace});
   spmv(exec, 1, sum, slice(x, 0, order), 1, slice(y, 0, order), {engine, product_plan, workspace});
   spmv(exec, 1, transposed(a), slice(x, 0, order), 1, slice(y, order, order), SumOrder::any);
+  spmv(exec, 1, transposed(a), slice(x, 0, order), 1, slice(y, 2 * order, order), engine);
   sddmm(exec, 1, ys, transposed(xs), 1, on_sum, workspace);
   exec.fence();
   return {host_values(sum.values()), host_values(product.values()), host_values(y),
@@ -71,6 +72,8 @@ struct PlannedBlas {
     restrict_to(exec, product, sampled, workspace);
     spmm(exec, 1, transposed(sampled), xs, 0, ys, {product_plan, workspace});
     spmv(exec, 1, sampled, slice(x, 0, order), 1, slice(y, 0, order), workspace);
+    spmv(exec, 1, transposed(sampled), slice(x, 0, order), 1, slice(y, order, order),
+         {product_plan, workspace});
     sddmm(exec, 1, ys, transposed(xs), 1, sampled, workspace);
   }
   std::string results() const { return bytes_of(y) + bytes_of(sampled.values()); }

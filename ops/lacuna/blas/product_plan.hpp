@@ -1,5 +1,6 @@
 #pragma once
 
+#include <lacuna/blas/detail/column_runs/column_runs.hpp>
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/plan.hpp>
 #include <lacuna/detail/transposition/transposition.hpp>
@@ -22,6 +23,7 @@ struct ProductSetUp {
   };
 
   std::optional<Transposition<Ordinal, Offset, MemorySpace>> transposition;
+  std::optional<ColumnRuns<Offset, MemorySpace>> column_runs;
   ForEngine plain;
   ForEngine transposed;
   /// For calls that bring none.
@@ -30,8 +32,8 @@ struct ProductSetUp {
 
 }  // namespace detail
 
-/// Keeps, for spmv and spmm on one pattern, its transpose, an outside engine's handles, and the
-/// scratch of calls that have no workspace. It serves any values, Op and width, on one
+/// Keeps, for spmv and spmm on one pattern, the order of its columns, an outside engine's handles,
+/// and the scratch of calls that have no workspace. It serves any values, Op and width, on one
 /// execution-space instance at a time.
 template <class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>

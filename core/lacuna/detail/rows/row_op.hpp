@@ -29,6 +29,13 @@ KOKKOS_FORCEINLINE_FUNCTION auto load_entry(const Load& load, std::int64_t /*row
 template <class Load>
 using ItemOf = decltype(load_entry(std::declval<const Load&>(), 0, Entry{}));
 
+/// Whether a load fills a GPU thread's items itself, in `load_tile`. If a load is long, the
+/// compiler puts each call behind a branch of its own, and they wait for memory one after another.
+template <class Load, class = void>
+inline constexpr bool loads_tiles = false;
+template <class Load>
+inline constexpr bool loads_tiles<Load, std::void_t<decltype(Load::loads_tiles)>> = true;
+
 template <class Op, class = void>
 inline constexpr bool has_pivot = false;
 template <class Op>

@@ -90,19 +90,23 @@ class TeamTile {
                                         Buffer<Item>& buffer, EndStorage& ends,
                                         [[maybe_unused]] Rows& rows) {
     ends.flags[team_.rank()] = {};
-    if constexpr (takes_row<Load>) {
+    if constexpr (takes_row<Load> && !loads_tiles<Load>) {
       find_rows(rows);
     } else {
       team_.barrier();
     }
-    LACUNA_IMPL_UNROLL
-    for (int k = 0; k < Items; ++k) {
-      items[k] = Item{};
-      if (!striped_below(k, tile_.size)) continue;
-      if constexpr (takes_row<Load>) {
-        items[k] = load(tile_.first_row + rows.rows[striped(k)], striped_entry(k));
-      } else {
-        items[k] = load(striped_entry(k));
+    if constexpr (loads_tiles<Load>) {
+      load.load_tile(*this, tile_, items, rows);
+    } else {
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < Items; ++k) {
+        items[k] = Item{};
+        if (!striped_below(k, tile_.size)) continue;
+        if constexpr (takes_row<Load>) {
+          items[k] = load(tile_.first_row + rows.rows[striped(k)], striped_entry(k));
+        } else {
+          items[k] = load(striped_entry(k));
+        }
       }
     }
     mark_row_ends(ends);

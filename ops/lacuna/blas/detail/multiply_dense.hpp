@@ -2,6 +2,8 @@
 
 // What spmv and spmm share: the checks, the set-up, and the way to an engine.
 
+#include <lacuna/blas/detail/column_runs/find_runs.hpp>
+#include <lacuna/blas/detail/column_runs/sum_runs.hpp>
 #include <lacuna/blas/detail/dense_product.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/spmm_kernels.hpp>
@@ -70,13 +72,15 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
   const auto order = options.template get<SumOrder>();
   auto* workspace = options.template get<Workspace<MemoryOf<Matrix>>>();
   Plan* given = options.template get<Plan>();
-  const bool scatters = !runs_on_host<Exec> && order == SumOrder::any && transposes(a_op) &&
-                        y.feature.extent == 1 && !engine.outside;
-  const bool transposing = transposes(a_op) && !scatters;
+  // Lacuna's own product of a transpose with a vector needs no transposed pattern.
+  const bool by_columns = transposes(a_op) && y.feature.extent == 1 && !engine.outside;
+  const bool scatters = by_columns && !runs_on_host<Exec> && order == SumOrder::any && !given;
+  const bool by_runs = by_columns && !scatters;
+  const bool transposing = transposes(a_op) && !by_columns;
 
   PlanForCall plan(exec, given);
   PlanFor<ProductSetUp, Matrix>* set_up = nullptr;
-  if (given || transposing || engine.outside) {
+  if (given || by_runs || transposing || engine.outside) {
     const auto make = [] { return std::make_unique<PlanFor<ProductSetUp, Matrix>>(); };
     set_up = PlanAccess::prepare(op, *plan, a.pattern(), make).get();
   }
@@ -89,6 +93,9 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
   }
   if (transposing && !set_up->transposition) {
     set_up->transposition = make_transposition(exec, a.pattern(), for_set_up);
+  }
+  if (by_runs && !set_up->column_runs) {
+    set_up->column_runs = find_column_runs(exec, a.pattern(), for_set_up);
   }
 
   Scratch scratch(exec, workspace);
@@ -119,6 +126,7 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
   if constexpr (!runs_on_host<Exec>) {
     if (scatters) return scattering_spmv(product);
   }
+  if (by_runs) return spmv_by_column_runs(product, *set_up->column_runs);
   if (!engine.outside || !engine.outside(product)) run_own_product(product);
 }
 

@@ -30,15 +30,60 @@ struct SingleTerm {
   bool conjugate;
 };
 
-template <class Arrays>
+template <class Scalar, class Ordinal>
 struct StackedTerm {
+  static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 8 : 0;
+  static constexpr bool loads_tiles = true;
+
   KOKKOS_FUNCTION auto operator()(std::int64_t row, experimental::Entry entry) const {
     const auto inputs = arrays.inputs(entry.set, row);
     const auto column = static_cast<std::int64_t>(load_once(arrays.columns + entry.index));
     return conjugate_if(arrays.conjugate, load_once(inputs.values + entry.index)) *
            load_constant(inputs.x + column * arrays.x.row.stride);
   }
-  Arrays arrays;
+
+  /// The terms past the tile's end belong to no row, so they may be anything.
+  template <class Steps, class Offset, int Items>
+  KOKKOS_FORCEINLINE_FUNCTION void load_tile(const Steps& steps, const Tile<Offset>& tile,
+                                             Scalar (&terms)[Items],
+                                             typename Steps::RowStorage& rows) const {
+    const auto inputs = arrays.inputs(tile.first.set, tile.first_row);
+    Ordinal columns[Items];
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Items; ++k) {
+      const bool exists = steps.striped_below(k, tile.size);
+      columns[k] = exists ? load_once(arrays.columns + steps.striped_entry(k).index) : Ordinal{};
+      terms[k] = exists ? load_once(inputs.values + steps.striped_entry(k).index) : Scalar{};
+    }
+    if (tile.size == 0) return;
+    const auto gather = [&](const auto& members_on) {
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < Items; ++k) {
+        const Scalar* x = inputs.x + members_on(k) * arrays.x.member.stride;
+        terms[k] = conjugate_if(arrays.conjugate, terms[k]) *
+                   load_constant(x + static_cast<std::int64_t>(columns[k]) * arrays.x.row.stride);
+      }
+    };
+
+    const std::int64_t first_member = arrays.stacking.member(tile.first_row);
+    const int last_row = span_count(tile) - 1;
+    const Place last = arrays.stacking(0, tile.first_row + last_row);
+    if (last.member == first_member) return gather([](int /*k*/) { return 0; });
+    if (last.member == first_member + 1) {
+      const int second = tile.row_begin(last_row - static_cast<int>(last.row));
+      return gather([&](int k) { return steps.striped_below(k, second) ? 0 : 1; });
+    }
+    steps.find_rows(rows);
+    // A division has a branch, so all come before the loads.
+    LACUNA_IMPL_NO_UNROLL
+    for (int k = 0; k < Items; ++k) {
+      auto& row = rows.rows[steps.striped(k)];
+      row = static_cast<std::uint16_t>(arrays.stacking.member(tile.first_row + row) - first_member);
+    }
+    gather([&](int k) { return rows.rows[steps.striped(k)]; });
+  }
+
+  ProductArrays<Scalar, Ordinal> arrays;
 };
 
 template <class Arrays>
@@ -62,7 +107,7 @@ void tiled_spmv(const Product& product, const ProductArrays<Scalar, Ordinal>& ar
     run(SingleTerm<Scalar, Ordinal>{arrays.values, arrays.columns, arrays.x.data,
                                     arrays.conjugate});
   } else {
-    run(StackedTerm<ProductArrays<Scalar, Ordinal>>{arrays});
+    run(StackedTerm<Scalar, Ordinal>{arrays});
   }
 }
 

@@ -1,0 +1,95 @@
+#pragma once
+
+// The set-up: a pattern's column runs, and their order by column.
+
+#include <lacuna/blas/detail/column_runs/column_runs.hpp>
+#include <lacuna/blas/detail/column_runs/sort_tiles.hpp>
+#include <lacuna/csr_pattern.hpp>
+#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/row_indices.hpp>
+#include <lacuna/detail/scan.hpp>
+#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/sort_by_key.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace lacuna::detail {
+
+/// For each sorted entry. `numbers` counts the runs that begin before it.
+template <class Key, class Index>
+struct ListRun {
+  KOKKOS_FUNCTION void operator()(std::int64_t k) const {
+    const Index run = numbers[k];
+    if (numbers[k + 1] == run) return;
+    int size = 1;
+    while (k + size < entries && numbers[k + size + 1] == run + 1) ++size;
+    spans[run] = RunSpan(k, size);
+    run_columns[run] = sorted_columns[k];
+    order[run] = run;
+  }
+  const Index* numbers;
+  const Key* sorted_columns;
+  std::int64_t entries;
+  RunSpan* spans;
+  Key* run_columns;
+  Index* order;
+};
+
+template <class Index>
+struct FirstRunOfTile {
+  KOKKOS_FUNCTION Index operator()(std::int64_t tile) const {
+    return numbers[boundaries[tile].entry];
+  }
+  const Index* numbers;
+  const TileBoundary* boundaries;
+};
+
+/// The pattern must have entries. Waits for `exec`.
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+ColumnRuns<Offset, MemorySpace> find_column_runs(
+    const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
+    Workspace<MemorySpace>* workspace) {
+  using Key = std::make_unsigned_t<Ordinal>;
+  using Index = std::make_unsigned_t<Offset>;
+  const Shape& shape = pattern.shape();
+  const std::int64_t nnz = pattern.nnz();
+  const std::int64_t cols = shape.batch() * shape.cols();
+  const Tiles<Offset> tiles = experimental::rows_of(pattern).tiles();
+
+  ColumnRuns<Offset, MemorySpace> runs;
+  runs.ranks = allocate<std::uint16_t, MemorySpace>(exec, "lacuna::column_runs::ranks", nnz);
+  runs.tile_runs =
+      allocate<Offset, MemorySpace>(exec, "lacuna::column_runs::tiles", tiles.count() + 1);
+  const auto offsets =
+      allocate<Offset, MemorySpace>(exec, "lacuna::column_runs::offsets", cols + 1);
+  Scratch scratch(exec, workspace);
+  auto* sorted_columns = scratch.template take<Key>(nnz);
+  auto* numbers = scratch.template take<Index>(nnz + 1);
+  fill(exec, "lacuna::column_runs::numbers", numbers + nnz, 1, Index{0});
+  sort_tiles(
+      exec, TileSorting<Ordinal, Offset>{tiles, pattern.columns().data(), Divider(shape.rows()),
+                                         shape.cols(), runs.ranks.data(), sorted_columns, numbers});
+  exclusive_scan(exec, "lacuna::column_runs::numbers", numbers, nnz + 1, workspace);
+  generate(exec, "lacuna::column_runs::tiles", runs.tile_runs.data(), tiles.count() + 1,
+           FirstRunOfTile<Index>{numbers, tiles.boundaries});
+  const auto count = static_cast<std::int64_t>(read_back<MemorySpace>(exec, numbers + nnz));
+
+  runs.spans = allocate<RunSpan, MemorySpace>(exec, "lacuna::column_runs::spans", count);
+  runs.order = allocate<Offset, MemorySpace>(exec, "lacuna::column_runs::order", count);
+  auto* const order = reinterpret_cast<Index*>(runs.order.data());
+  SortBuffers<Key, Index> buffers{scratch.template take<Key>(count), sorted_columns, order, numbers,
+                                  count};
+  for_each_index(
+      exec, "lacuna::column_runs::list", nnz,
+      ListRun<Key, Index>{numbers, sorted_columns, nnz, runs.spans.data(), buffers.keys, order});
+  sort_by_key(exec, buffers, bits_for(cols), workspace);
+  if (buffers.values != order)
+    copy(exec, "lacuna::column_runs::order", order, count, buffers.values);
+  write_row_offsets(exec, reinterpret_cast<const Ordinal*>(buffers.keys), count, offsets.data(),
+                    cols);
+  runs.by_column = {exec, offsets, count, longest_row(exec, offsets.data(), cols, workspace)};
+  return runs;
+}
+
+}  // namespace lacuna::detail
