@@ -3,8 +3,10 @@
 #include "pipeline/planned_calls.hpp"
 
 #include <support/failing_allocation.hpp>
+#include <support/matrices.hpp>
 
 #include <lacuna/error.hpp>
+#include <lacuna/sparse/dense.hpp>
 
 #include <gtest/gtest.h>
 
@@ -57,6 +59,19 @@ TEST(Guarantees, AnyAllocationMayFailAndTheCallBeRepeated) {
     }
   }
   EXPECT_GT(errors, static_cast<int>(families().size()));
+}
+
+/// The allocator itself refuses this one, of 800 TB.
+TEST(Guarantees, RunningOutOfMemoryLeavesTheInputAndTheLibraryIntact) {
+  constexpr std::int64_t rows = 100000;
+  const auto a = device_csr(random_matrix({rows, 2000000000}, Indices(rows, 1), Order::canonical));
+  const Csr before = host_csr(a);
+  const auto& [name, prepare] = *families().begin();
+  const PlannedCalls calls = prepare(Exec());
+  expect_refusal("MemoryError: lacuna::to_dense::result: cannot allocate",
+                 [&] { to_dense(Exec(), a); });
+  expect_equal(host_csr(a), before);
+  EXPECT_TRUE(results_of(calls) == results_of(prepare(Exec()))) << name;
 }
 
 }  // namespace
