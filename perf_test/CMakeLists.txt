@@ -24,6 +24,7 @@ add_executable(
   bench_main.cpp
   conversion_bench.cpp
   entries_per_member_bench.cpp
+  harness/inputs.cpp
   index_nd_bench.cpp
   index_slice_bench.cpp
   index_triangle_bench.cpp

@@ -15,8 +15,10 @@ namespace {
 
 using namespace detail::cusparse;
 
-const float one = 1;
-const float zero = 0;
+template <class Real>
+const Real one = 1;
+template <class Real>
+const Real zero = 0;
 
 cusparseHandle_t handle() {
   // Never destroyed: that would come after Kokkos has released the device.
@@ -24,7 +26,8 @@ cusparseHandle_t handle() {
   return shared->get();
 }
 
-auto describe(const RawMatrix& a) {
+template <class Real>
+auto describe(const RawMatrixOf<Real>& a) {
   return describe_csr({a.rows, a.cols}, a.nnz(), a.offsets.data(), a.columns.data(),
                       a.values.data());
 }
@@ -74,15 +77,16 @@ Run analysed_once(Call call, Size size, Analyse analyse, Compute compute) {
   };
 }
 
-Run product(const RawMatrix& a, const DenseOperands& dense) {
+template <class Real>
+Run product(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
   const auto op = dense.transposed ? CUSPARSE_OPERATION_TRANSPOSE : as_stored;
   if (dense.width == 1) {
     const auto x = describe_vector(dense.x_rows(a), dense.x.data());
     const auto y = describe_vector(dense.y_rows(a), dense.y.data());
     return fastest({CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}, [&](auto algorithm) {
       const auto call = [=, matrix = describe(a)](auto function, auto last) {
-        return function(handle(), op, &one, matrix.get(), x.get(), &zero, y.get(), CUDA_R_32F,
-                        algorithm, last);
+        return function(handle(), op, &one<Real>, matrix.get(), x.get(), &zero<Real>, y.get(),
+                        scalar_type<Real>, algorithm, last);
       };
       return analysed_once(call, cusparseSpMV_bufferSize, cusparseSpMV_preprocess, cusparseSpMV);
     });
@@ -93,20 +97,22 @@ Run product(const RawMatrix& a, const DenseOperands& dense) {
   return fastest({CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3},
                  [&](auto algorithm) {
                    const auto call = [=, matrix = describe(a)](auto function, auto last) {
-                     return function(handle(), op, as_stored, &one, matrix.get(), x.get(), &zero,
-                                     y.get(), CUDA_R_32F, algorithm, last);
+                     return function(handle(), op, as_stored, &one<Real>, matrix.get(), x.get(),
+                                     &zero<Real>, y.get(), scalar_type<Real>, algorithm, last);
                    };
                    return analysed_once(call, cusparseSpMM_bufferSize, cusparseSpMM_preprocess,
                                         cusparseSpMM);
                  });
 }
 
-Run sddmm(const RawMatrix& a, const DenseOperands& dense) {
+template <class Real>
+Run sddmm(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
   const auto left = describe_dense(a.rows, dense.width, dense.y.data());
   const auto right = describe_dense(a.cols, dense.width, dense.x.data());
   const auto call = [=, matrix = describe(a)](auto function, auto last) {
-    return function(handle(), as_stored, CUSPARSE_OPERATION_TRANSPOSE, &one, left.get(),
-                    right.get(), &zero, matrix.get(), CUDA_R_32F, CUSPARSE_SDDMM_ALG_DEFAULT, last);
+    return function(handle(), as_stored, CUSPARSE_OPERATION_TRANSPOSE, &one<Real>, left.get(),
+                    right.get(), &zero<Real>, matrix.get(), scalar_type<Real>,
+                    CUSPARSE_SDDMM_ALG_DEFAULT, last);
   };
   return analysed_once(call, cusparseSDDMM_bufferSize, cusparseSDDMM_preprocess, cusparseSDDMM);
 }
@@ -138,9 +144,9 @@ SparseRun add(const RawMatrix& a, const RawMatrix& b) {
     const auto offsets = peer_array<int>(a.rows + 1);
     const auto call = [&](auto function, float* values, int* columns, auto last) {
       check(
-          function(handle(), a.rows, a.cols, &one, raw, a.nnz(), a.values.data(), a.offsets.data(),
-                   a.columns.data(), &one, raw, b.nnz(), b.values.data(), b.offsets.data(),
-                   b.columns.data(), raw, values, offsets.data(), columns, last),
+          function(handle(), a.rows, a.cols, &one<float>, raw, a.nnz(), a.values.data(),
+                   a.offsets.data(), a.columns.data(), &one<float>, raw, b.nnz(), b.values.data(),
+                   b.offsets.data(), b.columns.data(), raw, values, offsets.data(), columns, last),
           "cusparseScsrgeam2");
     };
     std::size_t bytes = 0;
@@ -166,8 +172,8 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
     LACUNA_IMPL_CUSPARSE(cusparseSpGEMM_createDescr, &raw);
     const Owned<cusparseSpGEMMDescr_t> owner(raw, cusparseSpGEMM_destroyDescr);
     const auto call = [&](auto function, auto... last) {
-      check(function(handle(), as_stored, as_stored, &one, left.get(), right.get(), &zero, c.get(),
-                     CUDA_R_32F, CUSPARSE_SPGEMM_DEFAULT, raw, last...),
+      check(function(handle(), as_stored, as_stored, &one<float>, left.get(), right.get(),
+                     &zero<float>, c.get(), CUDA_R_32F, CUSPARSE_SPGEMM_DEFAULT, raw, last...),
             "cusparseSpGEMM");
     };
     std::size_t bytes = 0;
@@ -188,6 +194,9 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 
 }  // namespace
 
-Peer cusparse_peer() { return {"cusparse", true, product, sddmm, transpose, add, spgemm}; }
+Peer cusparse_peer() {
+  return {"cusparse", true, {{product<float>, sddmm<float>}, {product<double>, sddmm<double>}},
+          transpose,  add,  spgemm};
+}
 
 }  // namespace lacuna::bench

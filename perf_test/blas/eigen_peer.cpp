@@ -7,16 +7,19 @@
 namespace lacuna::bench {
 namespace {
 
-using Sparse = Eigen::SparseMatrix<float, Eigen::RowMajor, int>;
+template <class Real>
+using SparseOf = Eigen::SparseMatrix<Real, Eigen::RowMajor, int>;
+using Sparse = SparseOf<float>;
 
-Eigen::Map<const Sparse> map(const RawMatrix& a) {
+template <class Real>
+Eigen::Map<const SparseOf<Real>> map(const RawMatrixOf<Real>& a) {
   return {a.rows, a.cols, a.nnz(), a.offsets.data(), a.columns.data(), a.values.data()};
 }
 
-template <int Columns, int Order>
-Run multiply(const RawMatrix& a, const DenseOperands& dense) {
+template <int Columns, int Order, class Real>
+Run multiply(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
   return [a, dense] {
-    using Block = Eigen::Map<Eigen::Matrix<float, Eigen::Dynamic, Columns, Order>>;
+    using Block = Eigen::Map<Eigen::Matrix<Real, Eigen::Dynamic, Columns, Order>>;
     const Block x(dense.x.data(), dense.x_rows(a), dense.width);
     Block y(dense.y.data(), dense.y_rows(a), dense.width);
     if (dense.transposed) {
@@ -27,7 +30,8 @@ Run multiply(const RawMatrix& a, const DenseOperands& dense) {
   };
 }
 
-Run product(const RawMatrix& a, const DenseOperands& dense) {
+template <class Real>
+Run product(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
   if (dense.width == 1) return multiply<1, Eigen::ColMajor>(a, dense);
   return dense.column_major ? multiply<Eigen::Dynamic, Eigen::ColMajor>(a, dense)
                             : multiply<Eigen::Dynamic, Eigen::RowMajor>(a, dense);
@@ -61,6 +65,9 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 
 }  // namespace
 
-Peer eigen_peer() { return {"eigen", true, product, nullptr, transpose, add, spgemm}; }
+Peer eigen_peer() {
+  return {"eigen",   true, {{product<float>, nullptr}, {product<double>, nullptr}},
+          transpose, add,  spgemm};
+}
 
 }  // namespace lacuna::bench

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <tuple>
 
 namespace lacuna::bench {
 
@@ -19,26 +20,30 @@ DeviceArray<T> peer_array(std::size_t count) {
 }
 
 /// One matrix. A batch reaches the peers in block-diagonal form.
-struct RawMatrix {
+template <class Real>
+struct RawMatrixOf {
   int nnz() const { return static_cast<int>(values.size()); }
 
   int rows;
   int cols;
   DeviceArray<const int> offsets;
   DeviceArray<const int> columns;
-  DeviceArray<float> values;
+  DeviceArray<Real> values;
 };
 
+using RawMatrix = RawMatrixOf<float>;
+
 /// `y = a * x` or `y = transpose(a) * x`; for sddmm, `a = y * transpose(x)`.
+template <class Real>
 struct DenseOperands {
-  int x_rows(const RawMatrix& a) const { return transposed ? a.rows : a.cols; }
-  int y_rows(const RawMatrix& a) const { return transposed ? a.cols : a.rows; }
+  int x_rows(const RawMatrixOf<Real>& a) const { return transposed ? a.rows : a.cols; }
+  int y_rows(const RawMatrixOf<Real>& a) const { return transposed ? a.cols : a.rows; }
 
   int width;
   bool transposed;
   bool column_major;
-  DeviceArray<float> x;
-  DeviceArray<float> y;
+  DeviceArray<Real> x;
+  DeviceArray<Real> y;
 };
 
 /// Each does its set-up, such as scratch and analysis, in its first call, and keeps it.
@@ -46,13 +51,18 @@ using Run = std::function<void()>;
 /// Allocates its result.
 using SparseRun = std::function<RawMatrix()>;
 
+template <class Real>
+struct DenseOperators {
+  Run (*product)(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense);
+  Run (*sddmm)(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense);
+};
+
 /// Null where the library lacks the operator.
 struct Peer {
   const char* name;
   /// Whether the rows of its sparse results are sorted.
   bool sorts;
-  Run (*product)(const RawMatrix& a, const DenseOperands& dense);
-  Run (*sddmm)(const RawMatrix& a, const DenseOperands& dense);
+  std::tuple<DenseOperators<float>, DenseOperators<double>> dense;
   SparseRun (*transpose)(const RawMatrix& a);
   SparseRun (*add)(const RawMatrix& a, const RawMatrix& b);
   SparseRun (*spgemm)(const RawMatrix& a, const RawMatrix& b);
@@ -65,6 +75,7 @@ Peer kokkos_kernels_peer();
 Peer sorting_kokkos_kernels_peer();
 
 /// Apart from the rest of that peer, since it takes minutes to compile.
-Run kokkos_kernels_product(const RawMatrix& a, const DenseOperands& dense);
+template <class Real>
+Run kokkos_kernels_product(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense);
 
 }  // namespace lacuna::bench

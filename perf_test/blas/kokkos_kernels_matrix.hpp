@@ -7,9 +7,12 @@
 namespace lacuna::bench {
 
 using KernelsExec = Kokkos::DefaultExecutionSpace;
-using KernelsMatrix = KokkosSparse::CrsMatrix<float, int, KernelsExec::device_type, void, int>;
+template <class Real>
+using KernelsMatrixOf = KokkosSparse::CrsMatrix<Real, int, KernelsExec::device_type, void, int>;
+using KernelsMatrix = KernelsMatrixOf<float>;
 
-inline KernelsMatrix kernels_matrix(const RawMatrix& a) {
+template <class Real>
+KernelsMatrixOf<Real> kernels_matrix(const RawMatrixOf<Real>& a) {
   return {"bench::peer",
           a.rows,
           a.cols,

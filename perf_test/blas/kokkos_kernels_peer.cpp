@@ -58,11 +58,16 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 }  // namespace
 
 Peer kokkos_kernels_peer() {
-  return {"kokkos_kernels", false, kokkos_kernels_product, nullptr, transpose, add, spgemm<false>};
+  return {"kokkos_kernels",
+          false,
+          {{kokkos_kernels_product<float>, nullptr}, {kokkos_kernels_product<double>, nullptr}},
+          transpose,
+          add,
+          spgemm<false>};
 }
 
 Peer sorting_kokkos_kernels_peer() {
-  return {"kokkos_kernels_sorted", true, nullptr, nullptr, nullptr, nullptr, spgemm<true>};
+  return {"kokkos_kernels_sorted", true, {}, nullptr, nullptr, spgemm<true>};
 }
 
 }  // namespace lacuna::bench

@@ -10,26 +10,30 @@
 namespace lacuna::bench {
 namespace {
 
-template <class Layout>
-Run multiply(const RawMatrix& raw, const DenseOperands& dense) {
-  using Block = Kokkos::View<float**, Layout, KernelsExec::device_type>;
+template <class Layout, class Real>
+Run multiply(const RawMatrixOf<Real>& raw, const DenseOperands<Real>& dense) {
+  using Block = Kokkos::View<Real**, Layout, KernelsExec::device_type>;
   const Block x(dense.x.data(), dense.x_rows(raw), dense.width);
   const Block y(dense.y.data(), dense.y_rows(raw), dense.width);
   return [=, a = kernels_matrix(raw)] {
-    KokkosSparse::spmv(dense.transposed ? "T" : "N", 1.0F, a, x, 0.0F, y);
+    KokkosSparse::spmv(dense.transposed ? "T" : "N", Real{1}, a, x, Real{0}, y);
   };
 }
 
 }  // namespace
 
-Run kokkos_kernels_product(const RawMatrix& a, const DenseOperands& dense) {
+template <class Real>
+Run kokkos_kernels_product(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
   if (dense.width > 1) {
     return dense.column_major ? multiply<Kokkos::LayoutLeft>(a, dense)
                               : multiply<Kokkos::LayoutRight>(a, dense);
   }
   return [dense, crs = kernels_matrix(a)] {
-    KokkosSparse::spmv(dense.transposed ? "T" : "N", 1.0F, crs, dense.x, 0.0F, dense.y);
+    KokkosSparse::spmv(dense.transposed ? "T" : "N", Real{1}, crs, dense.x, Real{0}, dense.y);
   };
 }
+
+template Run kokkos_kernels_product(const RawMatrix&, const DenseOperands<float>&);
+template Run kokkos_kernels_product(const RawMatrixOf<double>&, const DenseOperands<double>&);
 
 }  // namespace lacuna::bench

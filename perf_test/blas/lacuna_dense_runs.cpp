@@ -9,32 +9,40 @@ namespace lacuna::bench {
 namespace {
 
 /// `[batch][row][feature]`.
-auto block_of(const DeviceArray<float>& data, const DenseOperands& dense, std::int64_t batch) {
+template <class Real>
+auto block_of(const DeviceArray<Real>& data, const DenseOperands<Real>& dense, std::int64_t batch) {
   const std::size_t width = dense.width;
   const std::size_t rows = data.size() / width / batch;
   const auto layout = dense.column_major
                           ? Kokkos::LayoutStride(batch, rows, rows, 1, width, batch * rows)
                           : Kokkos::LayoutStride(batch, rows * width, rows, width, width, 1);
-  return Kokkos::View<float***, Kokkos::LayoutStride, Memory>(data.data(), layout);
+  return Kokkos::View<Real***, Kokkos::LayoutStride, Memory>(data.data(), layout);
 }
 
 }  // namespace
 
 // A width of 1 runs the kernels of spmv.
-Run lacuna_product(const Matrix& a, const DenseOperands& dense, SumOrder order) {
+template <class Real>
+Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order) {
   return [=, x = block_of(dense.x, dense, a.shape().batch()),
           y = block_of(dense.y, dense, a.shape().batch()), plan = std::make_shared<ProductPlan<>>(),
           workspace = std::make_shared<Workspace<>>()] {
     spmm(Exec(), 1, Operand(a, dense.transposed ? Op::transpose : Op::none), x, 0, y,
-         {*plan, *workspace, order});
+         {order == SumOrder::any ? nullptr : plan.get(), *workspace, order});
   };
 }
 
-Run lacuna_sddmm(const Matrix& a, const DenseOperands& dense) {
+template <class Real>
+Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense) {
   return [=, x = block_of(dense.x, dense, a.shape().batch()),
           y = block_of(dense.y, dense, a.shape().batch())] {
     sddmm(Exec(), 1, y, transposed(x), 0, a);
   };
 }
+
+template Run lacuna_product(const Matrix&, const DenseOperands<float>&, SumOrder);
+template Run lacuna_product(const CsrMatrix<double>&, const DenseOperands<double>&, SumOrder);
+template Run lacuna_sddmm(const Matrix&, const DenseOperands<float>&);
+template Run lacuna_sddmm(const CsrMatrix<double>&, const DenseOperands<double>&);
 
 }  // namespace lacuna::bench

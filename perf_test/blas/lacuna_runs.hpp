@@ -10,9 +10,11 @@
 
 namespace lacuna::bench {
 
-/// With a kept plan.
-Run lacuna_product(const Matrix& a, const DenseOperands& dense, SumOrder order);
-Run lacuna_sddmm(const Matrix& a, const DenseOperands& dense);
+/// With a kept plan, but for `SumOrder::any`, whose atomics are for calls without one.
+template <class Real>
+Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order);
+template <class Real>
+Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense);
 
 /// One shot, or after the first call only the values.
 SparseRun lacuna_sparse(SparseOperator op, const Matrix& a, const Matrix& b, bool planned,

@@ -30,12 +30,14 @@ struct RandomWord {
 };
 
 /// Anything that is not an integer becomes a number that no right result has.
-KOKKOS_INLINE_FUNCTION Word word_of(float value) {
-  const bool in_range = value > -1e9F && value < 1e9F;
+template <class Real>
+KOKKOS_INLINE_FUNCTION Word word_of(Real value) {
+  const bool in_range = value > -Real{1e9} && value < Real{1e9};
   const auto whole = in_range ? static_cast<std::int64_t>(value) : 0;
-  return static_cast<float>(whole) == value ? Word(whole) : Word{0x5bd1e995} << 20;
+  return static_cast<Real>(whole) == value ? Word(whole) : Word{0x5bd1e995} << 20;
 }
 
+template <class Real>
 struct AddWeightedEntry {
   KOKKOS_FUNCTION void operator()(std::int64_t row, Entry entry) const {
     const std::int64_t column = row / member_rows * member_cols + columns[entry.index];
@@ -43,7 +45,7 @@ struct AddWeightedEntry {
                        word_of(values[entry.index]) * from[transposed ? row : column]);
   }
   const int* columns;
-  const float* values;
+  const Real* values;
   const Word* from;
   Word* to;
   bool transposed;
@@ -51,8 +53,9 @@ struct AddWeightedEntry {
   std::int64_t member_cols;
 };
 
+template <class Real>
 struct Block {
-  KOKKOS_FUNCTION float operator()(std::int64_t row, int feature) const {
+  KOKKOS_FUNCTION Real operator()(std::int64_t row, int feature) const {
     return data[column_major ? feature * rows + row : row * width + feature];
   }
   KOKKOS_FUNCTION Word operator()(std::int64_t row) const {
@@ -60,7 +63,7 @@ struct Block {
     for (int f = 0; f < width; ++f) sum += word_of((*this)(row, f)) * RandomWord{1}(f);
     return sum;
   }
-  const float* data;
+  const Real* data;
   std::int64_t rows;
   int width;
   bool column_major;
@@ -71,16 +74,17 @@ struct Weighted {
   const Word* words;
 };
 
+template <class Real>
 struct MarkWrongDot {
   KOKKOS_FUNCTION void operator()(std::int64_t row, Entry entry) const {
-    float dot = 0;
+    Real dot = 0;
     for (int f = 0; f < left.width; ++f) dot += left(row, f) * right(columns[entry.index], f);
     if (dot != values[entry.index]) *wrong = 1;
   }
-  Block left;
-  Block right;
+  Block<Real> left;
+  Block<Real> right;
   const int* columns;
-  const float* values;
+  const Real* values;
   Word* wrong;
 };
 
@@ -91,18 +95,20 @@ Array<T> generated(std::int64_t count, const ValueAt& value_at) {
   return array;
 }
 
-CsrPattern<> pattern_of(const RawMatrix& a) {
+template <class Real>
+CsrPattern<> pattern_of(const RawMatrixOf<Real>& a) {
   return {Exec(), Shape(a.rows, a.cols), a.offsets, a.columns};
 }
 
-Array<Word> times(const RawMatrix& a, const Array<Word>& x, bool transposed = false,
+template <class Real>
+Array<Word> times(const RawMatrixOf<Real>& a, const Array<Word>& x, bool transposed = false,
                   std::int64_t batch = 1) {
   auto y = generated<Word>(transposed ? a.cols : a.rows, detail::Constant<Word>{0});
   const auto pattern = pattern_of(a);
   experimental::for_each_entry(
       Exec(), "bench::check", experimental::rows_of(pattern),
-      AddWeightedEntry{a.columns.data(), a.values.data(), x.data(), y.data(), transposed,
-                       a.rows / batch, a.cols / batch});
+      AddWeightedEntry<Real>{a.columns.data(), a.values.data(), x.data(), y.data(), transposed,
+                             a.rows / batch, a.cols / batch});
   Exec().fence();
   return y;
 }
@@ -112,50 +118,63 @@ Word checksum(const Array<Word>& words) {
                                         experimental::Sum<Word>{}, Weighted{words.data()});
 }
 
-Block block(const DenseOperands& dense, const Array<float>& data) {
+template <class Real>
+Block<Real> block(const DenseOperands<Real>& dense, const Array<Real>& data) {
   return {data.data(), detail::extent_of(data) / dense.width, dense.width, dense.column_major};
 }
 
-Array<Word> row_sums(const Block& dense) { return generated<Word>(dense.rows, dense); }
+template <class Real>
+Array<Word> row_sums(const Block<Real>& dense) {
+  return generated<Word>(dense.rows, dense);
+}
 
-double bytes_of(const RawMatrix& a) { return bench::bytes_of(a.offsets, a.columns, a.values); }
+template <class Real>
+double bytes_of(const RawMatrixOf<Real>& a) {
+  return bench::bytes_of(a.offsets, a.columns, a.values);
+}
 
 }  // namespace checks
 
 using namespace checks;
 
-Matrix with_integer_values(const CsrPattern<>& pattern, int seed) {
-  return {pattern, generated<float>(pattern.nnz(), SmallInteger{static_cast<std::uint64_t>(seed)})};
+template <class Real>
+CsrMatrix<Real> with_integer_values(const CsrPattern<>& pattern, int seed) {
+  return {pattern, generated<Real>(pattern.nnz(), SmallInteger{static_cast<std::uint64_t>(seed)})};
 }
 
-RawMatrix raw_form(const Matrix& a) {
+template <class Real>
+RawMatrixOf<Real> raw_form(const CsrMatrix<Real>& a) {
   const auto pattern = detail::block_diagonal_pattern(Exec(), "bench", a.pattern(), 1);
   return {static_cast<int>(pattern.shape().rows()), static_cast<int>(pattern.shape().cols()),
           pattern.offsets(), pattern.columns(), a.values()};
 }
 
-DenseOperands dense_operands(const RawMatrix& a, int width, bool transposed, bool column_major) {
-  DenseOperands dense{width, transposed, column_major, {}, {}};
-  dense.x = generated<float>(std::int64_t{dense.x_rows(a)} * width, SmallInteger{7});
-  dense.y = generated<float>(std::int64_t{dense.y_rows(a)} * width, SmallInteger{8});
+template <class Real>
+DenseOperands<Real> dense_operands(const RawMatrixOf<Real>& a, int width, bool transposed,
+                                   bool column_major) {
+  DenseOperands<Real> dense{width, transposed, column_major, {}, {}};
+  dense.x = generated<Real>(std::int64_t{dense.x_rows(a)} * width, SmallInteger{7});
+  dense.y = generated<Real>(std::int64_t{dense.y_rows(a)} * width, SmallInteger{8});
   return dense;
 }
 
-Job product_job(const RawMatrix& a, const DenseOperands& dense, const Run& run) {
+template <class Real>
+Job product_job(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense, const Run& run) {
   return {checks::bytes_of(a) + bytes_of(dense.x, dense.y), static_cast<double>(a.nnz()), run, [=] {
             return checksum(row_sums(block(dense, dense.y))) ==
                    checksum(times(a, row_sums(block(dense, dense.x)), dense.transposed));
           }};
 }
 
-Job sddmm_job(const RawMatrix& a, const DenseOperands& dense, const Run& run) {
+template <class Real>
+Job sddmm_job(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense, const Run& run) {
   return {checks::bytes_of(a) + bytes_of(dense.x, dense.y), static_cast<double>(a.nnz()), run, [=] {
             const auto wrong = generated<Word>(1, detail::Constant<Word>{0});
             const auto pattern = pattern_of(a);
             experimental::for_each_entry(
                 Exec(), "bench::check", experimental::rows_of(pattern),
-                MarkWrongDot{block(dense, dense.y), block(dense, dense.x), a.columns.data(),
-                             a.values.data(), wrong.data()});
+                MarkWrongDot<Real>{block(dense, dense.y), block(dense, dense.x), a.columns.data(),
+                                   a.values.data(), wrong.data()});
             return to_host(wrong)[0] == 0;
           }};
 }
@@ -181,5 +200,17 @@ Job sparse_job(SparseOperator op, const RawMatrix& a, const RawMatrix& b, const 
   return {inputs + checks::bytes_of(like), static_cast<double>(like.nnz()), replace_result,
           is_right, checks::bytes_of(like)};
 }
+
+template CsrMatrix<float> with_integer_values(const CsrPattern<>&, int);
+template RawMatrixOf<float> raw_form(const CsrMatrix<float>&);
+template DenseOperands<float> dense_operands(const RawMatrixOf<float>&, int, bool, bool);
+template Job product_job(const RawMatrixOf<float>&, const DenseOperands<float>&, const Run&);
+template Job sddmm_job(const RawMatrixOf<float>&, const DenseOperands<float>&, const Run&);
+
+template CsrMatrix<double> with_integer_values(const CsrPattern<>&, int);
+template RawMatrixOf<double> raw_form(const CsrMatrix<double>&);
+template DenseOperands<double> dense_operands(const RawMatrixOf<double>&, int, bool, bool);
+template Job product_job(const RawMatrixOf<double>&, const DenseOperands<double>&, const Run&);
+template Job sddmm_job(const RawMatrixOf<double>&, const DenseOperands<double>&, const Run&);
 
 }  // namespace lacuna::bench

@@ -12,15 +12,21 @@
 namespace lacuna::bench {
 
 /// The same pattern, with values from -4 to 4, but never 0.
-Matrix with_integer_values(const CsrPattern<>& pattern, int seed);
+template <class Real>
+CsrMatrix<Real> with_integer_values(const CsrPattern<>& pattern, int seed);
 
 /// In block-diagonal form, sharing the values.
-RawMatrix raw_form(const Matrix& a);
+template <class Real>
+RawMatrixOf<Real> raw_form(const CsrMatrix<Real>& a);
 
-DenseOperands dense_operands(const RawMatrix& a, int width, bool transposed, bool column_major);
+template <class Real>
+DenseOperands<Real> dense_operands(const RawMatrixOf<Real>& a, int width, bool transposed,
+                                   bool column_major);
 
-Job product_job(const RawMatrix& a, const DenseOperands& dense, const Run& run);
-Job sddmm_job(const RawMatrix& a, const DenseOperands& dense, const Run& run);
+template <class Real>
+Job product_job(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense, const Run& run);
+template <class Real>
+Job sddmm_job(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense, const Run& run);
 
 enum class SparseOperator { transpose, add, spgemm };
 

@@ -38,49 +38,56 @@ struct DenseForm {
   bool column_major;
 };
 
+template <class Real>
+using DenseJob = Job (*)(const RawMatrixOf<Real>&, const DenseOperands<Real>&, const Run&);
+
 /// `make(matrix, its raw form, dense operands)` gives the run.
-template <class Make>
-Prepare on_dense(DenseForm form, Job (*job)(const RawMatrix&, const DenseOperands&, const Run&),
-                 Make make) {
+template <class Real, class Make>
+Prepare on_dense(DenseForm form, DenseJob<Real> job, Make make) {
   return [=](const Matrix& matrix) {
-    const Matrix a = with_integer_values(matrix.pattern(), 1);
-    const RawMatrix raw = raw_form(a);
-    const DenseOperands dense = dense_operands(raw, form.width, form.transposed, form.column_major);
+    const auto a = with_integer_values<Real>(matrix.pattern(), 1);
+    const auto raw = raw_form(a);
+    const auto dense = dense_operands(raw, form.width, form.transposed, form.column_major);
     return job(raw, dense, make(a, raw, dense));
   };
 }
 
+/// Adds each peer that has the operator `which`.
+template <class Real, class Operator>
+void add_peers(std::vector<Entrant>& entrants, DenseForm form, DenseJob<Real> job,
+               Operator DenseOperators<Real>::*which) {
+  for (const Peer& peer : peers()) {
+    const Operator make = std::get<DenseOperators<Real>>(peer.dense).*which;
+    if (!make) continue;
+    entrants.push_back({peer.name, on_dense(form, job, [=](const auto& /*a*/, const auto&... raw) {
+                          return make(raw...);
+                        })});
+  }
+}
+
+template <class Real = float>
 std::vector<Entrant> product_entrants(DenseForm form) {
   const auto lacuna = [=](SumOrder order) {
-    return on_dense(form, product_job,
-                    [=](const Matrix& a, const RawMatrix& /*raw*/, const DenseOperands& dense) {
-                      return lacuna_product(a, dense, order);
-                    });
+    return on_dense<Real>(form, product_job<Real>,
+                          [=](const auto& a, const auto& /*raw*/, const auto& dense) {
+                            return lacuna_product(a, dense, order);
+                          });
   };
   std::vector<Entrant> entrants{{"lacuna", lacuna(SumOrder::usual)}};
   if (on_gpu && form.transposed && form.width == 1)
     entrants.push_back({"lacuna_any_order", lacuna(SumOrder::any)});
-  for (const Peer& peer : peers()) {
-    entrants.push_back(
-        {peer.name, on_dense(form, product_job, [=](const Matrix& /*a*/, const auto&... operands) {
-           return peer.product(operands...);
-         })});
-  }
+  add_peers<Real>(entrants, form, product_job<Real>, &DenseOperators<Real>::product);
   return entrants;
 }
 
+template <class Real = float>
 std::vector<Entrant> sddmm_entrants(DenseForm form) {
   std::vector<Entrant> entrants{
-      {"lacuna", on_dense(form, sddmm_job,
-                          [](const Matrix& a, const RawMatrix& /*raw*/,
-                             const DenseOperands& dense) { return lacuna_sddmm(a, dense); })}};
-  for (const Peer& peer : peers()) {
-    if (!peer.sddmm) continue;
-    entrants.push_back(
-        {peer.name, on_dense(form, sddmm_job, [=](const Matrix& /*a*/, const auto&... operands) {
-           return peer.sddmm(operands...);
-         })});
-  }
+      {"lacuna", on_dense<Real>(form, sddmm_job<Real>,
+                                [](const auto& a, const auto& /*raw*/, const auto& dense) {
+                                  return lacuna_sddmm(a, dense);
+                                })}};
+  add_peers<Real>(entrants, form, sddmm_job<Real>, &DenseOperators<Real>::sddmm);
   return entrants;
 }
 
@@ -96,7 +103,7 @@ Matrix second_operand(SparseOperator op, const Matrix& a) {
 Prepare on_sparse(SparseOperator op, const std::optional<Peer>& peer, bool planned = false,
                   SumOrder order = SumOrder::usual) {
   return [=](const Matrix& matrix) {
-    const Matrix a = with_integer_values(matrix.pattern(), 1);
+    const Matrix a = with_integer_values<float>(matrix.pattern(), 1);
     const Matrix b = second_operand(op, a);
     const RawMatrix left = raw_form(a);
     const RawMatrix right = raw_form(b);
@@ -176,6 +183,9 @@ void add_blas_rows(Rows& rows, const Cases& cases, const Cases& to_square,
   add_rows(rows, "spmm_transposed", cases, product_entrants({width, true, false}));
   add_rows(rows, "spmm_7_columns", cases, product_entrants({7, false, false}));
   add_rows(rows, "sddmm", cases, sddmm_entrants({width, false, false}), small_batch);
+  add_rows(rows, "spmv_double", cases, product_entrants<double>({1, false, false}));
+  add_rows(rows, "spmm_double", cases, product_entrants<double>({width, false, false}));
+  add_rows(rows, "sddmm_double", cases, sddmm_entrants<double>({width, false, false}));
   add_rows(rows, "transpose", cases, sparse_entrants(SparseOperator::transpose), small_batch);
   add_rows(rows, "add", cases, sparse_entrants(SparseOperator::add), small_batch);
   add_rows(rows, "spgemm", to_square, sparse_entrants(SparseOperator::spgemm), small_batch);

@@ -3,6 +3,7 @@
 
 #include <lacuna/sparse/coo.hpp>
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -110,14 +111,15 @@ std::vector<std::string> generated_names() {
   return {"stencil", "uniform", "rmat", "arrow", "batch"};
 }
 
-Matrix generate_matrix(const std::string& name) {
+Matrix generate_matrix(const std::string& name, double size) {
   using namespace generators;
-  const Graph graph{on_gpu ? 22 : 20};
-  if (name == "stencil") return build(Stencil{on_gpu ? 128 : 80});
+  const auto rounded = [](double x) { return static_cast<int>(std::lround(x)); };
+  const Graph graph{(on_gpu ? 22 : 20) + rounded(std::log2(size))};
+  if (name == "stencil") return build(Stencil{rounded((on_gpu ? 128 : 80) * std::cbrt(size))});
   if (name == "uniform") return build(Uniform{graph});
   if (name == "rmat") return build(Rmat{graph});
   if (name == "arrow") return build(Arrow{graph});
-  if (name == "batch") return generate_batch(on_gpu ? 100000 : 25000);
+  if (name == "batch") return generate_batch(rounded((on_gpu ? 100000 : 25000) * size));
   throw ArgumentError("no generated matrix is called " + name);
 }
 

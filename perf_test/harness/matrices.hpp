@@ -11,7 +11,8 @@ namespace lacuna::bench {
 std::vector<std::string> generated_names();
 
 /// One of those, with random values: at full size on a GPU, and about a quarter of it on a CPU.
-Matrix generate_matrix(const std::string& name);
+/// `size` multiplies the entries, to the nearest cube or power of two.
+Matrix generate_matrix(const std::string& name, double size = 1);
 
 /// A smaller one of the same kind, whose square fits in memory.
 Matrix generate_matrix_to_square(const std::string& name);
@@ -19,7 +20,10 @@ Matrix generate_matrix_to_square(const std::string& name);
 /// Members as in `batch`.
 Matrix generate_batch(int members);
 
-/// A Matrix Market file, in single precision. Complex values are replaced by their real parts.
+/// A matrix file, in single precision. Complex values are replaced by their real parts.
 Matrix load_matrix(const std::string& path);
+
+/// Copies of it, with about as many entries in all as `batch` has.
+Matrix load_batch(const std::string& path);
 
 }  // namespace lacuna::bench

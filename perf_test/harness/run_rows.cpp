@@ -4,6 +4,8 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <exception>
+#include <iostream>
 #include <string>
 
 namespace lacuna::bench {
@@ -14,15 +16,11 @@ class Runner {
  public:
   void run(const Row& row, benchmark::State& state) {
     if (current_ != &row) {
-      // The old job's memory goes before the new one's comes.
-      job_ = {};
-      job_ = row.prepare();
-      extra_bytes_ = std::max(peak_bytes(job_.run) - job_.result_bytes, 0.0);
-      is_right_ = job_.is_right();
-      all_right_ = all_right_ && is_right_;
+      fault_ = prepare(row);
+      all_right_ = all_right_ && fault_.empty();
       current_ = &row;
     }
-    if (!is_right_) return state.SkipWithError("wrong result");
+    if (!fault_.empty()) return state.SkipWithError(fault_.c_str());
 
     double total_ms = 0;
     while (state.KeepRunning()) {
@@ -38,16 +36,33 @@ class Runner {
   bool all_right() const { return all_right_; }
 
  private:
+  /// Returns what went wrong, if anything did: one row's fault should not end the others.
+  std::string prepare(const Row& row) {
+    try {
+      // The old job's memory goes before the new one's comes.
+      job_ = {};
+      job_ = row.prepare();
+      extra_bytes_ = std::max(peak_bytes(job_.run) - job_.result_bytes, 0.0);
+      return job_.is_right() ? "" : "wrong result";
+    } catch (const std::exception& error) {
+      return std::string("error: ") + error.what();
+    }
+  }
+
   const Row* current_ = nullptr;
   Job job_;
   double extra_bytes_ = 0;
-  bool is_right_ = false;
+  std::string fault_;
   bool all_right_ = true;
 };
 
 }  // namespace
 
 int run_rows(const Rows& rows, const std::string& build, int argc, char** argv) {
+  if (argc == 2 && argv[1] == std::string("--version")) {
+    std::cout << build << '\n';
+    return 0;
+  }
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
   benchmark::AddCustomContext("build", build);

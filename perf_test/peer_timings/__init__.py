@@ -1,16 +1,24 @@
-"""One module for each family of operators. Each has `compare(runner)`, which prints a table."""
+"""PyTorch and SciPy, on the benchmark's inputs. Each family of operators has a module, whose
+`timings(timer, rows)` yields a name and a time for each of its peers' rows."""
 
-import os
 import sys
+import warnings
+from importlib import import_module
 
-# These come before PyTorch is imported. Lacuna asks for huge pages, so PyTorch gets them too.
-os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-# Otherwise Kokkos warns on standard output, in the midst of the benchmark's JSON.
-os.environ.setdefault("KOKKOS_DISABLE_WARNINGS", "1")
-_CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+from figures.results import Row, Rows, rounded
+
+PEERS = {"torch": "PyTorch", "torch_geometric": "PyG", "scipy": "SciPy"}
 
 
-def restore_cores() -> None:
-    """With OMP_PROC_BIND, PyTorch pins this process to one core, which a child would inherit."""
-    if sys.platform == "linux":
-        os.sched_setaffinity(0, _CORES)
+def time_family(name: str, ours: Rows, on_gpu: bool) -> tuple[Rows, list[str]]:
+    """The peers' rows, and their versions."""
+    from peer_timings.timer import Timer
+
+    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+    timings = import_module(f"peer_timings.{name}").timings(Timer(on_gpu), ours)
+    rows = {row: Row(rounded(ms)) for row, ms in timings}
+    return rows, [
+        f"{title} {sys.modules[module].__version__.partition('+')[0]}"
+        for module, title in PEERS.items()
+        if module in sys.modules
+    ]

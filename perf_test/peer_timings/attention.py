@@ -1,15 +1,15 @@
 """Attention, beside PyTorch's chain of SDDMM, a row softmax and SpMM."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from typing import TypeAlias
 
 import torch
+from figures.results import Rows
 
 from peer_timings import matrices
-from peer_timings.runner import Runner
+from peer_timings.timer import Timer, Timings
 
 WIDTH = 64
 SCALE = WIDTH**-0.5
@@ -21,10 +21,10 @@ class Chain:
 
     def __init__(self, pattern: torch.Tensor) -> None:
         self.rows = pattern.indices()[0]
-        self.pattern = narrow(pattern.to_sparse_csr())
+        self.pattern = matrices.narrow(pattern.to_sparse_csr())
         self.offsets = self.pattern.crow_indices().long()
         self.order = torch.argsort(pattern.indices()[1], stable=True)
-        self.transposed = narrow(pattern.t().coalesce().to_sparse_csr())
+        self.transposed = matrices.narrow(pattern.t().coalesce().to_sparse_csr())
         self.q, self.k, self.v, self.dout = torch.rand(4, pattern.shape[0], WIDTH) * 2 - 1
 
     def sample(self, left: torch.Tensor, right: torch.Tensor, scale: float) -> Values:
@@ -67,43 +67,22 @@ class Chain:
         multiply(self.transposed, dscores[self.order], self.q)
 
 
-def narrow(a: torch.Tensor) -> torch.Tensor:
-    return torch.sparse_csr_tensor(
-        a.crow_indices().int(), a.col_indices().int(), a.values(), a.shape
-    )
-
-
 def multiply(pattern: torch.Tensor, values: Values, dense: torch.Tensor) -> torch.Tensor:
     arrays = pattern.crow_indices(), pattern.col_indices(), values
     return torch.sparse_csr_tensor(*arrays, pattern.shape) @ dense
 
 
-def best_times(runner: Runner, chain: Chain) -> tuple[float, float]:
+def passes(timer: Timer, name: str, chain: Chain) -> Timings:
     """Of the ways to total a row, the fastest for each pass."""
     softmaxes = chain.softmaxes()
+    forwards = (partial(chain.forward, softmax) for softmax in softmaxes)
+    yield f"attention/{name}/pytorch", timer.best_ms(*forwards)
     p = chain.forward(softmaxes[0])
-    return (
-        min(runner.median_ms(partial(chain.forward, softmax)) for softmax in softmaxes),
-        min(
-            runner.median_ms(partial(chain.backward, p, row_total))
-            for row_total in (chain.by_scatter, chain.by_segment)
-        ),
-    )
+    backwards = (partial(chain.backward, p, how) for how in (chain.by_scatter, chain.by_segment))
+    yield f"attention_grad/{name}/pytorch", timer.best_ms(*backwards)
 
 
-def compare(runner: Runner) -> None:
-    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-    names = ["stencil", "uniform", "rmat"]
-    rows = runner.rows(f"attention(_grad)?/({'|'.join(names)})/lacuna")
-    print(f"ms at width {WIDTH}")
-    print(f"{'':24} {'floor':>8} {'lacuna':>8} {'pytorch':>9} {'speed-up':>9}")
-    for name in names:
-        chain = Chain(matrices.generate(name, runner.scale, rows[f"attention/{name}/lacuna"]))
-        for op, theirs in zip(
-            ("attention", "attention_grad"), best_times(runner, chain), strict=True
-        ):
-            ours = rows[f"{op}/{name}/lacuna"]
-            print(
-                f"{op + '/' + name:24} {ours.floor_ms:8.3f} {ours.ms:8.3f}"
-                f" {theirs:9.2f} {theirs / ours.ms:9.2f}"
-            )
+def timings(timer: Timer, rows: Rows) -> Timings:
+    for name in matrices.NAMES:
+        pattern = matrices.generate(name, timer.scale, rows[f"attention/{name}/lacuna"])
+        yield from passes(timer, name, Chain(pattern))

@@ -1,15 +1,12 @@
 """The sparse BLAS, beside PyTorch and, on a CPU, SciPy."""
 
-import warnings
-from collections.abc import Callable
-
 import torch
+from figures.results import Rows
 
 from peer_timings import matrices
-from peer_timings.runner import Runner
+from peer_timings.timer import Calls, Timer, Timings
 
 WIDTH = 64
-Calls = dict[str, Callable[[], object]]
 
 
 def pytorch_calls(a: torch.Tensor) -> Calls:
@@ -43,24 +40,11 @@ def scipy_calls(a: torch.Tensor) -> Calls:
     }
 
 
-def compare(runner: Runner) -> None:
-    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-    rows = runner.rows("(spmv|spmm|sddmm|transpose|add)/rmat/lacuna")
-    wide = matrices.generate("rmat", runner.scale, rows["spmv/rmat/lacuna"]).to_sparse_csr()
-    a = torch.sparse_csr_tensor(
-        wide.crow_indices().int(), wide.col_indices().int(), wide.values(), wide.shape
-    )
-    peers = {"pytorch": pytorch_calls(a)}
-    if not runner.on_gpu:
-        peers["scipy"] = scipy_calls(a)
-
-    print("ms on rmat; Lacuna and PyTorch write dense products into existing outputs")
-    print(f"{'':10} {'floor':>8} {'lacuna':>8}", *(f"{name:>9}" for name in peers), " speed-up")
-    for op in peers["pytorch"]:
-        ours = rows[f"{op}/rmat/lacuna"]
-        times = [runner.median_ms(calls[op]) if op in calls else None for calls in peers.values()]
-        print(
-            f"{op:10} {ours.floor_ms:8.3f} {ours.ms:8.3f}",
-            *(f"{'':9}" if ms is None else f"{ms:9.2f}" for ms in times),
-            f"{min(ms for ms in times if ms is not None) / ours.ms:9.1f}",
-        )
+def timings(timer: Timer, rows: Rows) -> Timings:
+    peers = {"pytorch": pytorch_calls} | ({} if timer.on_gpu else {"scipy": scipy_calls})
+    for name in matrices.NAMES:
+        pattern = matrices.generate(name, timer.scale, rows[f"spmv/{name}/lacuna"])
+        a = matrices.narrow(pattern.to_sparse_csr())
+        for peer, calls_on in peers.items():
+            for op, work in calls_on(a).items():
+                yield f"{op}/{name}/{peer}", timer.median_ms(work)

@@ -3,8 +3,7 @@
 import sys
 
 import torch
-
-from peer_timings.runner import Row
+from figures.results import Row
 
 Coordinates = tuple[torch.Tensor, torch.Tensor]
 
@@ -50,14 +49,29 @@ def stencil(scale: int) -> Coordinates:
     return rows[inside], (neighbours * steps).sum(-1)[inside]
 
 
+def arrow(scale: int) -> Coordinates:
+    every = torch.arange(1 << scale)
+    return torch.cat((0 * every, every, every)), torch.cat((every, 0 * every, every))
+
+
+NAMES = {"stencil": stencil, "uniform": uniform, "rmat": rmat, "arrow": arrow}
+
+
 def generate(name: str, scale: int, ours: Row) -> torch.Tensor:
     """A coalesced COO matrix of random values, on the pattern that `ours` ran on."""
-    rows, columns = {"stencil": stencil, "uniform": uniform, "rmat": rmat}[name](scale)
+    rows, columns = NAMES[name](scale)
     order = int(rows.max()) + 1 if name == "stencil" else 1 << scale
     torch.sparse.check_sparse_tensor_invariants.disable()
     matrix = torch.sparse_coo_tensor(
         torch.stack((rows, columns)), torch.randn(len(rows)), (order, order)
     ).coalesce()
     if matrix.values().numel() != ours.entries:
-        sys.exit("peers.py: the generators here and in harness/generate.cpp have drifted apart")
+        sys.exit("measure.py: the generators here and in harness/generate.cpp have drifted apart")
     return matrix
+
+
+def narrow(a: torch.Tensor) -> torch.Tensor:
+    """A CSR matrix with 32-bit indices, like Lacuna's."""
+    return torch.sparse_csr_tensor(
+        a.crow_indices().int(), a.col_indices().int(), a.values(), a.shape
+    )

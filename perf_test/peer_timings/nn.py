@@ -3,16 +3,14 @@
 import ctypes
 import re
 import sys
-from collections.abc import Callable
 
 import torch
+from figures.results import Rows
 
-from peer_timings.runner import Runner
+from peer_timings.timer import Calls, Timer, Timings, Work
 
 CASE = re.compile(r"(\d+)x(\d+)x(\d+)(?:_k(\d+)s(\d+)d(\d+)m(\d+))?_(nchw|nhwc|left)_(\w+)")
 TYPES = {"half": torch.float16, "float": torch.float32, "double": torch.float64}
-
-Calls = dict[str, Callable[[], object]]
 
 
 def reuse_host_buffers() -> None:
@@ -66,26 +64,19 @@ def calls_for(case: str) -> Calls:
     return depthwise_calls(x, memory, window) if window else bias_calls(x)
 
 
-def best_ms(runner: Runner, work: Callable[[], object]) -> float:
+def best_ms(timer: Timer, work: Work) -> float:
     """On a GPU, the faster of cuDNN's best algorithm and PyTorch's own kernel."""
     times = []
-    for has_cudnn in (False, True) if runner.on_gpu else (True,):
+    for has_cudnn in (False, True) if timer.on_gpu else (True,):
         torch.backends.cudnn.enabled = has_cudnn
-        times.append(runner.median_ms(work))
+        times.append(timer.median_ms(work))
     return min(times)
 
 
-def compare(runner: Runner) -> None:
-    rows = runner.rows("(bias|depthwise)[a-z_]*/.*/lacuna")
+def timings(timer: Timer, rows: Rows) -> Timings:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False
     reuse_host_buffers()
-    print("ms: bias_add, bias_grad; or the convolution, its input gradient, its filter gradient")
-    print(f"{'':32}" + f" | {'floor':>6} {'lacuna':>7} {'pytorch':>7} {'ratio':>5}" * 3)
     for case in dict.fromkeys(name.split("/")[1] for name in rows):
-        line = f"{case:32}"
         for op, work in calls_for(case).items():
-            ours = rows[f"{op}/{case}/lacuna"]
-            theirs = best_ms(runner, work)
-            line += f" | {ours.floor_ms:6.3f} {ours.ms:7.3f} {theirs:7.3f} {theirs / ours.ms:5.2f}"
-        print(line, flush=True)
+            yield f"{op}/{case}/pytorch", best_ms(timer, work)

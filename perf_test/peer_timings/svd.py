@@ -3,26 +3,25 @@
 from functools import partial
 
 import torch
+from figures.results import Rows
 
-from peer_timings.runner import Runner
+from peer_timings.timer import Timer, Timings
 
 # PyTorch has no batched kernel for larger matrices on a GPU, and takes seconds over them.
 LARGEST_GPU_BATCHED_SIDE = 32
 
 
-def compare(runner: Runner) -> None:
-    rows = runner.rows("(svd|singular_values)/.*/lacuna_layout_right")
-    print("ms; PyTorch's time includes allocating its results")
-    print(f"{'':40} {'lacuna':>9} {'pytorch':>9} {'speed-up':>8}")
-    for name, ours in rows.items():
-        operator, case, _ = name.split("/")
+def timings(timer: Timer, rows: Rows) -> Timings:
+    for name in rows:
+        operator, case, implementation = name.split("/")
         precision, extents = case.split("_")
         batch, m, n = (int(extent) for extent in extents.split("x"))
-        if runner.on_gpu and batch > 1 and m > LARGEST_GPU_BATCHED_SIDE:
+        is_too_slow = timer.on_gpu and batch > 1 and m > LARGEST_GPU_BATCHED_SIDE
+        if implementation != "lacuna" or is_too_slow:
             continue
         a = torch.rand(batch, m, n, dtype=getattr(torch, precision)) * 8 - 4
         if operator == "svd":
-            theirs = runner.median_ms(partial(torch.linalg.svd, a, full_matrices=False))
+            work = partial(torch.linalg.svd, a, full_matrices=False)
         else:
-            theirs = runner.median_ms(partial(torch.linalg.svdvals, a))
-        print(f"{operator + '/' + case:40} {ours.ms:9.3f} {theirs:9.3f} {theirs / ours.ms:8.1f}")
+            work = partial(torch.linalg.svdvals, a)
+        yield f"{operator}/{case}/pytorch", timer.median_ms(work)

@@ -1,0 +1,1 @@
+"""From the benchmark's rows to the tables and the chart of the docs."""

@@ -1,0 +1,89 @@
+"""The parts of a measurement: which rows each runs, and beside what."""
+
+import multiprocessing
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from peer_timings import time_family
+
+from figures.bench import Bench, cores
+from figures.results import Part
+
+FAMILIES = {
+    "sparse": r"softmax\w*|scale\w*|\w*coo\w*|reduce_rows|entries_per_member|sort_by_key",
+    "attention": r"attention\w*",
+    "blas": r"spmv\w*|spmm\w*|sddmm\w*|transpose|add|spgemm",
+    "index": r"gather_nd|scatter_nd\w*|slice_sum|slice_\w+_grad|tril_indices",
+    "tridiagonal": r"tridiagonal_\w+",
+    "svd": "svd|singular_values",
+    "nn": r"bias_\w+|depthwise\w*",
+}
+NAMES = [*FAMILIES, "files", "growth", "portable", "threads"]
+
+
+def family(bench: Bench, name: str) -> Part:
+    part = bench.run(f"({FAMILIES[name]})/.*")
+    # LAPACK and cuSPARSE, which the benchmark calls itself, are its only peers.
+    if name == "tridiagonal":
+        return part
+    # In a process of its own, so that PyTorch's memory and threads are gone before the next part.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        rows, part.peers = pool.submit(time_family, name, part.rows, bench.on_gpu).result()
+    part.rows |= rows
+    return part
+
+
+def files(bench: Bench, paths: list[Path]) -> Part:
+    return bench.run(
+        "(softmax|attention|attention_grad|spmv|spmm|sddmm|transpose|add)/[^/]*/"
+        "(?!lacuna_(values|portable|allocating)).*",
+        [f"--{flag}={path}" for flag in ("matrix", "batch") for path in paths],
+    )
+
+
+def growth(bench: Bench) -> Part:
+    return bench.run(
+        "(softmax|attention_16|attention_grad_16|spmv|spmv_transposed|spmm|sddmm|transpose|add)/"
+        r"(stencil|rmat)_x\d+/lacuna",
+        ["--size=1", "--size=10"],
+    )
+
+
+def portable_schedule(bench: Bench) -> Part:
+    return bench.run(
+        "(attention|attention_grad|spmv|spmv_transposed|spmm|sddmm|transpose|add|spgemm)/"
+        "(?!batch_of)[^/]*/lacuna"
+    )
+
+
+def threads(bench: Bench) -> Part:
+    """A row's implementation becomes its number of threads."""
+    pattern = (
+        "((softmax|attention|attention_grad|spmv|spmm|sddmm|transpose|add|spgemm|slice_sum)/rmat"
+        "|(gather|scatter)_nd/slice64|tridiagonal_solve/(one_system|contiguous_32)"
+        "|svd/float_1000x32x32|depthwise/32x144x56_k3s1d1m1_nchw_float)/lacuna"
+    )
+    every = Part(0, {})
+    for count in (1 << power for power in range(cores().bit_length())):
+        part = bench.run(pattern, threads=count)
+        every.copy_gb_per_s = part.copy_gb_per_s
+        every.rows |= {
+            f"{name.removesuffix('lacuna')}{count}": row for name, row in part.rows.items()
+        }
+    return every
+
+
+def possible(
+    bench: Bench, paths: list[Path], portable: Bench | None
+) -> dict[str, Callable[[], Part]]:
+    found: dict[str, Callable[[], Part]] = {name: partial(family, bench, name) for name in FAMILIES}
+    if paths:
+        found["files"] = partial(files, bench, paths)
+    found["growth"] = partial(growth, bench)
+    if portable:
+        found["portable"] = partial(portable_schedule, portable)
+    if not bench.on_gpu:
+        found["threads"] = partial(threads, bench)
+    return found

@@ -1,0 +1,148 @@
+"""Markdown tables of rows."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from figures.results import Row, Rows
+from figures.rivals import contests, hardest
+
+MATRICES = ["stencil", "uniform", "rmat", "arrow", "batch"]
+# A smaller gap is within the spread between runs.
+LEVEL = 0.9
+
+
+def markdown(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
+    """Without the lines and columns that are empty."""
+    body = [line for line in lines if any(line[1:])]
+    used = [k for k in range(len(header)) if any(line[k] for line in body)]
+    texts = ["| " + " | ".join(line[k] for k in used) + " |" for line in [header, *body]]
+    return "\n".join([texts[0], "|---" * len(used) + "|", *texts[1:]])
+
+
+def figure(number: float) -> str:
+    """Three digits, but no finer than a microsecond."""
+    decimals = 0 if number >= 100 else 1 if number >= 10 else 2 if number >= 1 else 3
+    return f"{number:,.{decimals}f}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}" if ratio >= 2 else f"{ratio:.2f}"
+
+
+def cell(row: Row | None, floor: bool = False, memory: bool = False) -> str:
+    if row is None:
+        return ""
+    text = figure(row.ms)
+    if floor:
+        text += f" ({row.ms / row.floor_ms:.1f})"
+    if memory and row.extra_mb >= 1:
+        text += f" [{row.extra_mb:,.0f}]"
+    return text
+
+
+def distinct(rows: Rows, field: int, pattern: str) -> list[str]:
+    """The operators (0), cases (1) or implementations (2) of the rows that match, in order."""
+    names = (name for name in rows if re.fullmatch(pattern, name))
+    return list(dict.fromkeys(name.split("/")[field] for name in names))
+
+
+def code(name: str) -> str:
+    """A file's name may be very long."""
+    if len(name) > 40:
+        name = "_".join(name.split("_")[:2]) + ("_batch" if name.endswith("_batch") else "")
+    return f"`{name}`"
+
+
+def by_matrix(rows: Rows, operators: str, memory: bool = False) -> str:
+    """A line for each operator, then for each of its other implementations."""
+    any_matrix = f"({'|'.join(MATRICES)})"
+    lines = []
+    for op in distinct(rows, 0, f"({operators})/{any_matrix}/.*"):
+        names = distinct(rows, 2, f"{op}/{any_matrix}/.*")
+        for name in sorted(names, key=lambda name: not name.startswith("lacuna")):
+            leads = name == names[0]
+            title = code(name) if not leads else f"**`{op}`**"
+            if leads and name != "lacuna":
+                title += f", {code(name)}"
+            found = (rows.get(f"{op}/{matrix}/{name}") for matrix in MATRICES)
+            lines.append([title, *(cell(row, leads, memory) for row in found)])
+    return markdown(["row", *MATRICES], lines)
+
+
+def by_implementation(rows: Rows, pattern: str) -> str:
+    """A line for each `operator/case` that matches. Lacuna's forms lose their prefix."""
+    names = distinct(rows, 2, f"({pattern})/.*")
+    names.sort(key=lambda name: not name.startswith("lacuna"))
+    is_one_operator = len(distinct(rows, 0, f"({pattern})/.*")) == 1
+    lines = []
+    for stem in dict.fromkeys(name.rpartition("/")[0] for name in rows):
+        if re.fullmatch(pattern, stem):
+            title = stem.partition("/")[2] if is_one_operator else stem
+            cells = (cell(rows.get(f"{stem}/{name}"), name == "lacuna") for name in names)
+            lines.append([f"`{title}`", *cells])
+    return markdown(["case", *(code(name.replace("lacuna_", "_")) for name in names)], lines)
+
+
+def beside_best(rows: Rows, operators: Sequence[str], floor: bool = False) -> str:
+    """A line for each case: Lacuna's time, then that of the fastest peer."""
+    best = hardest(rows)
+
+    def pair(op: str, case: str) -> str:
+        ours = cell(rows.get(f"{op}/{case}/lacuna"), floor)
+        return f"{ours} / {figure(best[op, case].theirs_ms)}" if (op, case) in best else ours
+
+    cases = distinct(rows, 1, f"({'|'.join(operators)})/.*")
+    lines = ([code(case), *(pair(op, case) for op in operators)] for case in cases)
+    return markdown(["case", *map(code, operators)], lines)
+
+
+def headlines(rows: Rows, peers: dict[str, str], matrices: dict[str, str]) -> str:
+    """`peers` has an implementation for each operator, and `matrices` a title for each."""
+    found = {(each.operator, each.case, each.peer): each for each in contests(rows)}
+
+    def pair(op: str, matrix: str) -> str:
+        contest = found[op, matrix, peers[op]]
+        return f"{figure(contest.ours_ms)} / {figure(contest.theirs_ms)}"
+
+    titles = {"pytorch": "PyTorch", "cusparse": "cuSPARSE"}
+    lines = ([code(op), titles[peers[op]], *(pair(op, m) for m in matrices)] for op in peers)
+    return markdown(["operator", "beside", *matrices.values()], lines)
+
+
+def losses(rows: Rows) -> str:
+    """Each operator's cases in which a peer is clearly faster."""
+    best = hardest(rows).values()
+    lines = []
+    for op in dict.fromkeys(contest.operator for contest in best):
+        own = [contest for contest in best if contest.operator == op]
+        if lost := [contest for contest in own if contest.speed_up < LEVEL]:
+            worst = min(lost, key=lambda contest: contest.speed_up)
+            lead = f"{code(worst.peer)}, {times(1 / worst.speed_up)} times"
+            lines.append([code(op), f"{len(lost)} of {len(own)}", code(worst.case), lead])
+    return markdown(["operator", "cases lost", "the worst", "there"], lines)
+
+
+def growth(rows: Rows) -> str:
+    def factors(op: str, matrix: str) -> list[str]:
+        small, large = (rows[f"{op}/{matrix}_x{size}/lacuna"] for size in (1, 10))
+        memory = times(large.extra_mb / small.extra_mb) if small.extra_mb >= 1 else ""
+        return [f"{large.entries / small.entries:.1f}", f"{large.ms / small.ms:.1f}", memory]
+
+    matrices = ["stencil", "rmat"]
+    header = [title for matrix in matrices for title in (f"{matrix}: entries", "time", "scratch")]
+    lines = (
+        [code(op), *(text for matrix in matrices for text in factors(op, matrix))]
+        for op in distinct(rows, 0, ".*")
+    )
+    return markdown(["operator", *header], lines)
+
+
+def scaling(rows: Rows) -> str:
+    counts = distinct(rows, 2, ".*")[1:]
+    lines = []
+    for name, alone in rows.items():
+        if name.endswith("/1"):
+            stem = name.removesuffix("/1")
+            speed_ups = (f"{alone.ms / rows[f'{stem}/{count}'].ms:.1f}" for count in counts)
+            lines.append([f"`{stem}`", cell(alone), *speed_ups])
+    return markdown(["row", "1 thread", *counts], lines)

@@ -1,0 +1,25 @@
+#pragma once
+
+// The matrices that the command line asks for.
+
+#include <harness/cases.hpp>
+
+#include <optional>
+#include <vector>
+
+namespace lacuna::bench {
+
+struct Inputs {
+  Cases matrices;
+  /// For spgemm.
+  Cases to_square;
+  /// Also timed as a loop over its members.
+  std::optional<Case> small_batch;
+  /// Whether no flag chose them. Only then do the operators without a matrix run.
+  bool are_usual = false;
+};
+
+/// Takes `--matrix FILE`, `--batch FILE` and `--size FACTOR` out of the arguments.
+Inputs take_inputs(std::vector<char*>& arguments);
+
+}  // namespace lacuna::bench

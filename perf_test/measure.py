@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Runs lacuna_bench, then PyTorch and SciPy on the same inputs, and keeps the times as JSON."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from figures import parts
+from figures.bench import Bench
+from figures.results import Results
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bench", type=Path, help="build/<backend>/bin/lacuna_bench")
+    parser.add_argument("results", type=Path, help="the parts that do not run stay in this file")
+    parser.add_argument(
+        "--parts",
+        nargs="+",
+        choices=parts.NAMES,
+        metavar="PART",
+        help=f"of {', '.join(parts.NAMES)}; by default all that the other arguments allow",
+    )
+    parser.add_argument("--files", nargs="+", type=Path, default=[], metavar="MATRIX_FILE")
+    parser.add_argument(
+        "--portable", type=Path, metavar="BENCH", help="a build with LACUNA_ENABLE_CUB=OFF"
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    # For both sides alike. Lacuna asks for huge pages, so PyTorch gets them too.
+    os.environ.setdefault("OMP_PROC_BIND", "spread")
+    os.environ.setdefault("OMP_PLACES", "threads")
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    for path in filter(None, [arguments.bench, arguments.portable, *arguments.files]):
+        if not path.is_file():
+            sys.exit(f"measure.py: there is no file {path}")
+
+    bench = Bench(arguments.bench)
+    portable = Bench(arguments.portable) if arguments.portable else None
+    possible = parts.possible(bench, arguments.files, portable)
+    if missing := set(arguments.parts or []) - set(possible):
+        sys.exit(
+            f"measure.py: cannot run {', '.join(sorted(missing))}: files needs --files, "
+            "portable needs --portable, and threads a build for the CPU"
+        )
+    results = Results(bench.machine, bench.build)
+    if arguments.results.exists():
+        results = Results.load(arguments.results)
+        if (results.machine, results.build) != (bench.machine, bench.build):
+            sys.exit(f"measure.py: {arguments.results} is of {results.machine}, {results.build}")
+
+    for name in arguments.parts or possible:
+        print(f"measuring {name}", flush=True)
+        results.parts[name] = possible[name]()
+        results.save(arguments.results)
+    if failures := bench.failures + (portable.failures if portable else []):
+        sys.exit("\n".join(["measure.py: these rows failed, and are left out:", *failures]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Remakes the tables and the chart of the docs from perf_test/results/."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from figures import blocks, chart
+from figures.results import Results
+
+ROOT = Path(__file__).resolve().parent.parent
+BLOCK = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def documents() -> dict[Path, str]:
+    gpu, cpu, host = (
+        Results.load(ROOT / f"perf_test/results/{name}.json") for name in ("gpu", "cpu", "host")
+    )
+    texts = blocks.every_block(gpu, cpu, host)
+    made = {
+        path: BLOCK.sub(lambda block: f"{block[1]}{texts[block[2]]}\n{block[3]}", path.read_text())
+        for path in (ROOT / "README.md", ROOT / "docs/performance.md")
+    }
+    panels = {results.machine: blocks.charted_rows(results) for results in (gpu, cpu)}
+    return made | {ROOT / "docs/speed.svg": chart.draw(panels, blocks.CHARTED)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="only fail if a file would change")
+    only_checks = parser.parse_args().check
+    for path, text in documents().items():
+        if path.exists() and path.read_text() == text:
+            continue
+        if only_checks:
+            sys.exit(f"report.py: {path.relative_to(ROOT)} is out of date; run perf_test/report.py")
+        path.write_text(text)
+
+
+if __name__ == "__main__":
+    main()
