@@ -30,8 +30,12 @@ def family(bench: Bench, name: str) -> Part:
         return part
     # In a process of its own, so that PyTorch's memory and threads are gone before the next part.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        rows, part.peers = pool.submit(time_family, name, part.rows, bench.on_gpu).result()
-    part.rows |= rows
+        timed = pool.submit(time_family, name, part.rows, bench.on_gpu)
+    if error := timed.exception():
+        bench.failures.append(f"the Python peers of {name}: {error!r}")
+    else:
+        rows, part.peers = timed.result()
+        part.rows |= rows
     return part
 
 

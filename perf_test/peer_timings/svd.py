@@ -8,6 +8,7 @@ from figures.results import Rows
 from peer_timings.timer import Timer, Timings
 
 # PyTorch has no batched kernel for larger matrices on a GPU, and takes seconds over them.
+# One long column is left out there too.
 LARGEST_GPU_BATCHED_SIDE = 32
 
 
@@ -16,7 +17,7 @@ def timings(timer: Timer, rows: Rows) -> Timings:
         operator, case, implementation = name.split("/")
         precision, extents = case.split("_")
         batch, m, n = (int(extent) for extent in extents.split("x"))
-        is_too_slow = timer.on_gpu and batch > 1 and m > LARGEST_GPU_BATCHED_SIDE
+        is_too_slow = timer.on_gpu and (n == 1 or batch > 1) and m > LARGEST_GPU_BATCHED_SIDE
         if implementation != "lacuna" or is_too_slow:
             continue
         a = torch.rand(batch, m, n, dtype=getattr(torch, precision)) * 8 - 4
