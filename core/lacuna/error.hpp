@@ -54,7 +54,7 @@ class MemoryError : public Error {
 class FileError : public Error {
  public:
   FileError(const std::string& path, std::int64_t line, const std::string& cause)
-      : Error(path + (line > 0 ? ":" + std::to_string(line) : "") + ": " + cause), line_(line) {}
+      : Error((line > 0 ? path + ":" + std::to_string(line) : path) + ": " + cause), line_(line) {}
 
   /// The line at fault, counted from 1; 0 if the fault lies in no line.
   std::int64_t line() const { return line_; }

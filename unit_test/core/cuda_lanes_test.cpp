@@ -1,4 +1,5 @@
 #include <lacuna/detail/cuda/lanes.hpp>
+#include <lacuna/detail/launch.hpp>
 #include <lacuna/experimental/reducers.hpp>
 
 #include <support/views.hpp>
@@ -85,6 +86,9 @@ void check_thread(const Exchange& exchange, int thread, const Outcome& outcome) 
 TEST(LaneGroup, IsRightInPartialAndDivergedWarps) {
   constexpr int whole_warps = 96;
   const auto outcomes = detail::allocate<Outcome, Memory>(Exec(), "test::outcomes", whole_warps);
+  // All of it is copied to the host, also where no lane writes.
+  detail::fill(Exec(), "test::outcomes", reinterpret_cast<char*>(outcomes.data()),
+               whole_warps * sizeof(Outcome), char{});
   for (const int threads : {1, 5, 31, 32, 33, 45, 64, 91}) {
     for (const int width : {1, 2, 8, 32}) {
       for (const int distance : {1, 3, 16}) {

@@ -25,11 +25,12 @@ struct CooIndices {
   SharedColumns<Ordinal, MemorySpace> columns;
 };
 
+/// Without padding, whose copy to the host compute-sanitizer would report as a read of nothing.
 struct CooReport {
   std::int64_t first_bad;
   int out_of_order;
   int repeats;
-  int column_descends;
+  std::int64_t column_descends;
 };
 
 struct JoinCooReports {
