@@ -70,7 +70,7 @@ def threads(bench: Bench) -> Part:
         "|svd/float_1000x32x32|depthwise/32x144x56_k3s1d1m1_nchw_float)/lacuna"
     )
     every = Part(0, {})
-    for count in (1 << power for power in range(cores().bit_length())):
+    for count in sorted({min(4**power, cores()) for power in range(cores().bit_length())}):
         part = bench.run(pattern, threads=count)
         every.copy_gb_per_s = part.copy_gb_per_s
         every.rows |= {

@@ -33,7 +33,8 @@ def cell(row: Row | None, floor: bool = False, memory: bool = False) -> str:
     if row is None:
         return ""
     text = figure(row.ms)
-    if floor:
+    # Far above the floor, memory is not what counts.
+    if floor and row.ms < 40 * row.floor_ms:
         text += f" ({row.ms / row.floor_ms:.1f})"
     if memory and row.extra_mb >= 1:
         text += f" [{row.extra_mb:,.0f}]"
@@ -72,7 +73,7 @@ def by_matrix(rows: Rows, operators: str, memory: bool = False) -> str:
 def by_implementation(rows: Rows, pattern: str) -> str:
     """A line for each `operator/case` that matches. Lacuna's forms lose their prefix."""
     names = distinct(rows, 2, f"({pattern})/.*")
-    names.sort(key=lambda name: not name.startswith("lacuna"))
+    names.sort(key=lambda name: (not name.startswith("lacuna"), name))
     is_one_operator = len(distinct(rows, 0, f"({pattern})/.*")) == 1
     lines = []
     for stem in dict.fromkeys(name.rpartition("/")[0] for name in rows):
