@@ -13,6 +13,7 @@
 #include <lacuna/experimental/vector_layout.hpp>
 
 #include <cstdint>
+#include <numeric>
 
 namespace lacuna::detail {
 
@@ -22,7 +23,7 @@ inline void for_each_feature(const Visit& visit) {
   if constexpr (Parts == 1) {
     for (int j = 0; j < Size; ++j) visit(0, j);
   } else {
-    constexpr int lanes = Size % 8 == 0 ? 8 : Size;
+    constexpr int lanes = std::gcd(Size, 8);
     for (int part = 0; part < Parts; ++part) {
       for (int start = 0; start < Size; start += lanes) {
         LACUNA_IMPL_SIMD

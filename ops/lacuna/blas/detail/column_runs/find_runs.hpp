@@ -54,7 +54,7 @@ ColumnRuns<Offset, MemorySpace> find_column_runs(
   using Index = std::make_unsigned_t<Offset>;
   const Shape& shape = pattern.shape();
   const std::int64_t nnz = pattern.nnz();
-  const std::int64_t cols = shape.batch() * shape.cols();
+  const std::int64_t column_count = shape.batch() * shape.cols();
   const Tiles<Offset> tiles = experimental::rows_of(pattern).tiles();
 
   ColumnRuns<Offset, MemorySpace> runs;
@@ -62,7 +62,7 @@ ColumnRuns<Offset, MemorySpace> find_column_runs(
   runs.tile_runs =
       allocate<Offset, MemorySpace>(exec, "lacuna::column_runs::tiles", tiles.count() + 1);
   const auto offsets =
-      allocate<Offset, MemorySpace>(exec, "lacuna::column_runs::offsets", cols + 1);
+      allocate<Offset, MemorySpace>(exec, "lacuna::column_runs::offsets", column_count + 1);
   Scratch scratch(exec, workspace);
   auto* sorted_columns = scratch.template take<Key>(nnz);
   auto* numbers = scratch.template take<Index>(nnz + 1);
@@ -73,22 +73,24 @@ ColumnRuns<Offset, MemorySpace> find_column_runs(
   exclusive_scan(exec, "lacuna::column_runs::numbers", numbers, nnz + 1, workspace);
   generate(exec, "lacuna::column_runs::tiles", runs.tile_runs.data(), tiles.count() + 1,
            FirstRunOfTile<Index>{numbers, tiles.boundaries});
-  const auto count = static_cast<std::int64_t>(read_back<MemorySpace>(exec, numbers + nnz));
+  // The runs are the entries of a matrix with a row for each column.
+  const auto entries = static_cast<std::int64_t>(read_back<MemorySpace>(exec, numbers + nnz));
 
-  runs.spans = allocate<RunSpan, MemorySpace>(exec, "lacuna::column_runs::spans", count);
-  runs.order = allocate<Offset, MemorySpace>(exec, "lacuna::column_runs::order", count);
+  runs.spans = allocate<RunSpan, MemorySpace>(exec, "lacuna::column_runs::spans", entries);
+  runs.order = allocate<Offset, MemorySpace>(exec, "lacuna::column_runs::order", entries);
   auto* const order = reinterpret_cast<Index*>(runs.order.data());
-  SortBuffers<Key, Index> buffers{scratch.template take<Key>(count), sorted_columns, order, numbers,
-                                  count};
+  SortBuffers<Key, Index> buffers{scratch.template take<Key>(entries), sorted_columns, order,
+                                  numbers, entries};
   for_each_index(
       exec, "lacuna::column_runs::list", nnz,
       ListRun<Key, Index>{numbers, sorted_columns, nnz, runs.spans.data(), buffers.keys, order});
-  sort_by_key(exec, buffers, bits_for(cols), workspace);
+  sort_by_key(exec, buffers, bits_for(column_count), workspace);
   if (buffers.values != order)
-    copy(exec, "lacuna::column_runs::order", order, count, buffers.values);
-  write_row_offsets(exec, reinterpret_cast<const Ordinal*>(buffers.keys), count, offsets.data(),
-                    cols);
-  runs.by_column = {exec, offsets, count, longest_row(exec, offsets.data(), cols, workspace)};
+    copy(exec, "lacuna::column_runs::order", order, entries, buffers.values);
+  write_row_offsets(exec, reinterpret_cast<const Ordinal*>(buffers.keys), entries, offsets.data(),
+                    column_count);
+  runs.by_column = {exec, offsets, entries,
+                    longest_row(exec, offsets.data(), column_count, workspace)};
   return runs;
 }
 
