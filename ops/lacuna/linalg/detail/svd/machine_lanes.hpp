@@ -5,6 +5,7 @@
 
 #include <lacuna/detail/backend.hpp>
 #include <lacuna/detail/device_math.hpp>
+#include <lacuna/detail/host/vector.hpp>
 #include <lacuna/detail/scalar.hpp>
 
 #include <cmath>
@@ -15,14 +16,6 @@
 
 namespace lacuna::detail::singular {
 
-#if defined(__AVX512F__)
-inline constexpr int simd_bytes = 64;
-#elif defined(__AVX__)
-inline constexpr int simd_bytes = 32;
-#else
-inline constexpr int simd_bytes = 16;
-#endif
-
 /// The compilers' own vectors, because none reliably vectorises a whole SVD written on arrays.
 template <class T, int Bytes>
 struct SimdType {
@@ -32,7 +25,7 @@ struct SimdType {
   using type = T;
 #endif
 };
-template <class T, int Bytes = simd_bytes>
+template <class T, int Bytes = vector_bytes>
 using Simd = typename SimdType<T, Bytes>::type;
 
 template <class T>

@@ -2,9 +2,9 @@
 
 // The innermost loops, over one block of targets in registers.
 
+#include <lacuna/detail/host/unroll.hpp>
+#include <lacuna/detail/host/vector.hpp>
 #include <lacuna/nn/detail/host/tiling.hpp>
-#include <lacuna/nn/detail/host/unroll.hpp>
-#include <lacuna/nn/detail/host/vector.hpp>
 
 #include <cstdint>
 

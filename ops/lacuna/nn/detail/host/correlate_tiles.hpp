@@ -2,6 +2,7 @@
 
 // A correlation on CPU threads.
 
+#include <lacuna/nn/detail/host/copy_run.hpp>
 #include <lacuna/nn/detail/host/task_blocks.hpp>
 
 #include <cstdint>

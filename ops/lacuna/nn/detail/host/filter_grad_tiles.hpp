@@ -4,6 +4,7 @@
 
 #include <lacuna/detail/host/simd_loops.hpp>
 #include <lacuna/experimental/reducers.hpp>
+#include <lacuna/nn/detail/host/copy_run.hpp>
 #include <lacuna/nn/detail/host/task_blocks.hpp>
 
 #include <cstdint>

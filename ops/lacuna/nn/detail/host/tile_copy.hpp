@@ -2,6 +2,7 @@
 
 // A tile's source, with its padding, in the order that Tiling describes.
 
+#include <lacuna/nn/detail/host/copy_run.hpp>
 #include <lacuna/nn/detail/host/tile_place.hpp>
 #include <lacuna/nn/detail/host/transpose.hpp>
 

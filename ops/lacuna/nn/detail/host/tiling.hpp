@@ -3,8 +3,8 @@
 // How a CPU thread cuts a correlation into tiles, in which every tap of every vector of targets is
 // one load. Unless the source is like that already, a tile is a padded copy of it.
 
+#include <lacuna/detail/host/vector.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
-#include <lacuna/nn/detail/host/vector.hpp>
 #include <lacuna/nn/detail/patches.hpp>
 
 #include <cstddef>

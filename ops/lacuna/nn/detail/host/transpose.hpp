@@ -2,27 +2,14 @@
 
 // Between a plane for each lane and a vector for each pixel, a square of lanes at a time.
 
-#include <lacuna/nn/detail/host/unroll.hpp>
-#include <lacuna/nn/detail/host/vector.hpp>
+#include <lacuna/detail/host/unroll.hpp>
+#include <lacuna/detail/host/vector.hpp>
 
 #include <cstdint>
 #include <type_traits>
 #include <utility>
 
 namespace lacuna::detail::nn {
-
-/// `a[First], b[First], a[First + 1], ...`
-template <int First, class V, int... Lanes>
-inline V interleave(const V& a, const V& b, std::integer_sequence<int, Lanes...> /*lanes*/) {
-  constexpr int width = sizeof...(Lanes);
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, (Lanes % 2 * width + First + Lanes / 2)...);
-#else
-  using Mask = typename VectorTypes<std::decay_t<decltype(a[0])>>::Mask;
-  const Mask order = {(Lanes % 2 * width + First + Lanes / 2)...};
-  return __builtin_shuffle(a, b, order);
-#endif
-}
 
 /// Each round moves one bit of the vector's number to the lane's, and one the other way.
 /// `Unsorted` starts as `Width`, and halves with each.

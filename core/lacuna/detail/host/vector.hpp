@@ -3,14 +3,15 @@
 // A CPU's widest vectors, through the extension that GCC and Clang share. Left to vectorise plain
 // loops, they would neither keep a block of sums in registers nor use the full width.
 
+#include <lacuna/detail/host/unroll.hpp>
 #include <lacuna/detail/raw_array.hpp>
-#include <lacuna/detail/scalar.hpp>
 
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
-namespace lacuna::detail::nn {
+namespace lacuna::detail {
 
 #if defined(__AVX512F__)
 inline constexpr int vector_bytes = 64;
@@ -69,42 +70,42 @@ class FirstLanes {
   Vector<Real> of(const Vector<Real>& vector) const {
     return reinterpret_cast<Vector<Real>>(reinterpret_cast<Mask>(vector) & mask_);
   }
+  /// Clears those instead.
+  Vector<Real> rest_of(const Vector<Real>& vector) const {
+    return reinterpret_cast<Vector<Real>>(reinterpret_cast<Mask>(vector) & ~mask_);
+  }
 
  private:
   Mask mask_{};
 };
 
-/// Copies the part of `count` that is a sum of `Size` and smaller powers of two.
-template <int Size, class T>
-inline void copy_remainder(T* to, const T* from, int count) {
-  const int taken = count & Size;
-  if (taken != 0) std::memcpy(to, from, Size * sizeof(T));
-  if constexpr (Size > 1) copy_remainder<Size / 2>(to + taken, from + taken, count);
+/// `a[First], b[First], a[First + 1], ...`
+template <int First, class V, int... Lanes>
+inline V interleave(const V& a, const V& b, std::integer_sequence<int, Lanes...> /*lanes*/) {
+  constexpr int width = sizeof...(Lanes);
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, (Lanes % 2 * width + First + Lanes / 2)...);
+#else
+  using Mask = typename VectorTypes<std::decay_t<decltype(a[0])>>::Mask;
+  const Mask order = {(Lanes % 2 * width + First + Lanes / 2)...};
+  return __builtin_shuffle(a, b, order);
+#endif
 }
 
-/// Copies and converts a run that is too short for a library call to pay.
-template <class To, class From>
-inline void copy_run(To* to, std::int64_t to_stride, const From* from, std::int64_t from_stride,
-                     int count) {
-  if constexpr (std::is_same_v<To, From>) {
-    constexpr int lanes = vector_lanes<To>;
-    if (to_stride == 1 && from_stride == 1) {
-      if (count < lanes) return copy_remainder<lanes / 2>(to, from, count);
-      for (int i = 0; i < count - lanes; i += lanes) store_vector(to + i, load_vector(from + i));
-      return store_vector(to + count - lanes, load_vector(from + count - lanes));
-    }
-    if (to_stride == 1 && from_stride == 2) {
-      for (int i = 0; i < count; ++i) to[i] = from[2 * i];
-      return;
-    }
+/// Lane `k` of the result is the sum of the lanes of `vectors[k]`, which it overwrites.
+template <class Real, int Count = vector_lanes<Real>>
+inline Vector<Real> sum_each(Vector<Real>* vectors) {
+  if constexpr (Count > 1) {
+    constexpr int width = vector_lanes<Real>;
+    const auto lanes = std::make_integer_sequence<int, width>();
+    unroll<Count / 2>([&](int k) {
+      vectors[k] = interleave<0>(vectors[k], vectors[k + Count / 2], lanes) +
+                   interleave<width / 2>(vectors[k], vectors[k + Count / 2], lanes);
+    });
+    return sum_each<Real, Count / 2>(vectors);
+  } else {
+    return vectors[0];
   }
-  if (count == vector_lanes<Accumulator<To>>) {
-    // A constant count, so that the loop unrolls.
-    for (int i = 0; i < vector_lanes<Accumulator<To>>; ++i)
-      to[i * to_stride] = static_cast<To>(from[i * from_stride]);
-    return;
-  }
-  for (int i = 0; i < count; ++i) to[i * to_stride] = static_cast<To>(from[i * from_stride]);
 }
 
-}  // namespace lacuna::detail::nn
+}  // namespace lacuna::detail

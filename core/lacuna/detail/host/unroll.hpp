@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace lacuna::detail::nn {
+namespace lacuna::detail {
 
 template <class Body, int... K>
 inline void unroll(const Body& body, std::integer_sequence<int, K...> /*numbers*/) {
@@ -17,4 +17,4 @@ inline void unroll(const Body& body) {
   unroll(body, std::make_integer_sequence<int, Count>());
 }
 
-}  // namespace lacuna::detail::nn
+}  // namespace lacuna::detail
