@@ -93,6 +93,22 @@ void add_members_in_tiles(Cases& cases) {
   }
 }
 
+/// A CPU buffers the products of rows whose lengths vary, and asks ahead for a long `x`.
+void add_ragged_rows(Cases& cases) {
+  for (const std::int64_t longest : {5, 40, 200}) {
+    const std::int64_t rows = 20000 / longest;
+    Indices lengths(2 * rows);
+    for (std::int64_t row = 0; row < 2 * rows; ++row) lengths[row] = row * 37 % (longest + 1);
+    for (const std::int64_t cols : {300, 300000}) {
+      const Csr a = random_matrix({2, rows, cols}, lengths, Order::canonical);
+      for (const Layout layout : {Layout::row_major, Layout::padded}) {
+        cases.push_back({detail::concat("ragged ", a.shape.to_string(), ", ", number(layout)), a,
+                         Op::none, Op::none, 0, layout, layout});
+      }
+    }
+  }
+}
+
 /// Other libraries have had faults of their own here.
 void add_single_rows_and_columns(Cases& cases) {
   for (const Shape& shape : {Shape(1, 1), Shape(1, 50), Shape(50, 1)}) {
@@ -132,6 +148,7 @@ Cases make_cases() {
   add_broadcasts(cases);
   add_column_runs(cases);
   add_members_in_tiles(cases);
+  add_ragged_rows(cases);
   add_single_rows_and_columns(cases);
   for (Dice& dice : seeded_dice()) cases.push_back(random_case(dice));
   const Csr skewed = arrow(detail::tiles_for<Memory>.capacity + 5);

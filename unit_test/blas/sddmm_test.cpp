@@ -59,6 +59,14 @@ void check_profiles_and_widths() {
     SCOPED_TRACE(width);
     check<Matrix, Way>({skewed, width});
   }
+  // A CPU keeps a long row's vector in registers, and takes each member's entries in groups.
+  for (const double density : {0.05, 0.7}) {
+    const Csr batch = random_sparse({7, 23, 45}, density, 1, 2);
+    for (const std::int64_t width : {7, 9, 63, 64, 65, 72, 143}) {
+      SCOPED_TRACE(detail::concat("density ", density, ", width ", width));
+      check<Matrix, Way>({batch, width});
+    }
+  }
 }
 
 template <class Matrix>

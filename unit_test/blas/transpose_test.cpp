@@ -42,6 +42,20 @@ TYPED_TEST(Transpose, MovesOnlyValuesWithAPlan) {
   }
 }
 
+/// Enough entries for several CPU threads, with few columns and with more than a cache follows.
+TEST(TransposeOfManyEntries, MatchesTheReference) {
+  for (const Shape& shape : {Shape(40000, 30), Shape(2, 20000, 50000), Shape(4000, 10, 30)}) {
+    SCOPED_TRACE(shape.to_string());
+    Indices lengths(shape.stacked_rows());
+    for (std::int64_t row = 0; row < size_of(lengths); ++row) lengths[row] = row * 7 % 23;
+    const auto a = device_csr(random_matrix(shape, lengths, Order::repeated_and_shuffled));
+    const Csr expected = reference::apply(Op::transpose, host_csr(a));
+    expect_equal(host_csr(transpose(Exec(), a)), expected);
+    TransposePlan<> plan;
+    expect_equal(host_csr(transpose(Exec(), a, plan)), expected);
+  }
+}
+
 TEST(TransposePattern, NeedsNoValues) {
   const Csr matrix = random_sparse({4, 50, 300}, 0.2, 1);
   const Csr expected = reference::apply(Op::transpose, matrix);

@@ -193,6 +193,21 @@ TEST(AssemblyPlan, RefusesOtherMatricesUntilItIsReset) {
   expect_values(host_values(to_csr(Exec(), twin, plan).values()), {2, 1});
 }
 
+/// The public call, and a GPU's method wherever the test runs.
+void check_compress_rows(const Indices& rows, std::int64_t row_count) {
+  Indices expected = reference::compress_rows(rows, row_count);
+  expected.insert(expected.begin(), poison);
+  expected.push_back(poison);
+  const auto input = to_device<int>(rows);
+  const auto usual = poisoned<int>(row_count + 3);
+  compress_rows(Exec(), input, slice(usual, 1, row_count + 1), Assume::canonical);
+  expect_indices(host_indices(usual), expected);
+  const auto in_steps = poisoned<int>(row_count + 3);
+  detail::write_row_steps(Exec(), "test::steps", input.data(), size_of(rows), in_steps.data() + 1,
+                          row_count);
+  expect_indices(host_indices(in_steps), expected);
+}
+
 TEST(CompressRows, FillsGapsThatBeginAndEndAroundMultiplesOf64) {
   const Indices edges{0, 1, 62, 63, 64, 65, 126, 127, 128, 129, 191, 192, 320, 4095, 4096};
   for (const std::int64_t first : edges) {
@@ -200,17 +215,19 @@ TEST(CompressRows, FillsGapsThatBeginAndEndAroundMultiplesOf64) {
       if (last < first) continue;
       for (const std::int64_t row_count : {last + 1, last + 2, last + 64, last + 65, last + 130}) {
         SCOPED_TRACE(detail::concat("rows ", first, " and ", last, " of ", row_count));
-        const Indices rows{first, first, last};
-        const auto memory = poisoned<int>(row_count + 3);
-        compress_rows(Exec(), to_device<int>(rows), slice(memory, 1, row_count + 1),
-                      Assume::canonical);
-        Indices expected = reference::compress_rows(rows, row_count);
-        expected.insert(expected.begin(), poison);
-        expected.push_back(poison);
-        expect_indices(host_indices(memory), expected);
+        check_compress_rows({first, first, last}, row_count);
       }
     }
   }
+}
+
+/// A CPU reads the entries of a block of short rows, and searches those of long ones.
+TEST(CompressRows, FindsShortAndLongRowsInBlocks) {
+  Indices rows;
+  for (std::int64_t row = 0; row < 8300; ++row) {
+    rows.insert(rows.end(), row < 8192 ? row % 3 : row % 5 * 200, row);
+  }
+  for (const std::int64_t row_count : {8300, 8301, 12288}) check_compress_rows(rows, row_count);
 }
 
 TEST(CompressRows, RefusesBadArgumentsBeforeAnythingIsWritten) {

@@ -35,10 +35,15 @@ void for_each_index(const Exec& exec, const char* label, std::int64_t count, con
   }
 }
 
-/// for_each_index on CPU threads that take `per_turn` indices at a time, for work that is uneven.
+/// for_each_index on CPU threads that take up to `per_turn` indices at a time, for work that is
+/// uneven.
 template <class Exec, class Body>
 void for_each_index_dynamic(const Exec& exec, const std::string& label, std::int64_t count,
                             int per_turn, const Body& body) {
+  // Or a small input would fall to one thread.
+  constexpr std::int64_t least_turns = 8;
+  const std::int64_t most = count / (least_turns * exec.concurrency());
+  while (per_turn > 1 && per_turn > most) per_turn /= 2;
   Range<Exec, Kokkos::Schedule<Kokkos::Dynamic>> range(exec, 0, count);
   Kokkos::parallel_for(label, range.set_chunk_size(per_turn), body);
 }

@@ -3,6 +3,7 @@
 // Between a row number for each entry and an offset for each row.
 
 #include <lacuna/csr_pattern.hpp>
+#include <lacuna/detail/host/row_offsets.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/reduce.hpp>
 #include <lacuna/detail/search.hpp>
@@ -95,14 +96,25 @@ struct FillEmptyGroups {
   std::int64_t offset_count;
 };
 
+/// write_row_offsets as a GPU does it.
+template <class Exec, class Ordinal, class Offset>
+void write_row_steps(const Exec& exec, const char* label, const Ordinal* rows, std::int64_t entries,
+                     Offset* offsets, std::int64_t row_count) {
+  map_indices_beside(exec, label, larger<std::int64_t>(entries - 1, 0), ReadRowStep<Ordinal>{rows},
+                     WriteRowStep<Ordinal, Offset>{offsets}, (row_count + 1) / offset_group + 1,
+                     FillEmptyGroups<Ordinal, Offset>{rows, entries, offsets, row_count + 1});
+}
+
 /// `rows` must ascend within `[0, row_count)`. Writes `row_count + 1` offsets.
 template <class Exec, class Ordinal, class Offset>
 void write_row_offsets(const Exec& exec, const Ordinal* rows, std::int64_t entries, Offset* offsets,
                        std::int64_t row_count) {
-  map_indices_beside(exec, "lacuna::compress_rows::offsets", larger<std::int64_t>(entries - 1, 0),
-                     ReadRowStep<Ordinal>{rows}, WriteRowStep<Ordinal, Offset>{offsets},
-                     (row_count + 1) / offset_group + 1,
-                     FillEmptyGroups<Ordinal, Offset>{rows, entries, offsets, row_count + 1});
+  constexpr const char* label = "lacuna::compress_rows::offsets";
+  if constexpr (runs_on_host<Exec>) {
+    host_row_offsets(exec, label, rows, entries, offsets, row_count);
+  } else {
+    write_row_steps(exec, label, rows, entries, offsets, row_count);
+  }
 }
 
 template <class Offset>

@@ -6,6 +6,7 @@
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/divider.hpp>
 #include <lacuna/detail/footprint.hpp>
+#include <lacuna/detail/host/tile_rows.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/matrix_arguments.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
@@ -50,6 +51,26 @@ struct WriteScaledByMember {
   Divider rows;
 };
 
+/// map_entries for a `store` that needs only a row's member, so that a CPU need not find the rows.
+template <class Exec, class Rows, class Load, class Store>
+void map_members(const Exec& exec, const char* label, const Rows& rows,
+                 [[maybe_unused]] std::int64_t member_rows, const Load& load, const Store& store) {
+  if constexpr (runs_on_host<Exec>) {
+    if (rows.entries() == 0) return;
+    const auto tiles = rows.tiles();
+    for_each_host_tile(exec, label, tiles.count(), [=](int number) {
+      const auto tile = tiles[number];
+      for_each_member(tile, member_rows, [&](const MemberPart& part) {
+        for (int i = part.begin; i < part.end; ++i) {
+          store(tile.first_row + part.first_row, tile.first + i, load(tile.first + i));
+        }
+      });
+    });
+  } else {
+    experimental::map_entries(exec, label, rows, load, store);
+  }
+}
+
 template <class Scalar>
 struct WriteConjugate {
   KOKKOS_FUNCTION void operator()(std::int64_t i, const Scalar& value) const {
@@ -89,8 +110,8 @@ void scale(const Exec& exec, const Alpha& alpha,
     detail::require_extent("scale", "alpha", detail::extent_of(alpha), a.shape().batch(),
                            "the batch");
     detail::require_apart("scale", "b", b.values(), "alpha", alpha);
-    experimental::map_entries(
-        exec, "lacuna::scale::members", experimental::rows_of(a),
+    detail::map_members(
+        exec, "lacuna::scale::members", experimental::rows_of(a), a.shape().rows(),
         detail::ReadValues<Scalar>{a.values().data()},
         detail::WriteScaledByMember<Scalar, Factor>{
             {b.values().data()}, detail::read_strided(alpha), detail::Divider(a.shape().rows())});

@@ -130,6 +130,8 @@ class Stacking {
  public:
   Stacking(std::int64_t rows, std::int64_t heads) : rows_(rows), heads_(heads) {}
 
+  std::int64_t heads() const { return heads_.divisor(); }
+
   KOKKOS_FUNCTION std::int64_t member(std::int64_t stacked_row) const {
     return rows_.quotient(stacked_row);
   }

@@ -6,11 +6,18 @@ namespace lacuna::detail {
 
 inline constexpr std::size_t cache_line = 64;
 
+/// The bytes that a core is taken to keep close. It is no machine's own figure, since the order of
+/// a sum may depend on it.
+inline constexpr std::size_t second_level_cache = std::size_t{1} << 20;
+
 /// Entries between asking for memory and using it: about one memory latency of work.
 inline constexpr int prefetch_distance = 8;
 
 /// The same for prefetch_gathered, which can have more lines on their way.
 inline constexpr int gather_distance = 24;
+
+/// The same for gathers of single numbers.
+inline constexpr int element_distance = 64;
 
 /// Asks for the memory of `count` elements, which need not exist. `Locality` is GCC's.
 template <int Locality = 3, class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/host/scan.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/scalar.hpp>
@@ -48,6 +49,9 @@ void host_radix_sort(const Exec& exec, SortBuffers<Key, Index>& buffers, int bit
       for (std::int64_t i = range * length; i < end; ++i) {
         const Key key = pass.keys[i];
         const Index to = next[digit_of(key)]++;
+        // The hardware cannot follow so many streams.
+        prefetch_gathered(pass.spare_keys + to + cache_line / sizeof(Key));
+        prefetch_gathered(pass.spare_values + to + cache_line / sizeof(Index));
         pass.spare_keys[to] = key;
         pass.spare_values[to] = pass.values[i];
       }

@@ -22,6 +22,13 @@
 #define LACUNA_IMPL_SIMD
 #endif
 
+// Inlines all that a function calls, so that the compiler sees which objects are local.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define LACUNA_IMPL_FLATTEN __attribute__((flatten))
+#else
+#define LACUNA_IMPL_FLATTEN
+#endif
+
 // For a short loop that is one vector operation on a CPU, and works on registers on a GPU.
 #define LACUNA_IMPL_LANEWISE \
   LACUNA_IMPL_UNROLL         \
@@ -37,6 +44,13 @@ inline constexpr int host_padding = 32;
 /// not depend on that.
 template <class T>
 inline constexpr int host_lanes = std::is_arithmetic_v<T> ? host_padding : 4;
+
+/// The step for rows of a few entries. A row that fits it gets the same bits from either.
+template <class T>
+inline constexpr int narrow_lanes = smaller(host_lanes<T>, 8);
+
+/// Whether so many of some rows fit the narrow step that a branch on that is predictable.
+inline bool has_narrow_rows(int entries, int rows) { return entries <= 6 * rows; }
 
 template <class T, int Tiles = 1>
 using HostBuffer = RawArray<T, Tiles * host_tiles.capacity + host_padding>;
@@ -54,6 +68,15 @@ KOKKOS_FORCEINLINE_FUNCTION T select(bool condition, const T& a, const T& b) {
   }
 }
 
+/// Calls `visit(lane)` in loops of about one vector each, which leave an array in registers.
+template <int Count, int First = 0, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_lane(const Visit& visit) {
+  constexpr int end = Count < First + 8 ? Count : First + 8;
+  LACUNA_IMPL_SIMD
+  for (int lane = First; lane < end; ++lane) visit(lane);
+  if constexpr (end < Count) for_each_lane<Count, end>(visit);
+}
+
 template <int Count, class Reducer, class T>
 KOKKOS_FORCEINLINE_FUNCTION T join_lanes(const Reducer& reducer, const T* lanes) {
   if constexpr (Count > 1) {
@@ -68,27 +91,25 @@ KOKKOS_FORCEINLINE_FUNCTION T join_lanes(const Reducer& reducer, const T* lanes)
   }
 }
 
-/// The join of `term(items[i])` for `0 <= i < size`.
-template <class Reducer, class Item, class Term>
+/// The join of `term(items[i])` for `0 <= i < size`, in steps of `Lanes`, or else of host_lanes.
+template <int Lanes = 0, class Reducer, class Item, class Term>
 KOKKOS_FORCEINLINE_FUNCTION typename Reducer::value_type reduce_padded(const Reducer& reducer,
                                                                        const Item* items, int size,
                                                                        const Term& term) {
   using T = typename Reducer::value_type;
-  constexpr int width = host_lanes<T>;
+  constexpr int width = Lanes > 0 ? Lanes : host_lanes<T>;
   const T identity = reducer.identity();
   T lanes[width];
   const auto term_or_identity = [&](int lane) {
     return select<T>(lane < size, term(items[lane]), identity);
   };
-  LACUNA_IMPL_SIMD
-  for (int lane = 0; lane < width; ++lane)
-    lanes[lane] = reducer.join(identity, term_or_identity(lane));
+  for_each_lane<width>(
+      [&](int lane) { lanes[lane] = reducer.join(identity, term_or_identity(lane)); });
   while (size > width) {
     items += width;
     size -= width;
-    LACUNA_IMPL_SIMD
-    for (int lane = 0; lane < width; ++lane)
-      lanes[lane] = reducer.join(lanes[lane], term_or_identity(lane));
+    for_each_lane<width>(
+        [&](int lane) { lanes[lane] = reducer.join(lanes[lane], term_or_identity(lane)); });
   }
   return join_lanes<width>(reducer, lanes);
 }
@@ -122,11 +143,12 @@ KOKKOS_FORCEINLINE_FUNCTION void fill_padded(T* to, int size, const T value) {
 }
 
 /// The loops that `Summaries::of` asks for.
-template <class Item>
+template <class Item, bool Narrow = false>
 struct HostLoops {
   template <class Reducer, class Term>
   KOKKOS_FORCEINLINE_FUNCTION auto reduce(const Reducer& reducer, const Term& term) const {
-    return reduce_padded(reducer, items, size, term);
+    constexpr int lanes = Narrow ? narrow_lanes<typename Reducer::value_type> : 0;
+    return reduce_padded<lanes>(reducer, items, size, term);
   }
   template <class Update>
   KOKKOS_FORCEINLINE_FUNCTION void update(const Update& updated) const {

@@ -5,6 +5,7 @@
 
 #include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/host/tile_rows.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
@@ -40,7 +41,7 @@ struct HostVectorTile {
   /// Eight registers of AVX2, which leaves as many for the operands.
   static constexpr int widest_block = larger<int>(256 / sizeof(Total), 1);
 
-  void run(int number) const {
+  void operator()(int number) const {
     const Tile<Offset> tile = tiles[number];
     const int count = span_count(tile);
     const bool contiguous = layout.source_stride == 1 && layout.target_stride == 1;
@@ -94,14 +95,18 @@ struct HostVectorTile {
       each([&](int part, int j) { piece[first + part * step + j] = totals[part][j]; });
     } else if (auto* target = op.target(tile.first.set, tile.first_row + span.row)) {
       target += first * layout.target_stride;
-      // Where the parts overlap, both must see the old target.
-      TargetOf<Op> results[Parts][Size] = {};
       if (op.reads_target()) {
-        each([&](int part, int j) { results[part][j] = target[part * step + j]; });
+        // Where the parts overlap, both must see the old target.
+        TargetOf<Op> old[Parts][Size];
+        each([&](int part, int j) { old[part][j] = target[part * step + j]; });
+        each([&](int part, int j) {
+          target[part * step + j] = op.result(totals[part][j], old[part][j]);
+        });
+      } else {
+        each([&](int part, int j) {
+          target[part * step + j] = op.result(totals[part][j], TargetOf<Op>{});
+        });
       }
-      each([&](int part, int j) {
-        target[part * step + j] = op.result(totals[part][j], results[part][j]);
-      });
     }
   }
 
@@ -116,13 +121,9 @@ struct HostVectorSchedule {
   static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
                      std::int64_t /*longest_row*/, const experimental::VectorLayout& layout,
                      const Op& op, const CutTotals<typename Op::value_type>& pieces) {
+    const HostVectorTile<Offset, Op> kernel{tiles, op, pieces, layout};
     for_each_index_dynamic(exec, label, tiles.count(), host_tiles_per_turn,
-                           [&](std::int64_t number) {
-                             // A local copy cannot alias the output, so its members stay in
-                             // registers.
-                             const HostVectorTile<Offset, Op> local{tiles, op, pieces, layout};
-                             local.run(static_cast<int>(number));
-                           });
+                           RunHostTile<decltype(kernel)>{kernel});
   }
 };
 

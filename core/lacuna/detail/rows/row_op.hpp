@@ -36,6 +36,12 @@ inline constexpr bool loads_tiles = false;
 template <class Load>
 inline constexpr bool loads_tiles<Load, std::void_t<decltype(Load::loads_tiles)>> = true;
 
+/// Whether a load gathers, and a CPU should call its `expect(entry)` some entries beforehand.
+template <class Load, class = void>
+inline constexpr bool expects_entries = false;
+template <class Load>
+inline constexpr bool expects_entries<Load, std::void_t<decltype(Load::gathers)>> = Load::gathers;
+
 template <class Op, class = void>
 inline constexpr bool has_pivot = false;
 template <class Op>

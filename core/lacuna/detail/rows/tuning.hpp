@@ -22,6 +22,9 @@ inline constexpr TileGeometry host_tiles{4096, 2000};
 /// Tiles that gather miss the cache unequally, so threads take a few at a time.
 inline constexpr int host_tiles_per_turn = 4;
 
+/// The same for tiles of single numbers, where one of many short rows takes the longest.
+inline constexpr int light_host_tiles_per_turn = 32;
+
 template <class MemorySpace>
 inline constexpr TileGeometry tiles_for = is_device_memory<MemorySpace> ? device_tiles : host_tiles;
 

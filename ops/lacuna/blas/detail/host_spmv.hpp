@@ -1,9 +1,12 @@
 #pragma once
 
-// spmv on CPU threads. Unlike reduce_rows it buffers nothing: a product is too little work to
-// vectorise across short rows.
+// spmv on CPU threads. Rows whose lengths can be predicted have a plain loop. The products of other
+// tiles go to a buffer, whose rows are then added in whole vectors.
 
 #include <lacuna/blas/detail/dense_product.hpp>
+#include <lacuna/detail/host/prefetch.hpp>
+#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/host/tile_rows.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
@@ -11,63 +14,147 @@
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
+#include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
 
-template <bool Plain, class Scalar, class Ordinal, class Offset>
-void sum_tile_on_host(const ProductArrays<Scalar, Ordinal> arrays, const Tile<Offset> tile,
-                      int number, const CutTotals<Scalar> pieces) {
-  // Enough sums in turn to hide the latency of an addition.
-  constexpr int chains = 4;
-  const Ordinal* columns = arrays.columns + tile.first.index;
-  const std::int64_t stride = Plain ? 1 : arrays.x.row.stride;
-  const int count = span_count(tile);
-  int k = 0;
-  for (int row = 0; row < count; ++row) {
-    const std::int64_t stacked = tile.first_row + row;
-    const auto inputs =
-        Plain ? arrays.plain_inputs(stacked) : arrays.inputs(tile.first.set, stacked);
-    const Scalar* values = inputs.values + tile.first.index;
-    const auto add = [&](int i, Scalar sum) {
-      return multiply_add(conjugate_if(arrays.conjugate, values[i]), inputs.x[columns[i] * stride],
-                          sum);
-    };
-    const int end = span_of(tile, row).end;
+template <class Scalar, class Ordinal, class Offset>
+struct HostSpmv {
+  void operator()(int number) const {
+    const Tile<Offset> tile = tiles[number];
+    HostBuffer<Scalar> sums;
+    arrays.x.row.is_contiguous() ? sum<true>(tile, sums.data()) : sum<false>(tile, sums.data());
+    if (tile.head > 0 && tile.rows > 0) *pieces.head(number) = sums[0];
+    if (tile.tail < tile.size) *pieces.tail(number) = sums[tile.rows];
+    for_each_member(tile, arrays.y.row.extent, [&](const MemberPart& part) {
+      const int begin = larger(part.first_row, int{tile.head > 0});
+      const int end = smaller(part.end_row, tile.rows);
+      Scalar* const y = arrays.target(tile.first.set, tile.first_row + part.first_row);
+      const auto store = [&](std::int64_t stride) {
+        for (int row = begin; row < end; ++row) {
+          arrays.scaling.update(y[(row - part.first_row) * stride], sums[row]);
+        }
+      };
+      arrays.y.row.is_contiguous() ? store(1) : store(arrays.y.row.stride);
+    });
+  }
+
+  /// The factors of a tile's entries in one member.
+  template <bool Contiguous>
+  struct Terms {
+    Scalar value(int i) const { return conjugate_if(conjugate, values[i]); }
+    const Scalar& element(int i) const {
+      return x[static_cast<std::int64_t>(columns[i]) * (Contiguous ? 1 : stride)];
+    }
+    Scalar added_to(Scalar sum, int i) const { return multiply_add(value(i), element(i), sum); }
+
+    const Scalar* values;
+    const Ordinal* columns;
+    const Scalar* x;
+    std::int64_t stride;
+    bool conjugate;
+  };
+
+  /// Calls `visit(terms, part)` for each member.
+  template <bool Contiguous, class Visit>
+  void for_each_terms(const Tile<Offset>& tile, const Visit& visit) const {
+    for_each_member(tile, arrays.y.row.extent, [&](const MemberPart& part) {
+      const auto inputs = arrays.inputs(tile.first.set, tile.first_row + part.first_row);
+      visit(Terms<Contiguous>{inputs.values + tile.first.index, arrays.columns + tile.first.index,
+                              inputs.x, arrays.x.row.stride, arrays.conjugate},
+            part);
+    });
+  }
+
+  template <bool Contiguous>
+  void sum(const Tile<Offset>& tile, Scalar* sums) const {
+    if constexpr (std::is_arithmetic_v<Scalar>) {
+      const bool far = arrays.x.row.extent * sizeof(Scalar) > second_level_cache;
+      if (far ? lengths_vary(tile) : is_ragged(tile)) {
+        HostBuffer<Scalar> products;
+        multiply<Contiguous>(tile, far, products.data());
+        return add_products(tile, products.data(), sums);
+      }
+    }
+    for_each_terms<Contiguous>(tile, [&](const auto terms, const MemberPart& part) {
+      int k = part.begin;
+      for (int row = part.first_row; row < part.end_row; ++row) {
+        const int stop = span_of(tile, row).end;
+        sums[row] = sum_row(terms, k, stop);
+        k = stop;
+      }
+    });
+  }
+
+  template <class RowTerms>
+  static Scalar sum_row(const RowTerms& terms, int k, int end) {
+    // Enough sums in turn to hide the latency of an addition.
+    constexpr int chains = 4;
     Scalar sum{};
     if (end - k >= 2 * chains) {
       Scalar sums[chains] = {};
       for (; k + chains <= end; k += chains) {
-        for (int j = 0; j < chains; ++j) sums[j] = add(k + j, sums[j]);
+        for (int j = 0; j < chains; ++j) sums[j] = terms.added_to(sums[j], k + j);
       }
       sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
     }
-    for (; k < end; ++k) sum = add(k, sum);
-    if (Scalar* piece = pieces.piece(tile, number, row)) {
-      *piece = sum;
+    for (; k < end; ++k) sum = terms.added_to(sum, k);
+    return sum;
+  }
+
+  /// If `x` is `far`, asks for its elements, and for the matrix, whose own stream the hardware
+  /// loses among so many misses.
+  template <bool Contiguous>
+  void multiply(const Tile<Offset>& tile, bool far, Scalar* products) const {
+    constexpr int step = 16;
+    constexpr int entries_ahead = 1024;
+    const bool asks = far && tile.first.index + tile.size + entries_ahead <= tiles.entries;
+    for_each_terms<Contiguous>(tile, [&](const auto terms, const MemberPart& part) {
+      int i = part.begin;
+      for (; asks && i + step <= part.end; i += step) {
+        prefetch_gathered(terms.columns + i + entries_ahead, step);
+        prefetch_gathered(terms.values + i + entries_ahead, step);
+        for (int k = i; k < i + step; ++k) {
+          prefetch_gathered(&terms.element(k + element_distance));
+          products[k] = terms.value(k) * terms.element(k);
+        }
+      }
+      for (; i < part.end; ++i) products[i] = terms.value(i) * terms.element(i);
+    });
+    std::fill_n(products + tile.size, host_padding, Scalar{});
+  }
+
+  static void add_products(const Tile<Offset>& tile, const Scalar* products, Scalar* sums) {
+    const auto add = [&](auto lanes) {
+      for_each_piece(tile, [&](int row, int begin, int end) {
+        sums[row] = reduce_padded<lanes()>(experimental::Sum<Scalar>{}, products + begin,
+                                           end - begin, [](Scalar product) { return product; });
+      });
+    };
+    if (has_narrow_rows(tile.size, tile.rows)) {
+      add(std::integral_constant<int, narrow_lanes<Scalar>>{});
     } else {
-      arrays.scaling.update(Plain ? arrays.y.data[stacked * arrays.y.row.stride]
-                                  : *arrays.target(tile.first.set, stacked),
-                            sum);
+      add(std::integral_constant<int, host_lanes<Scalar>>{});
     }
   }
-}
+
+  Tiles<Offset> tiles;
+  ProductArrays<Scalar, Ordinal> arrays;
+  CutTotals<Scalar> pieces;
+};
 
 template <class Product, class Scalar, class Ordinal, class Store>
 void host_spmv(const Product& product, const ProductArrays<Scalar, Ordinal>& arrays,
                const Store& store) {
   constexpr const char* label = "lacuna::spmv::rows";
   const auto rows = experimental::rows_of(product.pattern).repeated(product.copies());
-  const auto tiles = rows.tiles();
-  const bool plain = arrays.is_plain && arrays.x.row.is_contiguous();
   Scratch scratch(product.exec, product.workspace);
   const CutTotals<Scalar> pieces{scratch.template take<Scalar>(CutTotals<Scalar>::count(rows, 1)),
                                  1};
-  for_each_index(product.exec, label, tiles.count(), [&](std::int64_t i) {
-    const auto number = static_cast<int>(i);
-    plain ? sum_tile_on_host<true>(arrays, tiles[number], number, pieces)
-          : sum_tile_on_host<false>(arrays, tiles[number], number, pieces);
-  });
+  const HostSpmv<Scalar, Ordinal, typename Product::Offset> kernel{rows.tiles(), arrays, pieces};
+  for_each_host_tile(product.exec, label, kernel.tiles.count(), kernel);
   join_cut_totals(product.exec, label, rows, 1, pieces, experimental::Sum<Scalar>{},
                   FinishRow<Store>{store});
 }

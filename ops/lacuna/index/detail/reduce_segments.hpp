@@ -5,15 +5,18 @@
 // `Links` places the segments: `links.source(row)(entry)` is the offset of an entry in the source,
 // and `links.target(row)` that of a result in the target, or nowhere.
 
+#include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
 #include <lacuna/detail/walk.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/experimental/vector_primitives.hpp>
 #include <lacuna/index/detail/move_slices.hpp>
+#include <lacuna/index/detail/numbers.hpp>
 #include <lacuna/index/detail/segments.hpp>
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace lacuna::detail {
 
@@ -56,6 +59,9 @@ class OtherAxes {
 
 template <class Element, class Links, class Rule>
 struct LoadTerm {
+  static constexpr bool gathers =
+      std::is_same_v<decltype(std::declval<Links>().source(0)), ListedOffset>;
+
   template <class Self = Links, std::enable_if_t<Self::needs_row, int> = 0>
   KOKKOS_FUNCTION auto operator()(std::int64_t row, Entry entry) const {
     return rule.term(from[entry.set * set_stride + links.source(row)(entry.index)]);
@@ -63,6 +69,9 @@ struct LoadTerm {
   template <class Self = Links, std::enable_if_t<!Self::needs_row, int> = 0>
   KOKKOS_FUNCTION auto operator()(Entry entry) const {
     return rule.term(from[entry.set * set_stride + links.source(0)(entry.index)]);
+  }
+  void expect(Entry entry) const {
+    prefetch_gathered(from + entry.set * set_stride + links.source(0)(entry.index));
   }
 
   const Element* from;

@@ -90,9 +90,9 @@ void sample_product(const Exec& exec, Scalar alpha, const Dense<const Scalar>& l
   if constexpr (InLanes) {
     sample_in_lanes(exec, sampling, rows.longest_row());
   } else {
-    for_each_index_dynamic(
-        exec, "lacuna::sddmm::dots", sampling.tiles.count(), host_tiles_per_turn,
-        [&](std::int64_t number) { sample_tile_on_host(sampling, static_cast<int>(number)); });
+    const HostDots<Scalar, Ordinal, Offset> dots{sampling};
+    for_each_index_dynamic(exec, "lacuna::sddmm::dots", sampling.tiles.count(), host_tiles_per_turn,
+                           RunHostTile<decltype(dots)>{dots});
   }
 }
 
