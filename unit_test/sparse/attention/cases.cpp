@@ -152,6 +152,12 @@ void check_heads_and_members(const AttentionRunners& runners) {
       }
     }
   }
+  // With tiles to spare, a CPU takes a row's heads together.
+  const std::int64_t cut = 2 * detail::tiles_for<Memory>.capacity;
+  Indices lengths(3000, 3);
+  lengths[1000] = cut;
+  const Csr pattern = random_matrix({size_of(lengths), cut}, lengths, Order::canonical, 3);
+  expect_like_reference(runners, attention_inputs(pattern, {4, 4, 3, 2}));
 }
 
 void check_extreme_scores(const AttentionRunners& runners) {

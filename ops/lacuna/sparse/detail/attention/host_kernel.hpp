@@ -30,23 +30,35 @@ struct HostKernel {
   struct Round {
     int first;
     typename Pass::Carry carry;
+    /// Cleared once, since the passes ignore what is left beyond its count.
+    Entries batch{};
     int widths[Pass::outputs];
     Real sums[Pass::outputs][packs_in_round * features];
   };
 
-  void run(int number) const {
-    const Tile<Offset> tile = tiles[number];
+  /// Takes a tile of `heads` consecutive sets row by row, so that a row's heads share what they
+  /// fetch.
+  void run(int first_number, int heads) const {
+    Tile<Offset> tile = tiles[first_number];
+    const Entry first = tile.first;
     Round round;
     for (int row = 0; row < span_count(tile); ++row) {
-      const Place place = pass.place_of(tile.first.set, tile.first_row + row);
-      for (int first = 0; first < packs; first += packs_in_round) {
-        begin(round, first);
-        sum(tile, span_of(tile, row), place, round);
-        if (Piece<Pass>* cut = pieces.piece(tile, number, row)) {
-          keep(round, cut);
-        } else {
-          finish(round, place);
-        }
+      for (int head = 0; head < heads; ++head) {
+        tile.first = tiles.entry(first.set + head, first.index);
+        run_row(tile, first_number + head * tiles.per_set, row, round);
+      }
+    }
+  }
+
+  void run_row(const Tile<Offset>& tile, int number, int row, Round& round) const {
+    const Place place = pass.place_of(tile.first.set, tile.first_row + row);
+    for (int first = 0; first < packs; first += packs_in_round) {
+      begin(round, first);
+      sum(tile, span_of(tile, row), place, round);
+      if (Piece<Pass>* cut = pieces.piece(tile, number, row)) {
+        keep(round, cut);
+      } else {
+        finish(round, place);
       }
     }
   }
@@ -71,7 +83,7 @@ struct HostKernel {
     };
     const bool leads = round.first == 0;
     const auto row = pass.open(tile.first.set, place, leads && begins_row(tile, span), dot);
-    Entries batch{};
+    Entries& batch = round.batch;
     // The entries of a batch, and after them those to ask for. Any of the tile's will do for
     // spares.
     constexpr int window = 2 * batch_size;
@@ -143,11 +155,19 @@ struct HostSchedule {
                     const CutTotals<Piece<Pass>>& pieces) {
     // A tile is many times the work of a row primitive's.
     constexpr int tiles_per_turn = 1;
-    for_each_index_dynamic(exec, label, tiles.count(), tiles_per_turn, [&](std::int64_t number) {
+    constexpr int least_tasks_each = 2;
+    const auto& keys = pass.gathered[key_side];
+    const auto all = static_cast<int>(pass.stacking.heads());
+    const bool together = keys.head.stride < keys.row.stride &&
+                          tiles.count() / all >= least_tasks_each * exec.concurrency();
+    const int heads = together ? all : 1;
+    const auto run = [&](std::int64_t task) {
       // A local copy cannot alias the output, so its members stay in registers.
       const HostKernel<Offset, Pass> local{tiles, pass, pieces, output_packs(pass)};
-      local.run(static_cast<int>(number));
-    });
+      const auto own = static_cast<int>(task % tiles.per_set);
+      local.run((static_cast<int>(task) - own) * heads + own, heads);
+    };
+    for_each_index_dynamic(exec, label, tiles.count() / heads, tiles_per_turn, run);
   }
 };
 

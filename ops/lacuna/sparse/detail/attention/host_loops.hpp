@@ -5,6 +5,7 @@
 
 #include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/host/unroll.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
@@ -33,7 +34,9 @@ inline void find_dots(const Scalar* own, const Scalar* const* vectors, const Sca
   // fixed.
   constexpr int lanes = cache_line / 2 / sizeof(Real);
   constexpr int features = pack_features<Scalar>;
-  Real sums[dots_at_once][lanes] = {};
+  // Cleared in parts: for the whole, GCC takes a string instruction as slow as the products.
+  Real sums[dots_at_once][lanes];
+  unroll<dots_at_once>([&](int k) { for_each_lane<lanes>([&](int j) { sums[k][j] = 0; }); });
   const auto from = [&](int f) { return [=](int j) { return static_cast<Real>(own[f + j]); }; };
   int f = 0;
   for (; f + 2 * lanes <= width; f += 2 * lanes) {
