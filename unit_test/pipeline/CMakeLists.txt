@@ -5,6 +5,7 @@ lacuna_add_tests(
   citizen_test.cpp
   every_operator_test.cpp
   guarantees_test.cpp
+  host_space_test.cpp
   index_test.cpp
   nn_test.cpp
   svd_test.cpp

@@ -4,7 +4,6 @@
 
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/search.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -18,8 +17,8 @@ void host_row_offsets(const Exec& exec, const char* label, const Ordinal* rows,
   // From this mean length on, a search for each row's end is quicker than reading its entries.
   constexpr std::int64_t long_row = 256;
   const auto first_entry = [=](std::int64_t row, std::int64_t begin, std::int64_t end) {
-    return partition_point(
-        begin, end, [=](std::int64_t i) { return static_cast<std::int64_t>(rows[i]) < row; });
+    const auto is_before = [=](Ordinal own) { return static_cast<std::int64_t>(own) < row; };
+    return std::partition_point(rows + begin, rows + end, is_before) - rows;
   };
   const auto fill_block = [=](std::int64_t block) {
     if (block == 0) offsets[0] = 0;

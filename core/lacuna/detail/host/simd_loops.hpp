@@ -114,6 +114,14 @@ KOKKOS_FORCEINLINE_FUNCTION typename Reducer::value_type reduce_padded(const Red
   return join_lanes<width>(reducer, lanes);
 }
 
+/// The term of a plain sum. nvcc would warn of a host lambda in its place.
+struct Unchanged {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION const T& operator()(const T& item) const {
+    return item;
+  }
+};
+
 /// The sum of `left(f) * right(f)` for `0 <= f < width`.
 template <class T, class Left, class Right>
 inline T dot_on_host(std::int64_t width, const Left& left, const Right& right) {

@@ -130,7 +130,7 @@ struct HostSpmv {
     const auto add = [&](auto lanes) {
       for_each_piece(tile, [&](int row, int begin, int end) {
         sums[row] = reduce_padded<lanes()>(experimental::Sum<Scalar>{}, products + begin,
-                                           end - begin, [](Scalar product) { return product; });
+                                           end - begin, Unchanged{});
       });
     };
     if (has_narrow_rows(tile.size, tile.rows)) {

@@ -153,8 +153,8 @@ struct SumPieces {
       for (std::int64_t k = 0; k < smaller(pieces.length, part_size - first); ++k)
         to[first + k] = sums[k];
     } else {
-      to[column] = reduce_padded(experimental::Sum<Sum>(), sums, static_cast<int>(used),
-                                 [](Sum sum) { return sum; });
+      to[column] =
+          reduce_padded(experimental::Sum<Sum>(), sums, static_cast<int>(used), Unchanged{});
     }
   }
 

@@ -140,9 +140,9 @@ void sum_runs_on_host(const RunSumming<Scalar, Offset>& summing, int number) {
   std::fill_n(&terms[tile.size], host_padding, Scalar{});
   for (int run = 0; run < part.runs; ++run) {
     const RunSpan span = part.spans[run];
-    part.sums[run] = reduce_padded<2 * narrow_lanes<Scalar>>(
-        experimental::Sum<Scalar>{}, &terms[span.begin(tile.first.index)], span.size(),
-        [](Scalar term) { return term; });
+    part.sums[run] = reduce_padded<2 * narrow_lanes<Scalar>>(experimental::Sum<Scalar>{},
+                                                             &terms[span.begin(tile.first.index)],
+                                                             span.size(), Unchanged{});
   }
 }
 

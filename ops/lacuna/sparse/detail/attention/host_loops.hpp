@@ -9,6 +9,8 @@
 #include <lacuna/detail/multiply_add.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
+#include <algorithm>
+
 namespace lacuna::detail::attend {
 
 /// Dot products that share their loads of the row's own vector, and overlap their latencies.
@@ -16,7 +18,7 @@ inline constexpr int dots_at_once = 4;
 
 /// `sums[j] += a(j) * b[j]`. GCC vectorises a short loop reliably only if it has not unrolled it.
 template <int Size, class Real, class Factor, class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION void add_products(Real* sums, const Factor& a, const Scalar* b) {
+[[gnu::always_inline]] inline void add_products(Real* sums, const Factor& a, const Scalar* b) {
   constexpr int longest_unrolled = 16;
   if constexpr (Size > longest_unrolled) {
     for (int j = 0; j < Size; ++j) sums[j] = multiply_add(a(j), static_cast<Real>(b[j]), sums[j]);
@@ -36,7 +38,7 @@ inline void find_dots(const Scalar* own, const Scalar* const* vectors, const Sca
   constexpr int features = pack_features<Scalar>;
   // Cleared in parts: for the whole, GCC takes a string instruction as slow as the products.
   Real sums[dots_at_once][lanes];
-  unroll<dots_at_once>([&](int k) { for_each_lane<lanes>([&](int j) { sums[k][j] = 0; }); });
+  unroll<dots_at_once>([&](int k) { std::fill_n(sums[k], lanes, Real{0}); });
   const auto from = [&](int f) { return [=](int j) { return static_cast<Real>(own[f + j]); }; };
   int f = 0;
   for (; f + 2 * lanes <= width; f += 2 * lanes) {
