@@ -4,6 +4,7 @@
 // constant memory, a launch would block the host.
 
 #include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/host/threads.hpp>
 #include <lacuna/detail/kokkos_compat.hpp>
 #include <lacuna/detail/scalar.hpp>
 
@@ -21,17 +22,19 @@ auto light(const Policy& policy) {
                                        Kokkos::Experimental::WorkItemProperty::HintLightWeight);
 }
 
-template <class Exec, class... Traits>
-using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, Traits...>;
-
-/// Calls `body(i)` for `0 <= i < count`.
+/// Calls `body(i)` for `0 <= i < count`. A CPU starts no threads for up to `most_alone` of them.
 template <class Exec, class Body>
-void for_each_index(const Exec& exec, const char* label, std::int64_t count, const Body& body) {
-  // Kokkos 3 numbers the threads of a CUDA launch in 32 bits, whatever the policy's index type.
-  constexpr std::int64_t per_launch = std::int64_t{1} << 31;
-  for (std::int64_t begin = 0; begin < count; begin += per_launch) {
-    const Range<Exec> range(exec, begin, smaller(begin + per_launch, count));
-    Kokkos::parallel_for(label, light(range), body);
+void for_each_index(const Exec& exec, const char* label, std::int64_t count, const Body& body,
+                    [[maybe_unused]] std::int64_t most_alone = 1) {
+  if constexpr (runs_on_host<Exec>) {
+    HostLoop(count, body).share(exec, label, most_alone);
+  } else {
+    // Kokkos 3 numbers the threads of a CUDA launch in 32 bits, whatever the policy's index type.
+    constexpr std::int64_t per_launch = std::int64_t{1} << 31;
+    for (std::int64_t begin = 0; begin < count; begin += per_launch) {
+      const Range<Exec> range(exec, begin, smaller(begin + per_launch, count));
+      Kokkos::parallel_for(label, light(range), body);
+    }
   }
 }
 
@@ -44,8 +47,7 @@ void for_each_index_dynamic(const Exec& exec, const std::string& label, std::int
   constexpr std::int64_t least_turns = 8;
   const std::int64_t most = count / (least_turns * exec.concurrency());
   while (per_turn > 1 && per_turn > most) per_turn /= 2;
-  Range<Exec, Kokkos::Schedule<Kokkos::Dynamic>> range(exec, 0, count);
-  Kokkos::parallel_for(label, range.set_chunk_size(per_turn), body);
+  HostLoop(count, body).take_turns(exec, label.c_str(), per_turn);
 }
 
 /// How many of a kernel's teams should share a CUDA multiprocessor, or 0 to let the compiler
@@ -105,7 +107,7 @@ template <class Exec, class Load, class Store>
 void map_indices(const Exec& exec, const char* label, std::int64_t count, const Load& load,
                  const Store& store) {
   if constexpr (runs_on_host<Exec>) {
-    for_each_index(exec, label, count, PlainMap<Load, Store>{load, store});
+    for_each_index(exec, label, count, PlainMap<Load, Store>{load, store}, short_loop);
   } else {
     using Map = BatchedMap<Load, Store>;
     for_each_index(exec, label, Map::threads(count), Map{count, load, store});

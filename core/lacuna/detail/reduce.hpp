@@ -41,13 +41,13 @@ struct ReduceInTeams {
 /// Waits, and returns the join of `term(i)` over `0 <= i < count`. The order depends on the number
 /// of threads, so this is for integers.
 template <class MemorySpace, class Exec, class Reducer, class Term>
-typename Reducer::value_type reduce_indices(const Exec& exec, const char* label, std::int64_t count,
-                                            const Reducer& reducer, const Term& term,
-                                            Workspace<MemorySpace>* workspace = nullptr) {
+typename Reducer::value_type reduce_indices(
+    const Exec& exec, const char* label, std::int64_t count, const Reducer& reducer,
+    const Term& term, [[maybe_unused]] Workspace<MemorySpace>* workspace = nullptr) {
   using Value = typename Reducer::value_type;
   using Team = StreamingTeam<Exec>;
   // Fewer terms than this are not worth a team.
-  constexpr std::int64_t least_share = 1024;
+  constexpr std::int64_t least_share = runs_on_host<Exec> ? short_loop : 1024;
   // Enough to fill a GPU.
   constexpr int most_teams = 1024;
   Value total = reducer.identity();
@@ -56,12 +56,22 @@ typename Reducer::value_type reduce_indices(const Exec& exec, const char* label,
   const std::int64_t at_once = std::clamp(exec.concurrency() / Team::size, 1, most_teams);
   const std::int64_t share = divide_up(divide_up(count, at_once), least_share) * least_share;
   const auto teams = static_cast<int>(divide_up(count, share));
-  Scratch scratch(exec, workspace);
-  auto* partials = scratch.template take<Value>(teams);
-  Team::launch(exec, label, teams,
-               ReduceInTeams<Team, Reducer, Term>{reducer, term, count, share, partials});
   RawArray<Value, most_teams> on_host;
-  transfer<Kokkos::HostSpace, MemorySpace>(exec, on_host.data(), partials, teams * sizeof(Value));
+  if constexpr (runs_on_host<Exec>) {
+    const auto reduce_share = [&](std::int64_t team) {
+      Value own = reducer.identity();
+      const std::int64_t end = smaller((team + 1) * share, count);
+      for (std::int64_t i = team * share; i < end; ++i) own = reducer.join(own, term(i));
+      on_host[team] = own;
+    };
+    for_each_index(exec, label, teams, reduce_share);
+  } else {
+    Scratch scratch(exec, workspace);
+    auto* partials = scratch.template take<Value>(teams);
+    Team::launch(exec, label, teams,
+                 ReduceInTeams<Team, Reducer, Term>{reducer, term, count, share, partials});
+    transfer<Kokkos::HostSpace, MemorySpace>(exec, on_host.data(), partials, teams * sizeof(Value));
+  }
   for (int team = 0; team < teams; ++team) total = reducer.join(total, on_host[team]);
   return total;
 }

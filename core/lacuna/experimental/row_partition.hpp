@@ -34,9 +34,11 @@ class RowPartition {
                        : detail::allocate<detail::TileBoundary, MemorySpace>(
                              exec, "lacuna::row_partition::boundaries", tiles + 1);
     tiles_ = tiles;
+    constexpr int steps_in_search = 64;
     detail::for_each_index(exec, "lacuna::row_partition::search", tiles + 1,
                            detail::PlainMap<Find, detail::WriteArray<detail::TileBoundary>>{
-                               {offsets.data(), rows(), entries, geometry}, {boundaries_.data()}});
+                               {offsets.data(), rows(), entries, geometry}, {boundaries_.data()}},
+                           detail::short_loop / steps_in_search);
   }
 
   static std::int64_t boundary_count(std::int64_t rows, std::int64_t entries,

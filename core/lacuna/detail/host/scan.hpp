@@ -3,6 +3,7 @@
 #include <lacuna/detail/launch.hpp>
 
 #include <cstdint>
+#include <utility>
 
 namespace lacuna::detail {
 
@@ -19,6 +20,12 @@ struct ScanInPlace {
 
 template <class Exec, class Integer>
 void host_exclusive_scan(const Exec& exec, const char* label, Integer* data, std::int64_t count) {
+  // Threads pass over the data twice.
+  if (stays_on_caller(count, 4 * short_loop)) {
+    Integer sum = 0;
+    for (std::int64_t i = 0; i < count; ++i) sum += std::exchange(data[i], sum);
+    return;
+  }
   Kokkos::parallel_scan(label, Range<Exec>(exec, 0, count), ScanInPlace<Integer>{data});
 }
 

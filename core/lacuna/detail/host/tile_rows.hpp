@@ -30,7 +30,7 @@ void for_each_host_tile(const Exec& exec, const char* label, int count, const Ke
   const RunHostTile<Kernel> call{kernel};
   // Taking turns has a cost of its own, which few tiles do not repay.
   if (count < light_host_tiles_per_turn * exec.concurrency()) {
-    Kokkos::parallel_for(label, Range<Exec>(exec, 0, count), call);
+    for_each_index(exec, label, count, call, light_host_tiles_alone);
   } else {
     for_each_index_dynamic(exec, label, count, light_host_tiles_per_turn, call);
   }

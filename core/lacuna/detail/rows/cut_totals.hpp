@@ -92,11 +92,13 @@ void join_cut_totals(const Exec& exec, const char* label,
                      std::int64_t width, const CutTotals<typename Reducer::value_type>& pieces,
                      const Reducer& reducer, const Finish& finish) {
   using Join = JoinCutTotals<Offset, Reducer, Finish>;
+  // Most boundaries have nothing to join.
+  constexpr std::int64_t most_alone = short_loop / 8;
   if (rows.most_cuts() == 0) return;
   const std::string join_label = concat(label, "::join");
   for (std::int64_t stride = 1; stride == 1 || stride < rows.most_cuts(); stride *= Join::fan_in) {
     for_each_index(exec, join_label.c_str(), rows.tiles().count() * width,
-                   Join{rows.tiles(), reducer, finish, pieces, Divider(width), stride});
+                   Join{rows.tiles(), reducer, finish, pieces, Divider(width), stride}, most_alone);
   }
 }
 

@@ -25,6 +25,9 @@ inline constexpr int host_tiles_per_turn = 4;
 /// The same for tiles of single numbers, where one of many short rows takes the longest.
 inline constexpr int light_host_tiles_per_turn = 32;
 
+/// So few of those are done before other threads could start.
+inline constexpr int light_host_tiles_alone = 3;
+
 template <class MemorySpace>
 inline constexpr TileGeometry tiles_for = is_device_memory<MemorySpace> ? device_tiles : host_tiles;
 
