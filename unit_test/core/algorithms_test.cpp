@@ -1,4 +1,4 @@
-// Scan, sort by key and histogram.
+// Flat loops, scan, sort by key and histogram.
 
 #include <lacuna/detail/histogram.hpp>
 #include <lacuna/detail/scan.hpp>
@@ -22,11 +22,23 @@ constexpr Workspace<Memory>* no_workspace = nullptr;
 using Team =
     detail::PortableTeam<Exec, detail::runs_on_host<Exec> ? 3 : detail::streaming_team_size>;
 
+TEST(HostLoops, VisitEachIndexOnce) {
+  const Kokkos::DefaultHostExecutionSpace host;
+  for (const std::int64_t count : {0, 1, 2, 7, 100, 4097}) {
+    std::vector<int> visits(count);
+    const auto visit = [&](std::int64_t i) { ++visits.at(i); };
+    detail::for_each_index(host, "test::shared", count, visit);
+    detail::for_each_index(host, "test::alone", count, visit, count);
+    detail::for_each_index_dynamic(host, "test::turns", count, 3, visit);
+    EXPECT_EQ(visits, std::vector<int>(count, 3)) << count;
+  }
+}
+
 template <class Integer, class Scan>
 void check_scan(const Scan& scan, Integer largest) {
   constexpr int tile = detail::ScanTile<Team, Integer>::tile;
   std::mt19937_64 random(3);
-  for (const std::int64_t count : {0, 1, 2, tile - 1, tile, tile + 1, tile * tile + 1, 10003}) {
+  for (const std::int64_t count : {0, 1, 2, tile - 1, tile, tile + 1, tile * tile + 1, 20003}) {
     std::vector<Integer> terms(count);
     for (Integer& term : terms) term = static_cast<Integer>(random() % largest);
     const auto data = to_device<Integer>(terms);
@@ -88,6 +100,8 @@ TEST(SortByKey, IsStable) {
   };
   check_sort<std::uint32_t, std::uint32_t>(sort, 8192, {1, 8, 11, 12, 23, 32});
   check_sort<std::uint64_t, std::uint64_t>(sort, 8192, {5, 33, 64});
+  // So many that a CPU's threads gather them in lines.
+  check_sort<std::uint32_t, std::uint64_t>(sort, 45000, {19});
 }
 
 TEST(SortByKey, IsStableOnThePortableSchedule) {

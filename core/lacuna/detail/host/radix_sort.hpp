@@ -2,25 +2,72 @@
 
 #include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/host/scan.hpp>
+#include <lacuna/detail/host/scatter_loop.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/scalar.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 namespace lacuna::detail {
+
+/// One thread's pairs on their way to a pass's output. They gather in a short line for each digit,
+/// since single stores to so many places would each wait for the cache.
+template <class Key, class Index>
+struct SortLines {
+  static constexpr int length = 16;
+  struct Line {
+    Key keys[length];
+    Index values[length];
+  };
+
+  void put(unsigned digit, Index to, Key key, Index value) const {
+    Line& line = lines[digit];
+    line.keys[to % length] = key;
+    line.values[to % length] = value;
+    if (to % length != length - 1) return;
+    const Index begin = to - (length - 1);
+    if (begin < firsts[digit]) return write(digit, firsts[digit], to + 1);
+    std::memcpy(keys + begin, line.keys, sizeof(line.keys));
+    std::memcpy(values + begin, line.values, sizeof(line.values));
+    prefetch_gathered(keys + to + 1, length);
+    prefetch_gathered(values + to + 1, length);
+  }
+
+  /// Writes what is left of a digit whose pairs end at `end`.
+  void finish(unsigned digit, Index end) const {
+    write(digit, larger<Index>(firsts[digit], end - end % length), end);
+  }
+
+  void write(unsigned digit, Index begin, Index end) const {
+    for (Index to = begin; to < end; ++to) {
+      keys[to] = lines[digit].keys[to % length];
+      values[to] = lines[digit].values[to % length];
+    }
+  }
+
+  Line* lines;
+  /// Where each digit's pairs begin. Earlier places are another's.
+  const Index* firsts;
+  Key* keys;
+  Index* values;
+};
 
 /// A least-significant-digit radix sort in which each thread counts, then moves, one range of keys.
 template <class Exec, class Key, class Index, class MemorySpace>
 void host_radix_sort(const Exec& exec, SortBuffers<Key, Index>& buffers, int bits,
                      Workspace<MemorySpace>* workspace) {
-  // The lines being written, two for each digit, must stay in the second-level cache.
+  // A thread's lines must stay in the second-level cache.
   constexpr int most_digit_bits = 11;
-  // Fewer keys than this are not worth a thread's own counters.
+  // Fewer keys than these are not worth a thread's own counters, or its lines.
   constexpr std::int64_t least_range = 8192;
+  constexpr std::int64_t least_for_lines = std::int64_t{1} << 17;
   using Counters = std::array<Index, 1U << most_digit_bits>;
+  using Lines = SortLines<Key, Index>;
 
   const int digit_bits = divide_up(bits, divide_up(bits, most_digit_bits));
   const std::int64_t digits = std::int64_t{1} << digit_bits;
@@ -29,32 +76,42 @@ void host_radix_sort(const Exec& exec, SortBuffers<Key, Index>& buffers, int bit
   const std::int64_t length = divide_up(count, ranges);
   Scratch scratch(exec, workspace);
   auto* starts = scratch.template take<Index>(digits * ranges);
+  auto* lines =
+      scratch.template take<typename Lines::Line>(length < least_for_lines ? 0 : digits * ranges);
 
   for (int shift = 0; shift < bits; shift += digit_bits) {
     const Digit digit{shift, smaller(digit_bits, bits - shift)};
     const SortBuffers<Key, Index> pass = buffers;
     for_each_index(exec, "lacuna::sort_by_key::count", ranges, [=](std::int64_t range) {
       Counters counts{};
-      const std::int64_t end = smaller(count, (range + 1) * length);
-      for (std::int64_t i = range * length; i < end; ++i) ++counts[digit(pass.keys[i])];
+      scatter_loop(
+          range * length, smaller(count, (range + 1) * length),
+          [=](std::int64_t i) { return digit(pass.keys[i]); },
+          [&](std::int64_t /*i*/, unsigned own) { ++counts[own]; });
       for (std::int64_t d = 0; d < digits; ++d) starts[d * ranges + range] = counts[d];
     });
     host_exclusive_scan(exec, "lacuna::sort_by_key::scan", starts, digits * ranges);
     for_each_index(exec, "lacuna::sort_by_key::move", ranges, [=](std::int64_t range) {
       Counters next;
       for (std::int64_t d = 0; d < digits; ++d) next[d] = starts[d * ranges + range];
-      // A local copy cannot alias the stores.
-      const Digit digit_of = digit;
-      const std::int64_t end = smaller(count, (range + 1) * length);
-      for (std::int64_t i = range * length; i < end; ++i) {
-        const Key key = pass.keys[i];
-        const Index to = next[digit_of(key)]++;
-        // The hardware cannot follow so many streams.
-        prefetch_gathered(pass.spare_keys + to + cache_line / sizeof(Key));
-        prefetch_gathered(pass.spare_values + to + cache_line / sizeof(Index));
-        pass.spare_keys[to] = key;
-        pass.spare_values[to] = pass.values[i];
+      const std::int64_t begin = range * length;
+      const std::int64_t end = smaller(count, begin + length);
+      const auto claim = [=, &next](std::int64_t i) { return next[digit(pass.keys[i])]++; };
+      if (!lines) {
+        for (std::int64_t i = begin; i < end; ++i) {
+          const Index to = claim(i);
+          pass.spare_keys[to] = pass.keys[i];
+          pass.spare_values[to] = pass.values[i];
+        }
+        return;
       }
+      Counters firsts;
+      std::copy_n(next.begin(), digits, firsts.begin());
+      const Lines own{lines + range * digits, firsts.data(), pass.spare_keys, pass.spare_values};
+      scatter_loop(begin, end, claim, [=](std::int64_t i, Index to) {
+        own.put(digit(pass.keys[i]), to, pass.keys[i], pass.values[i]);
+      });
+      for (unsigned d = 0; d < digits; ++d) own.finish(d, next[d]);
     });
     buffers.swap();
   }
