@@ -1,6 +1,7 @@
 #pragma once
 
 #include <lacuna/detail/dense/dense.hpp>
+#include <lacuna/detail/multiply_add.hpp>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,14 @@
 #include <utility>
 
 namespace lacuna::detail {
+
+/// What a copy leaves in the place of `old`.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Scalar blend(Scalar beta, Scalar old, Scalar copied) {
+  using Real = Accumulator<Scalar>;
+  return static_cast<Scalar>(
+      scale_add(static_cast<Real>(beta), static_cast<Real>(old), static_cast<Real>(copied)));
+}
 
 /// One axis of both sides of a copy.
 struct CopyAxis {

@@ -7,7 +7,6 @@
 #include <lacuna/detail/raw_array.hpp>
 
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -43,16 +42,20 @@ inline constexpr int vector_lanes = vector_bytes / sizeof(Real);
 template <class Real, int Vectors>
 struct alignas(vector_bytes) VectorArray : RawArray<Real, Vectors * vector_lanes<Real>> {};
 
+/// At any address. With memcpy instead, GCC goes through the stack when it tunes for some CPUs.
+template <class Real>
+struct [[gnu::packed, gnu::may_alias]] StoredVector {
+  Vector<Real> vector;
+};
+
 template <class Real>
 inline Vector<Real> load_vector(const Real* from) {
-  Vector<Real> vector;
-  std::memcpy(&vector, from, vector_bytes);
-  return vector;
+  return reinterpret_cast<const StoredVector<Real>*>(from)->vector;
 }
 
 template <class Real>
 inline void store_vector(Real* to, const Vector<Real>& vector) {
-  std::memcpy(to, &vector, vector_bytes);
+  reinterpret_cast<StoredVector<Real>*>(to)->vector = vector;
 }
 
 /// Clears all lanes but the first few, even if they are NaN.
@@ -90,6 +93,20 @@ inline V interleave(const V& a, const V& b, std::integer_sequence<int, Lanes...>
   const Mask order = {(Lanes % 2 * width + First + Lanes / 2)...};
   return __builtin_shuffle(a, b, order);
 #endif
+}
+
+/// Each round moves one bit of the vector's number to the lane's, and one the other way.
+/// `Unsorted` starts as `Width`, and halves with each.
+template <int Unsorted, class V, int Width>
+inline void transpose_square(V (&square)[Width]) {
+  using Lanes = std::make_integer_sequence<int, Width>;
+  V next[Width];
+  unroll<Width / 2>([&](int k) {
+    next[2 * k] = interleave<0>(square[k], square[k + Width / 2], Lanes());
+    next[2 * k + 1] = interleave<Width / 2>(square[k], square[k + Width / 2], Lanes());
+  });
+  unroll<Width>([&](int k) { square[k] = next[k]; });
+  if constexpr (Unsorted > 2) transpose_square<Unsorted / 2>(square);
 }
 
 /// Lane `k` of the result is the sum of the lanes of `vectors[k]`, which it overwrites.

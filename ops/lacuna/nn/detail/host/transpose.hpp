@@ -11,20 +11,6 @@
 
 namespace lacuna::detail::nn {
 
-/// Each round moves one bit of the vector's number to the lane's, and one the other way.
-/// `Unsorted` starts as `Width`, and halves with each.
-template <int Unsorted, class V, int Width>
-inline void transpose_square(V (&square)[Width]) {
-  using Lanes = std::make_integer_sequence<int, Width>;
-  V next[Width];
-  unroll<Width / 2>([&](int k) {
-    next[2 * k] = interleave<0>(square[k], square[k + Width / 2], Lanes());
-    next[2 * k + 1] = interleave<Width / 2>(square[k], square[k + Width / 2], Lanes());
-  });
-  unroll<Width>([&](int k) { square[k] = next[k]; });
-  if constexpr (Unsorted > 2) transpose_square<Unsorted / 2>(square);
-}
-
 /// Some rows of adjacent pixels in each of a vector's planes, and their place among the vectors.
 template <class Real>
 struct PixelBox {
