@@ -53,7 +53,19 @@ TEST(TransposeOfManyEntries, MatchesTheReference) {
     expect_equal(host_csr(transpose(Exec(), a)), expected);
     TransposePlan<> plan;
     expect_equal(host_csr(transpose(Exec(), a, plan)), expected);
+    expect_indices(host_indices(transpose(Exec(), a.pattern()).columns()), expected.columns);
   }
+}
+
+/// A CPU sorts scattered columns in buckets. Here most are empty, and one has a third of the
+/// entries.
+TYPED_TEST(Transpose, TakesColumnsThatAreScatteredUnevenly) {
+  Csr matrix = random_matrix({15000, 60001}, Indices(15000, 12), Order::repeated_and_shuffled);
+  for (auto& column : matrix.columns) column = column % 3 == 0 ? 7 : 140000 + column;
+  matrix.shape = {15000, 200001};
+  const auto a = device_csr<TypeParam>(matrix);
+  expect_equal(host_csr(transpose(Exec(), a, Conjugate::yes)),
+               reference::apply(Op::adjoint, host_csr(a)));
 }
 
 TEST(TransposePattern, NeedsNoValues) {

@@ -9,7 +9,7 @@
 #include <lacuna/detail/row_indices.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/detail/sort_by_key.hpp>
-#include <lacuna/detail/transposition/host_transpose.hpp>
+#include <lacuna/detail/transposition/transposed_arrays.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>

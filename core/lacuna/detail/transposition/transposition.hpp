@@ -16,8 +16,8 @@ struct Transposition {
   Kokkos::View<Offset*, MemorySpace> order;
 };
 
-/// The transposed pattern. Also writes `order[nnz]`, and `values[nnz]` from `source(k)`, unless
-/// they are null. Waits for `exec`.
+/// The transposed pattern. Also writes `order[nnz]`, or `values[nnz]` from `source(k)`, unless
+/// both are null. Waits for `exec`.
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Source, class Scalar>
 CsrPattern<Ordinal, Offset, MemorySpace> transpose_entries(
     const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern, Offset* order,
@@ -45,8 +45,8 @@ template <class Exec, class Ordinal, class Offset, class MemorySpace>
 CsrPattern<Ordinal, Offset, MemorySpace> transpose_pattern(
     const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern, Offset* order,
     Workspace<MemorySpace>* workspace) {
-  return transpose_entries(exec, pattern, order, Constant<char>{}, static_cast<char*>(nullptr),
-                           workspace);
+  return transpose_entries(exec, pattern, order, Constant<NoValue>{},
+                           static_cast<NoValue*>(nullptr), workspace);
 }
 
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
