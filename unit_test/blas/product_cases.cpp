@@ -65,7 +65,7 @@ void add_broadcasts(Cases& cases) {
   }
 }
 
-/// A transposed product with a vector sums each tile's runs of one column, and then the runs.
+/// A GPU's transposed product with a vector sums each tile's runs of one column, and then the runs.
 void add_column_runs(Cases& cases) {
   constexpr std::int64_t tile = detail::tiles_for<Memory>.capacity;
   for (const std::int64_t length : {7, 8, 9, 14, 15, 16, 17, 23, 24}) {
@@ -78,6 +78,34 @@ void add_column_runs(Cases& cases) {
       {"members and sets across tiles", random_sparse({5, 90, 40}, 0.4, 8, 2), Op::transpose});
   cases.push_back({"members that share tiles", random_sparse({90, 40}, 0.9, 9), Op::transpose});
   cases.back().members = 3;
+}
+
+/// A CPU's adds ranges of rows into windows of columns, which are joined if they overlap much.
+void add_column_windows(Cases& cases) {
+  cases.push_back({"windows along a band", stencil(16), Op::transpose});
+  cases.push_back({"windows of members", random_sparse({150, 30, 50}, 0.2, 1, 2), Op::adjoint,
+                   Op::conjugate, 0, Layout::column_major, Layout::padded});
+  for (const std::int64_t cols : {3000, 300000}) {
+    // The first windows have no entries.
+    Indices lengths(40000, 3);
+    std::fill_n(lengths.begin(), 25000, 0);
+    cases.push_back({detail::concat("windows across ", cols, " columns"),
+                     random_matrix({40000, cols}, lengths, Order::canonical), Op::transpose});
+  }
+  cases.push_back({"a column that spills among short ones", arrow(9000), Op::transpose});
+  cases.back().members = 2;
+}
+
+/// Changes of layout go through squares and tiles, and here end inside both.
+void add_layouts_across_tiles(Cases& cases) {
+  const Csr a = random_sparse({261, 135}, 0.02, 2);
+  for (const std::int64_t width : {19, 131}) {
+    for (const double beta : {0, 2}) {
+      cases.push_back({detail::concat("column-major tiles, width ", width, ", beta ", beta), a,
+                       Op::none, Op::none, width, Layout::column_major, Layout::column_major});
+      cases.back().beta = beta;
+    }
+  }
 }
 
 /// One long row puts a GPU's spmv in tiles, which here hold one member, two, or many.
@@ -147,6 +175,8 @@ Cases make_cases() {
   add_layouts(cases, random_sparse({3, 35, 20}, 0.2, 3, 2));
   add_broadcasts(cases);
   add_column_runs(cases);
+  add_column_windows(cases);
+  add_layouts_across_tiles(cases);
   add_members_in_tiles(cases);
   add_ragged_rows(cases);
   add_single_rows_and_columns(cases);

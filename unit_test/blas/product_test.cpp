@@ -144,6 +144,19 @@ TEST(DenseProductValues, AddUpUnsortedAndRepeatedEntries) {
   }
 }
 
+/// Added one after another, these terms would be wrong in the third digit.
+TEST(DenseProductValues, StayAccurateInALongColumn) {
+  constexpr std::int64_t order = 1 << 18;
+  Csr matrix{{order, 4 * order}, {0}, {}, Values(2 * order, 0.1F)};
+  for (std::int64_t row = 0; row < order; ++row) {
+    matrix.columns.insert(matrix.columns.end(), {0, 1 + row * 40503 % (4 * order - 1)});
+    matrix.offsets.push_back(2 * row + 2);
+  }
+  const auto y = poisoned<float>(4 * order);
+  spmv(Exec(), 1, transposed(device_csr(matrix)), to_device<float>(Floats(order, 1)), 0, y);
+  EXPECT_NEAR(to_host(y)[0] / (order * double{0.1F}), 1, 5e-5);
+}
+
 TEST(DenseProductValues, ReplaceNanUnderABetaOfZeroAlsoInEmptyRows) {
   const auto a = device_csr({{2, 2}, {0, 1, 1}, {0}, {2}});
   for (const Op op : every_op) {

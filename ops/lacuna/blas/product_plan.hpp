@@ -1,6 +1,7 @@
 #pragma once
 
 #include <lacuna/blas/detail/column_runs/column_runs.hpp>
+#include <lacuna/blas/detail/column_windows/column_windows.hpp>
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/plan.hpp>
 #include <lacuna/detail/transposition/transposition.hpp>
@@ -24,6 +25,7 @@ struct ProductSetUp {
 
   std::optional<Transposition<Ordinal, Offset, MemorySpace>> transposition;
   std::optional<ColumnRuns<Offset, MemorySpace>> column_runs;
+  std::optional<ColumnWindows> column_windows;
   ForEngine plain;
   ForEngine transposed;
   /// For calls that bring none.

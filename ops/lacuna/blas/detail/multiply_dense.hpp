@@ -4,6 +4,8 @@
 
 #include <lacuna/blas/detail/column_runs/find_runs.hpp>
 #include <lacuna/blas/detail/column_runs/sum_runs.hpp>
+#include <lacuna/blas/detail/column_windows/find_windows.hpp>
+#include <lacuna/blas/detail/column_windows/sum_windows.hpp>
 #include <lacuna/blas/detail/dense_product.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/spmm_kernels.hpp>
@@ -58,6 +60,21 @@ void run_own_product(const Product& product) {
   balanced_spmv(product);
 }
 
+/// In a fixed order, which the first call finds.
+template <class Product, class SetUp, class MemorySpace>
+void run_transposed_spmv(const Product& product, SetUp& set_up,
+                         Workspace<MemorySpace>* for_set_up) {
+  if constexpr (runs_on_host<typename Product::Exec>) {
+    auto& windows = set_up.column_windows;
+    if (!windows) windows = find_column_windows(product.exec, product.pattern, for_set_up);
+    spmv_by_column_windows(product, *windows);
+  } else {
+    auto& runs = set_up.column_runs;
+    if (!runs) runs = find_column_runs(product.exec, product.pattern, for_set_up);
+    spmv_by_column_runs(product, *runs);
+  }
+}
+
 template <int Rank, class Exec, class Matrix, class Scalar>
 void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
                     const ConstCsr<Matrix>& a, Op a_op, const Dense<const Scalar>& x, Op x_op,
@@ -75,12 +92,12 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
   // Lacuna's own product of a transpose with a vector needs no transposed pattern.
   const bool by_columns = transposes(a_op) && y.feature.extent == 1 && !engine.outside;
   const bool scatters = by_columns && !runs_on_host<Exec> && order == SumOrder::any && !given;
-  const bool by_runs = by_columns && !scatters;
+  const bool in_order = by_columns && !scatters;
   const bool transposing = transposes(a_op) && !by_columns;
 
   PlanForCall plan(exec, given);
   PlanFor<ProductSetUp, Matrix>* set_up = nullptr;
-  if (given || by_runs || transposing || engine.outside) {
+  if (given || in_order || transposing || engine.outside) {
     const auto make = [] { return std::make_unique<PlanFor<ProductSetUp, Matrix>>(); };
     set_up = PlanAccess::prepare(op, *plan, a.pattern(), make).get();
   }
@@ -93,9 +110,6 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
   }
   if (transposing && !set_up->transposition) {
     set_up->transposition = make_transposition(exec, a.pattern(), for_set_up);
-  }
-  if (by_runs && !set_up->column_runs) {
-    set_up->column_runs = find_column_runs(exec, a.pattern(), for_set_up);
   }
 
   Scratch scratch(exec, workspace);
@@ -126,7 +140,7 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
   if constexpr (!runs_on_host<Exec>) {
     if (scatters) return scattering_spmv(product);
   }
-  if (by_runs) return spmv_by_column_runs(product, *set_up->column_runs);
+  if (in_order) return run_transposed_spmv(product, *set_up, for_set_up);
   if (!engine.outside || !engine.outside(product)) run_own_product(product);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The product of a transpose with a vector, without atomics and without moving the values far.
+// The product of a transpose with a vector on a GPU, without atomics or moving the values far.
 //
 // Each tile of the matrix puts its terms in the order of their columns, and adds up each run of
 // one column. The runs' sums are then added column by column. That gathers, but neighbouring
@@ -30,7 +30,7 @@ class RunSpan {
 
  private:
   static constexpr int period = 4096;
-  static_assert(host_tiles.capacity <= period && device_tiles.capacity <= period);
+  static_assert(device_tiles.capacity <= period);
 
   std::uint16_t bits_;
 };

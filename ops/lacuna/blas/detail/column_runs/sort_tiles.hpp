@@ -7,15 +7,10 @@
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/raw_array.hpp>
 #include <lacuna/detail/rows/schedule.hpp>
-#include <lacuna/detail/sort_buffers.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
-#include <numeric>
 #include <type_traits>
-#include <utility>
 
 namespace lacuna::detail {
 
@@ -99,47 +94,11 @@ struct SortTileInTeam {
   Sorting sorting;
 };
 
-/// A radix sort, on as many bits as the tile's columns span.
-template <class Ordinal, class Offset>
-void sort_tile_on_host(const TileSorting<Ordinal, Offset> sorting, int number) {
-  using Sorting = TileSorting<Ordinal, Offset>;
-  using Item = typename Sorting::Item;
-  constexpr int digit_bits = 8;
-  const Tile<Offset> tile = sorting.tiles[number];
-  if (tile.size == 0) return;
-  RawArray<Item, host_tiles.capacity> buffers[2];
-  Item* items = buffers[0].data();
-  Item* spare = buffers[1].data();
-  for (int row = 0; row < span_count(tile); ++row) {
-    const Span span = span_of(tile, row);
-    for (int i = span.begin; i < span.end; ++i) items[i] = sorting.item(tile, row, i);
-  }
-  const auto [least, most] = std::minmax_element(items, items + tile.size);
-  const Item base = *least >> Sorting::position_bits << Sorting::position_bits;
-  const Item range = *most - base;
-  for (int shift = Sorting::position_bits; shift < 64 && range >> shift != 0; shift += digit_bits) {
-    const Digit digit{shift, digit_bits};
-    std::array<int, 1U << digit_bits> next{};
-    for (int i = 0; i < tile.size; ++i) ++next[digit(items[i] - base)];
-    std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
-    for (int i = 0; i < tile.size; ++i) spare[next[digit(items[i] - base)]++] = items[i];
-    std::swap(items, spare);
-  }
-  for (int i = 0; i < tile.size; ++i) sorting.write(tile, items, i);
-}
-
 template <class Exec, class Ordinal, class Offset>
 void sort_tiles(const Exec& exec, const TileSorting<Ordinal, Offset>& sorting) {
-  constexpr const char* label = "lacuna::column_runs::sort";
-  if constexpr (runs_on_host<Exec>) {
-    for_each_index(exec, label, sorting.tiles.count(), [&](std::int64_t number) {
-      sort_tile_on_host(sorting, static_cast<int>(number));
-    });
-  } else {
-    using Team = DeviceTeam<Exec>;
-    Team::launch(exec, label, sorting.tiles.count(),
-                 SortTileInTeam<Team, Ordinal, Offset>{sorting});
-  }
+  using Team = DeviceTeam<Exec>;
+  Team::launch(exec, "lacuna::column_runs::sort", sorting.tiles.count(),
+               SortTileInTeam<Team, Ordinal, Offset>{sorting});
 }
 
 }  // namespace lacuna::detail

@@ -6,14 +6,11 @@
 #include <lacuna/blas/detail/dense_product.hpp>
 #include <lacuna/blas/detail/spmv_kernels.hpp>
 #include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
-#include <algorithm>
 #include <cstdint>
-#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -118,46 +115,11 @@ struct SumRunsInTeam {
 };
 
 template <class Scalar, class Offset>
-void sum_runs_on_host(const RunSumming<Scalar, Offset>& summing, int number) {
-  const Tile<Offset> tile = summing.tiles[number];
-  const auto part = summing.part(tile, number);
-  HostBuffer<Scalar> factors;
-  for (int row = 0; row < span_count(tile); ++row) {
-    const Span span = span_of(tile, row);
-    fill_padded(&factors[span.begin], span.size(), summing.factor(tile, row, summing.is_plain));
-  }
-  HostBuffer<Scalar> terms;
-  for (int i = 0; i < tile.size; ++i) {
-    terms[part.ranks[i]] = conjugate_if(summing.conjugate, part.values[i]) * factors[i];
-  }
-  // A branch on a run's size is predictable only if nearly all have one term.
-  if (!std::is_arithmetic_v<Scalar> || 16 * (tile.size - part.runs) <= tile.size) {
-    for (int run = 0; run < part.runs; ++run) {
-      part.sums[run] = summing.sum(tile, terms.data(), part.spans[run]);
-    }
-    return;
-  }
-  std::fill_n(&terms[tile.size], host_padding, Scalar{});
-  for (int run = 0; run < part.runs; ++run) {
-    const RunSpan span = part.spans[run];
-    part.sums[run] = reduce_padded<2 * narrow_lanes<Scalar>>(experimental::Sum<Scalar>{},
-                                                             &terms[span.begin(tile.first.index)],
-                                                             span.size(), Unchanged{});
-  }
-}
-
-template <class Scalar, class Offset>
 struct ReadRunSum {
   static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 8 : 0;
-  static constexpr bool gathers = true;
 
   KOKKOS_FUNCTION Scalar operator()(experimental::Entry entry) const {
     return load_constant(sums + (entry.value - entry.index) + load_once(order + entry.index));
-  }
-  /// Its tile's next sums belong to columns that come soon.
-  void expect(experimental::Entry entry) const {
-    prefetch_gathered(sums + (entry.value - entry.index) + order[entry.index] +
-                      cache_line / 2 / sizeof(Scalar));
   }
   const Scalar* sums;
   const Offset* order;
@@ -189,13 +151,8 @@ void spmv_by_column_runs(const Product& product, const ColumnRuns<Offset, Memory
       runs.tile_runs.data(),
       runs.count(),
       scratch.template take<Scalar>(copies * runs.count())};
-  if constexpr (runs_on_host<Exec>) {
-    for_each_host_tile(exec, label, summing.tiles.count(),
-                       [summing](int number) { sum_runs_on_host(summing, number); });
-  } else {
-    using Team = DeviceTeam<Exec>;
-    Team::launch(exec, label, summing.tiles.count(), SumRunsInTeam<Team, Scalar, Offset>{summing});
-  }
+  using Team = DeviceTeam<Exec>;
+  Team::launch(exec, label, summing.tiles.count(), SumRunsInTeam<Team, Scalar, Offset>{summing});
 
   arrays.stacking = Stacking(product.pattern.shape().cols(), product.y.head.extent);
   experimental::reduce_rows(exec, "lacuna::spmv::columns", columns,
