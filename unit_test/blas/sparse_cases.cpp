@@ -51,6 +51,8 @@ Cases make_sum_cases() {
            random_integers(8999, 2)};
   cases.push_back({"pairs across blocks", full, rest});
   cases.push_back({"pairs across blocks, exchanged", rest, full});
+  cases.push_back(
+      {"nearly all pairs", random_sparse({40, 300}, 0.99, 2), random_sparse({40, 300}, 0.98, 3)});
   const Csr few = random_sparse({1, 17}, 1, 1);
   cases.push_back(
       {"a last block of half a pair",
@@ -95,6 +97,8 @@ Cases make_product_cases() {
       {"long rows of the result", random_sparse({4, 3}, 0.8, 5), thin, Op::none, Op::transpose});
   cases.push_back(
       {"mostly empty rows", random_sparse({9000, 50}, 0.001, 6), random_sparse({50, 60}, 0.02, 7)});
+  cases.push_back({"members with full rows of several words", random_sparse({2, 20, 9}, 0.2, 8),
+                   random_sparse({2, 9, 650}, 0.1, 9)});
   cases.push_back({"terms that cancel", cancelling, {{2, 1}, {0, 1, 2}, {0, 0}, {1, 1}}});
   cases.push_back(
       {"entries that never meet", {{1, 2}, {0, 1}, {0}, {1}}, {{2, 1}, {0, 0, 1}, {0}, {1}}});

@@ -32,6 +32,17 @@ struct WriteSum {
   void write_block(std::int64_t number) const {
     const MergeBlock<Offset> block = blocks[number];
     const std::int64_t start = starts[number];
+    constexpr int pairs = merge_block_size / 2;
+    if (block.in_a == (1U << pairs) - 1 && block.in_b == block.in_a) {
+      Scalar sums[pairs];
+      for (int i = 0; i < pairs; ++i) {
+        sums[i] = scale_add(b.factor, b.values[block.b + i],
+                            scale_add(a.factor, a.values[block.a + i], Scalar{}));
+      }
+      std::copy_n(sums, pairs, values + start);
+      if constexpr (WithColumns) std::copy_n(a.columns + block.a, pairs, columns + start);
+      return;
+    }
     Scalar sums[merge_block_size] = {};
     const auto add = [&](const Addend addend, Offset k, std::uint32_t results) {
       for (; results != 0; results &= results - 1, ++k) {
@@ -122,8 +133,10 @@ void write_sum(const Sum& sum, int set, const typename Sum::Matrix& c) {
                       c.values().data() + set * merge.nnz,
                       ColumnAccess::shared(c.pattern()).writable().data()};
   if constexpr (runs_on_host<typename Sum::Exec>) {
-    for_each_index(sum.exec, label, merge.used_blocks,
-                   [&](std::int64_t number) { kernel.write_block(number); });
+    for_each_index(
+        sum.exec, label, merge.used_blocks,
+        [&](std::int64_t number) { kernel.write_block(number); },
+        4 * short_loop / merge_block_size);
   } else {
     map_indices(sum.exec, label, merge.used_blocks * merge_block_size, kernel, kernel);
   }

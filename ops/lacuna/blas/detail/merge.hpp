@@ -54,9 +54,12 @@ struct MergeInputs {
   std::int64_t steps;
 };
 
-/// Merges `run` consecutive blocks. The last block of all is empty.
-template <class Ordinal, class Offset>
+/// Merges `run` consecutive blocks. The last block of all is empty. With `Strides`, which suits a
+/// CPU, columns that both rows share are taken several at a time.
+template <class Ordinal, class Offset, bool Strides>
 struct FindMergeBlocks {
+  static constexpr int stride = 4;
+
   struct Cursor {
     KOKKOS_FUNCTION std::int64_t step() const {
       return static_cast<std::int64_t>(a) + static_cast<std::int64_t>(b);
@@ -72,11 +75,23 @@ struct FindMergeBlocks {
     const MergeInputs<Ordinal, Offset> in = inputs;
     const std::int64_t end = smaller((thread + 1) * run, count);
     Cursor at = seek(thread * run * merge_block_size);
+    [[maybe_unused]] bool expects_pairs = true;
     for (std::int64_t number = thread * run; number < end; ++number) {
       MergeBlock<Offset> block{at.a, at.b, 0, 0};
       auto left = static_cast<int>(smaller((number + 1) * merge_block_size, in.steps) - at.step());
       for (std::uint32_t bit = 1; left > 0; bit <<= 1) {
         if (at.a == at.a_end && at.b == at.b_end) next_row(at);
+        if constexpr (Strides) {
+          if (expects_pairs && shares_stride(at, left)) {
+            block.in_a |= bit * ((1U << stride) - 1);
+            block.in_b |= bit * ((1U << stride) - 1);
+            bit <<= stride - 1;
+            at.a += stride;
+            at.b += stride;
+            left -= 2 * stride;
+            continue;
+          }
+        }
         const Ordinal a = at.a < at.a_end ? in.a_columns[at.a] : highest<Ordinal>;
         const Ordinal b = at.b < at.b_end ? in.b_columns[at.b] : highest<Ordinal>;
         const auto takes_a = static_cast<std::uint32_t>(a <= b);
@@ -89,7 +104,17 @@ struct FindMergeBlocks {
       }
       blocks[number] = block;
       results[number] = block.results();
+      expects_pairs = block.results() <= merge_block_size / 2 + 1;
     }
+  }
+
+  /// Whether the next columns are the same in both rows, and fit the `left` steps of a block.
+  KOKKOS_FUNCTION bool shares_stride(const Cursor& at, int left) const {
+    const auto& in = inputs;
+    if (smaller(at.a_end - at.a, at.b_end - at.b) < stride || left < 2 * stride) return false;
+    Ordinal differ = 0;
+    for (int i = 0; i < stride; ++i) differ |= in.a_columns[at.a + i] ^ in.b_columns[at.b + i];
+    return differ == 0;
   }
 
   KOKKOS_FUNCTION Cursor seek(std::int64_t step) const {
@@ -170,9 +195,9 @@ struct Merge {
     const std::int64_t count = divide_up<std::int64_t>(inputs().steps, merge_block_size) + 1;
     blocks = plan_array<MergeBlock<Offset>>(exec, "lacuna::add::blocks", count, lent);
     starts = plan_array<std::int64_t>(exec, "lacuna::add::starts", count, lent);
-    for_each_index(
-        exec, "lacuna::add::merge", divide_up<std::int64_t>(count, run),
-        FindMergeBlocks<Ordinal, Offset>{inputs(), blocks.data(), starts.data(), count, run});
+    for_each_index(exec, "lacuna::add::merge", divide_up<std::int64_t>(count, run),
+                   FindMergeBlocks<Ordinal, Offset, runs_on_host<Exec>>{inputs(), blocks.data(),
+                                                                        starts.data(), count, run});
     exclusive_scan(exec, "lacuna::add::starts", starts.data(), count, workspace);
     std::int64_t last[2];
     transfer<Kokkos::HostSpace, MemorySpace>(exec, last, starts.data() + count - 2, sizeof(last));

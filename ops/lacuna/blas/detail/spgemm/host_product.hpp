@@ -2,16 +2,19 @@
 
 // Gustavson's row-by-row product on CPU threads, each with a dense row of its own.
 
+#include <lacuna/blas/detail/spgemm/bit_rows.hpp>
 #include <lacuna/blas/detail/spgemm/column_set.hpp>
 #include <lacuna/blas/detail/spgemm/column_words.hpp>
 #include <lacuna/blas/detail/spgemm/search_values.hpp>
 #include <lacuna/blas/detail/spgemm/terms.hpp>
 #include <lacuna/detail/host/prefetch.hpp>
+#include <lacuna/detail/host/scatter_loop.hpp>
 #include <lacuna/detail/row_indices.hpp>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 namespace lacuna::detail {
 
@@ -38,12 +41,58 @@ class HostProduct {
 
   /// Counts first. Throws OverflowError or MemoryError.
   Pattern pattern(const Shape& shape) const {
+    Scratch scratch(exec_, workspace_);
+    if (suits_bit_rows(b_)) return pattern_from(shape, bit_rows(exec_, b_, scratch));
+    return pattern_from(shape, column_words(exec_, b_, scratch, workspace_));
+  }
+
+  template <class Scalar>
+  void values(const Scalar* a_values, const Scalar* b_values,
+              const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& result) const {
+    const std::int64_t pitch = b_.shape().cols() + std::int64_t{cache_line};
+    const Ordinal* b_columns = b_.columns().data();
+    const RawCsr<Scalar, Ordinal, Offset> c(result);
+    Scratch scratch(exec_, workspace_);
+    auto* dense_rows = scratch.template take<Scalar>(workers_ * pitch);
+    // A row leaves zeros behind, so a dense row is cleared just once, unless it is too long for
+    // that.
+    const bool clears_once = workers_ * pitch <= result.nnz();
+    share_rows("lacuna::spgemm::values", [&](std::int64_t worker) {
+      Scalar* const sums = dense_rows + worker * pitch;
+      if (clears_once) std::fill_n(sums, pitch, Scalar{});
+      return [=, self = this](std::int64_t row) {
+        const std::int64_t end = c.begin(row + 1);
+        for (std::int64_t k = clears_once ? end : c.begin(row); k < end; ++k)
+          sums[c.columns[k]] = {};
+        self->for_rows_of_b(
+            row,
+            [&](Offset k) {
+              prefetch(b_columns + k);
+              prefetch(b_values + k);
+            },
+            [&](std::int64_t entry, Offset first, Offset last) {
+              const Scalar value = a_values[entry];
+              scatter_loop(
+                  first, last, [=](std::int64_t k) { return sums + b_columns[k]; },
+                  [=](std::int64_t k, Scalar* sum) {
+                    *sum = multiply_add(value, b_values[k], *sum);
+                  });
+            });
+        scatter_loop(
+            c.begin(row), end, [=](std::int64_t k) { return sums + c.columns[k]; },
+            [=](std::int64_t k, Scalar* sum) { c.values[k] = std::exchange(*sum, Scalar{}); });
+      };
+    });
+  }
+
+ private:
+  template <class Words>
+  Pattern pattern_from(const Shape& shape, const Words& words) const {
     constexpr const char* label = "lacuna::spgemm::offsets";
     const std::int64_t rows = shape.stacked_rows();
     Scratch scratch(exec_, workspace_);
-    const ColumnWords<Ordinal, Offset> words = column_words(exec_, b_, scratch, workspace_);
     auto* starts = scratch.template take<std::int64_t>(rows + 1);
-    for_each_union("lacuna::spgemm::count", words, [&](std::int64_t row, ColumnSet& set) {
+    for_each_union("lacuna::spgemm::count", words, [&](std::int64_t row, auto& set) {
       std::int64_t count = 0;
       set.drain(
           [&](std::int64_t /*word*/, std::uint64_t bits) { count += __builtin_popcountll(bits); });
@@ -57,7 +106,7 @@ class HostProduct {
     const auto columns =
         allocate<Ordinal, MemorySpace>(exec_, "lacuna::spgemm::columns", starts[rows]);
     copy(exec_, label, offsets.data(), rows + 1, starts);
-    for_each_union("lacuna::spgemm::columns", words, [&](std::int64_t row, ColumnSet& set) {
+    for_each_union("lacuna::spgemm::columns", words, [&](std::int64_t row, auto& set) {
       Ordinal* to = columns.data() + starts[row];
       set.drain([&](std::int64_t word, std::uint64_t bits) {
         ColumnSet::for_each_bit(word, bits,
@@ -68,36 +117,6 @@ class HostProduct {
                                {true, true, longest_row(exec_, offsets.data(), rows, workspace_)});
   }
 
-  template <class Scalar>
-  void values(const Scalar* a_values, const Scalar* b_values,
-              const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& result) const {
-    const std::int64_t pitch = b_.shape().cols() + std::int64_t{cache_line};
-    const Ordinal* b_columns = b_.columns().data();
-    const RawCsr<Scalar, Ordinal, Offset> c(result);
-    Scratch scratch(exec_, workspace_);
-    auto* dense_rows = scratch.template take<Scalar>(workers_ * pitch);
-    share_rows("lacuna::spgemm::values", [&](std::int64_t worker) {
-      return [=, self = this, sums = dense_rows + worker * pitch](std::int64_t row) {
-        const std::int64_t end = c.begin(row + 1);
-        for (std::int64_t k = c.begin(row); k < end; ++k) sums[c.columns[k]] = {};
-        self->for_rows_of_b(
-            row,
-            [&](Offset k) {
-              prefetch(b_columns + k);
-              prefetch(b_values + k);
-            },
-            [&](std::int64_t entry, Offset first, Offset last) {
-              const Scalar value = a_values[entry];
-              for (Offset k = first; k < last; ++k) {
-                sums[b_columns[k]] = multiply_add(value, b_values[k], sums[b_columns[k]]);
-              }
-            });
-        for (std::int64_t k = c.begin(row); k < end; ++k) c.values[k] = sums[c.columns[k]];
-      };
-    });
-  }
-
- private:
   std::int64_t set_pitch() const {
     return ColumnSet::words_for(b_.shape().cols()) + std::int64_t{cache_line};
   }
@@ -150,6 +169,18 @@ class HostProduct {
                 set.insert(index >> 1, std::uint64_t{word->bits} << (32 * (index & 1)));
               }
             });
+        visit(row, set);
+      };
+    });
+  }
+
+  template <class Visit>
+  void for_each_union(const char* label, const BitRows& b, const Visit& visit) const {
+    share_rows(label, [&](std::int64_t /*worker*/) {
+      return [&, offsets = a_.offsets().data(), columns = a_.columns().data()](std::int64_t row) {
+        const BitUnion<Ordinal> set{{b.row(a_rows_.quotient(row) * rows_per_member(b_)), b.words},
+                                    columns + offsets[row],
+                                    columns + offsets[row + 1]};
         visit(row, set);
       };
     });
