@@ -28,16 +28,26 @@ struct GradientPass : Sweep<Scalar, Ordinal> {
   static constexpr int first_output = key_side;
   struct Carry {};
 
+  struct Gradient {
+    Real p;
+    Real dscore;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION static Gradient gradient_of(Real score, Real slope,
+                                                          QueryFacts<Real> query) {
+    const Real p = exp_of_difference(score - query.pivot);
+    return {p, p * (slope - query.mean_slope)};
+  }
+
   /// Leaves `dscore` as the weight of the key side and `p` as that of the value side.
   template <class Entries, class FactsOf>
   KOKKOS_FORCEINLINE_FUNCTION void differentiate(Entries& batch, const FactsOf& facts_of) const {
     LACUNA_IMPL_LANEWISE
     for (int k = 0; k < Entries::size; ++k) {
-      const QueryFacts<Real> query = facts_of(k);
-      const Real p = exp_of_difference(batch.score(this->scale, k) - query.pivot);
-      const Real dscore = p * (batch.dot(value_side, k) - query.mean_slope);
-      batch.weights[key_side][k] = select<Real>(k < batch.count, dscore, 0);
-      batch.weights[value_side][k] = select<Real>(k < batch.count, p, 0);
+      const Gradient found =
+          gradient_of(batch.score(this->scale, k), batch.dot(value_side, k), facts_of(k));
+      batch.weights[key_side][k] = select<Real>(k < batch.count, found.dscore, 0);
+      batch.weights[value_side][k] = select<Real>(k < batch.count, found.p, 0);
     }
   }
 
@@ -63,13 +73,17 @@ struct QueryGradientPass : GradientPass<Scalar, Ordinal> {
     int set;
   };
 
+  KOKKOS_FORCEINLINE_FUNCTION Real pivot_of(const Place& place) const {
+    const Real saved = load_constant(log_sum_exp.at(place));
+    // In a row that is all masked, any finite pivot gives probabilities of 0.
+    return saved == -infinity<Real> ? 0 : saved;
+  }
+
   template <class Dot>
   KOKKOS_FORCEINLINE_FUNCTION Row open(int set, const Place& place, bool leads,
                                        const Dot& dot) const {
     const auto vectors = this->sources(place);
-    const Real saved = load_constant(log_sum_exp.at(place));
-    // In a row that is all masked, any finite pivot gives probabilities of 0.
-    const QueryFacts<Real> found{saved == -infinity<Real> ? 0 : saved,
+    const QueryFacts<Real> found{pivot_of(place),
                                  dot(vectors.own[value_side], out.at(place), value_side)};
     if (leads) *this->facts.at(place) = found;
     return {vectors, found, set};

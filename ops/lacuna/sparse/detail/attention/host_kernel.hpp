@@ -1,19 +1,20 @@
 #pragma once
 
-// A pass on CPU threads. A row is taken a few entries at a time: their dot products, then their
-// weights as one vector, then the weighted sums, while the gathered vectors are still in the cache.
+// A pass on CPU threads. A block of rows is taken in three steps: all its dot products, its
+// weights, and then the weighted sums, while the gathered vectors are still in the cache.
 
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/host/entry_dots.hpp>
+#include <lacuna/detail/host/tile_rows.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
-#include <lacuna/detail/rows/tuning.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
-#include <lacuna/sparse/detail/attention/host_loops.hpp>
+#include <lacuna/sparse/detail/attention/host_block.hpp>
+#include <lacuna/sparse/detail/attention/host_sums.hpp>
+#include <lacuna/sparse/detail/attention/host_weights.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail::attend {
 
@@ -21,125 +22,111 @@ template <class Offset, class Pass>
 struct HostKernel {
   using Scalar = typename Pass::Scalar;
   using Real = typename Pass::Real;
+  using Ordinal = std::remove_const_t<std::remove_pointer_t<decltype(Pass::columns)>>;
+  using Vectors = EntryVectors<Scalar, Ordinal>;
+  using Sums = WeightedSums<Scalar, Ordinal>;
   static constexpr int features = Pass::features;
-  static constexpr int batch_size = cache_line / sizeof(Real);
-  using Entries = Batch<Real, batch_size, Pass::dots>;
-  /// Wider vectors take several rounds, each of which finds the weights again.
-  static constexpr int packs_in_round = 256;
+  /// The entries after which a block takes no further row.
+  static constexpr int usual_entries = 256;
 
-  struct Round {
-    int first;
-    typename Pass::Carry carry;
-    /// Cleared once, since the passes ignore what is left beyond its count.
-    Entries batch{};
-    int widths[Pass::outputs];
-    Real sums[Pass::outputs][packs_in_round * features];
-  };
-
-  /// Takes a tile of `heads` consecutive sets row by row, so that a row's heads share what they
+  /// Takes a tile of `heads` consecutive sets block by block, so that the heads share what they
   /// fetch.
   void run(int first_number, int heads) const {
-    Tile<Offset> tile = tiles[first_number];
-    const Entry first = tile.first;
-    Round round;
-    for (int row = 0; row < span_count(tile); ++row) {
-      for (int head = 0; head < heads; ++head) {
-        tile.first = tiles.entry(first.set + head, first.index);
-        run_row(tile, first_number + head * tiles.per_set, row, round);
-      }
-    }
-  }
-
-  void run_row(const Tile<Offset>& tile, int number, int row, Round& round) const {
-    const Place place = pass.place_of(tile.first.set, tile.first_row + row);
-    for (int first = 0; first < packs; first += packs_in_round) {
-      begin(round, first);
-      sum(tile, span_of(tile, row), place, round);
-      if (Piece<Pass>* cut = pieces.piece(tile, number, row)) {
-        keep(round, cut);
-      } else {
-        finish(round, place);
-      }
-    }
-  }
-
-  void begin(Round& round, int first) const {
-    round.first = first;
-    round.carry = {};
-    for (int output = 0; output < Pass::outputs; ++output) {
-      const int left = pass.packs[Pass::first_output + output] - first;
-      round.widths[output] = std::clamp(left, 0, packs_in_round) * features;
-      std::fill_n(round.sums[output], smaller(packs - first, packs_in_round) * features, Real{0});
-    }
-  }
-
-  void sum(const Tile<Offset>& tile, Span span, const Place& place, Round& round) const {
-    if (span.size() == 0) return;
-    const auto dot = [&](const Scalar* a, const Scalar* b, int side) {
-      return dot_on_host<Real>(
-          std::int64_t{pass.packs[side]} * features,
-          [&](std::int64_t f) { return static_cast<Real>(a[f]); },
-          [&](std::int64_t f) { return static_cast<Real>(b[f]); });
-    };
-    const bool leads = round.first == 0;
-    const auto row = pass.open(tile.first.set, place, leads && begins_row(tile, span), dot);
-    Entries& batch = round.batch;
-    // The entries of a batch, and after them those to ask for. Any of the tile's will do for
-    // spares.
-    constexpr int window = 2 * batch_size;
-    typename Pass::Column columns[window];
-    const Scalar* gathered[sides][window];
-    for (int i = span.begin; i < span.end; i += batch_size) {
-      batch.count = smaller(span.end - i, batch_size);
-      const auto* const first = pass.columns + tile.first.index + i;
-      if (i + window <= tile.size) {
-        for (int k = 0; k < window; ++k) columns[k] = first[k];
-      } else {
-        for (int k = 0; k < window; ++k) columns[k] = first[smaller(k, tile.size - 1 - i)];
-      }
-      for (int side = 0; side < sides; ++side) {
-        for (int k = 0; k < window; ++k) {
-          gathered[side][k] = pass.gather(row.first_gathered[side], side, columns[k]);
+    const Tile<Offset> tile = tiles[first_number];
+    HostBuffer<std::uint16_t> rows;
+    number_rows(tile, rows);
+    int bounds[most_block_rows + 1] = {};
+    for_each_member(tile, pass.own[key_side].row.extent, [&](const MemberPart& part) {
+      for (int first_row = part.first_row, count = 0; first_row < part.end_row;
+           first_row += count) {
+        const int begin = tile.row_begin(first_row);
+        const int most = smaller(part.end_row - first_row, most_block_rows);
+        for (count = 0; count < most && bounds[count] < usual_entries; ++count) {
+          bounds[count + 1] = span_of(tile, first_row + count).end - begin;
+        }
+        const std::int64_t index = tile.first.index + begin;
+        const Vectors entries{
+            bounds[count],
+            static_cast<int>(smaller<std::int64_t>(tiles.entries - index, highest<int>)),
+            first_row,
+            &rows[begin],
+            pass.columns + index,
+            nullptr,
+            nullptr,
+            0,
+            0};
+        for (int head = 0; head < heads; ++head) {
+          const int set = tile.first.set + head;
+          const int number = first_number + head * tiles.per_set;
+          run_block({count, bounds, first_row == 0 && tile.head > 0, tiles.entry(set, index),
+                     pass.stacking(set, tile.first_row + first_row)},
+                    entries, pieces.piece(tile, number, first_row),
+                    count > 1 ? pieces.piece(tile, number, first_row + count - 1) : nullptr);
         }
       }
-      pass.fetch(row, tile.first.index + i, columns, batch);
-      for (int k = 0; k < batch.count; k += dots_at_once) {
-        for (int side = 0; side < Pass::dots; ++side) {
-          find_dots(row.own[side], gathered[side] + k, gathered[side] + k + batch_size,
-                    pass.packs[side] * features, &batch.dot(side, k));
-        }
-      }
-      const Real factor = pass.weigh(row, round.carry, batch);
-      if (leads) pass.record(row, tile.first.index + i, batch);
-      for (int output = 0; output < Pass::outputs; ++output) {
-        const int side = Pass::first_output + output;
-        WeightedSum<Scalar, Real>{factor, batch.count, batch.weights[side], gathered[side],
-                                  gathered[side] + batch_size}
-            .add_to(round.sums[output], round.first * features, round.widths[output]);
-      }
-    }
+    });
   }
 
-  void keep(const Round& round, Piece<Pass>* cut) const {
-    for (int p = 0; p < smaller(packs - round.first, packs_in_round); ++p) {
-      Piece<Pass> piece{round.carry, {}};
-      for (int output = 0; output < Pass::outputs; ++output) {
-        std::copy_n(round.sums[output] + p * features, features, piece.sums[output]);
-      }
-      cut[round.first + p] = piece;
+  /// The first and the last row go to their pieces, unless those are null.
+  void run_block(const RowBlock& block, const Vectors& entries, Piece<Pass>* first_piece,
+                 Piece<Pass>* last_piece) const {
+    BlockNumbers<Pass> numbers;
+    for (int side = 0; side < Pass::dots; ++side) {
+      find_dots(vectors_on(side, block, entries), width_of(side), false,
+                numbers.weights[side].data());
     }
-  }
+    weigh_block(pass, block, numbers);
 
-  void finish(const Round& round, const Place& place) const {
-    if (round.first == 0) pass.close(place, round.carry);
+    const int first_row = first_piece ? 1 : 0;
+    const int end_row = block.rows - (last_piece ? 1 : 0);
+    for (int row = first_row; row < end_row; ++row)
+      pass.close(block.place(row), numbers.carries[row]);
+    if (first_piece) std::fill_n(first_piece, packs, Piece<Pass>{numbers.carries[0], {}});
+    if (last_piece) std::fill_n(last_piece, packs, Piece<Pass>{numbers.carries[end_row], {}});
+    const bool fits_cache =
+        block.size() * (width_of(key_side) + width_of(value_side)) * sizeof(Scalar) <=
+        second_level_cache / 2;
     for (int output = 0; output < Pass::outputs; ++output) {
       const int side = Pass::first_output + output;
-      const Real factor = pass.final_factor(round.carry, side);
-      Scalar* const target = pass.target[side].at(place) + std::int64_t{round.first} * features;
-      for (int j = 0; j < round.widths[output]; ++j) {
-        target[j] = Pass::finished(round.sums[output][j], factor);
+      const Sums sums{vectors_on(side, block, entries), side < Pass::dots && fits_cache,
+                      block.bounds, numbers.weights[side].data()};
+      if (first_piece) keep(sums, 0, output, first_piece);
+      if (first_row < end_row) {
+        Real factors[most_block_rows];
+        for (int row = first_row; row < end_row; ++row) {
+          factors[row - first_row] = pass.final_factor(numbers.carries[row], side);
+        }
+        sums.write(SumTarget<Scalar>{first_row, end_row, 0, width_of(side), factors,
+                                     pass.target[side].at(block.place(first_row)),
+                                     pass.target[side].row.stride});
+      }
+      if (last_piece) keep(sums, end_row, output, last_piece);
+    }
+  }
+
+  void keep(const Sums& sums, int row, int output, Piece<Pass>* piece) const {
+    constexpr int step = widest_sum<Real>;
+    const Real one = 1;
+    const std::int64_t width = width_of(Pass::first_output + output);
+    for (std::int64_t first = 0; first < width; first += step) {
+      const std::int64_t end = smaller(first + step, width);
+      Real found[step];
+      sums.write(SumTarget<Real>{row, row + 1, first, end, &one, found, 0});
+      for (std::int64_t f = first; f < end; f += features) {
+        std::copy_n(found + (f - first), features, piece[f / features].sums[output]);
       }
     }
+  }
+
+  std::int64_t width_of(int side) const { return std::int64_t{pass.packs[side]} * features; }
+
+  Vectors vectors_on(int side, const RowBlock& block, Vectors entries) const {
+    const auto sources = pass.sources(block.first_place);
+    entries.first_left = sources.own[side];
+    entries.first_right = sources.first_gathered[side];
+    entries.left_stride = pass.own[side].row.stride;
+    entries.right_stride = pass.gathered[side].row.stride;
+    return entries;
   }
 
   Tiles<Offset> tiles;
@@ -161,11 +148,10 @@ struct HostSchedule {
     const bool together = keys.head.stride < keys.row.stride &&
                           tiles.count() / all >= least_tasks_each * exec.concurrency();
     const int heads = together ? all : 1;
+    const HostKernel<Offset, Pass> kernel{tiles, pass, pieces, output_packs(pass)};
     const auto run = [&](std::int64_t task) {
-      // A local copy cannot alias the output, so its members stay in registers.
-      const HostKernel<Offset, Pass> local{tiles, pass, pieces, output_packs(pass)};
       const auto own = static_cast<int>(task % tiles.per_set);
-      local.run((static_cast<int>(task) - own) * heads + own, heads);
+      kernel.run((static_cast<int>(task) - own) * heads + own, heads);
     };
     for_each_index_dynamic(exec, label, tiles.count() / heads, tiles_per_turn, run);
   }

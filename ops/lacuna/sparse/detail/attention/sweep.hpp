@@ -22,6 +22,8 @@
 //     merge(carry, other) -> Factors        joins two pieces of a row
 //     final_factor(carry, side)             for the finished sums; 0 makes them zeros
 //     close(place, carry)                   anything that it stores for each row
+//
+// A CPU has a weigh_block for each pass in the place of open, fetch, weigh and record.
 
 #include <lacuna/detail/dense/dense.hpp>
 #include <lacuna/detail/multiply_add.hpp>

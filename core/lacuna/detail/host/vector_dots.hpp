@@ -20,41 +20,54 @@ struct VectorDots {
   static constexpr int block = vector_bytes == 64 ? 4 : 8;
   static constexpr int group = 32;
 
-  /// Writes up to a register past the end. Long rows repay a branch that keeps their own vector in
-  /// registers.
-  void find(bool long_rows, Real* dots) const {
+  /// Writes up to a register past the end.
+  void find(Real* dots) const {
+    // Such rows repay a branch that keeps their own vector in registers.
+    constexpr int long_row = 12;
+    if (pairs.size == 0) return;
+    const bool long_rows =
+        pairs.size >= long_row * (pairs.rows[pairs.size - 1] - pairs.first_row + 1);
     Vector<Real> sums[group];
-    for (int first = pairs.begin; first < pairs.end; first += group) {
-      const int count = smaller(pairs.end - first, +group);
-      for (int k = 0; k < divide_up(count, +lanes) * lanes; ++k) sums[k] = Vector<Real>{};
-      std::int64_t f = 0;
-      for (; f + block * lanes <= width; f += block * lanes) {
-        long_rows ? add_block<true>(first, count, f, sums)
-                  : add_block<false>(first, count, f, sums);
-      }
-      if (f < width) add_rest(first, count, f, sums);
+    for (int first = 0; first < pairs.size; first += group) {
+      const int count = smaller(pairs.size - first, +group);
+      unroll<lanes>([&](int k) { sums[(count - 1) / lanes * lanes + k] = Vector<Real>{}; });
+      long_rows ? add_from<block, true>(first, count, 0, sums)
+                : add_from<block, false>(first, count, 0, sums);
       for (int k = 0; k < count; k += lanes) {
         store_vector(dots + first + k, sum_each<Real>(sums + k));
       }
     }
   }
 
-  template <bool LongRows>
+  /// Whole blocks, and then either one smaller block or a loop.
+  template <int Block, bool LongRows>
+  void add_from(int first, int count, std::int64_t f, Vector<Real>* sums) const {
+    for (; Block == block ? f + Block * lanes <= width : f + Block * lanes == width;
+         f += Block * lanes) {
+      add_block<Block, LongRows>(first, count, f, sums);
+    }
+    if (f == width) return;
+    if constexpr (Block > 2) {
+      add_from<Block / 2, LongRows>(first, count, f, sums);
+    } else {
+      add_rest(first, count, f, sums);
+    }
+  }
+
+  template <int Block, bool LongRows>
   void add_block(int first, int count, std::int64_t f, Vector<Real>* sums) const {
     for (int k = 0; k < count;) {
       const int row = pairs.rows[first + k];
       const Real* const left = pairs.left(first + k) + f;
-      Vector<Real> own[block];
-      unroll<block>([&](int j) { own[j] = load_vector(left + j * lanes); });
+      Vector<Real> own[Block];
+      unroll<Block>([&](int j) { own[j] = load_vector(left + j * lanes); });
       do {
         const Real* const right = pairs.right(first + k) + f;
-        prefetch_gathered(pairs.later(first + k) + f, block * lanes);
-        Vector<Real> halves[2] = {};
-        unroll<block>([&](int j) {
-          const Vector<Real> product = own[j] * load_vector(right + j * lanes);
-          halves[j % 2] = j < 2 ? product : halves[j % 2] + product;
-        });
-        sums[k++] += halves[0] + halves[1];
+        prefetch_gathered(pairs.later(first + k) + f, Block * lanes);
+        // Each addition has one product, and so is fused alike in every copy.
+        Vector<Real> halves[2] = {f > 0 ? sums[k] : Vector<Real>{}, {}};
+        unroll<Block>([&](int j) { halves[j % 2] += own[j] * load_vector(right + j * lanes); });
+        sums[k++] = halves[0] + halves[1];
       } while (LongRows && k < count && pairs.rows[first + k] == row);
     }
   }
@@ -73,7 +86,7 @@ struct VectorDots {
         prefetch_gathered(later + f);
         sum += load_vector(left + f) * load_vector(right + f);
       }
-      sums[k] += sum;
+      sums[k] = from > 0 ? sums[k] + sum : sum;
     }
   }
 

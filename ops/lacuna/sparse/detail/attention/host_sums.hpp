@@ -1,0 +1,108 @@
+#pragma once
+
+// A CPU's weighted sums of gathered vectors, in as many features at a time as fit its registers.
+
+#include <lacuna/detail/host/entry_dots.hpp>
+#include <lacuna/detail/host/prefetch.hpp>
+#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/sparse/detail/attention/host_block.hpp>
+
+#include <cstdint>
+
+namespace lacuna::detail::attend {
+
+/// Eight registers of AVX2, which leaves as many for the operands.
+template <class Real>
+inline constexpr int widest_sum = 256 / sizeof(Real);
+
+/// Some features of some rows of a block, and where their sums go, each times its row's factor.
+template <class T>
+struct SumTarget {
+  int first_row;
+  int end_row;
+  /// In whole packs.
+  std::int64_t first_feature;
+  std::int64_t end_feature;
+  const Accumulator<T>* factors;
+  /// The place of the first sum.
+  T* data;
+  std::int64_t stride;
+};
+
+template <class Scalar, class Ordinal>
+struct WeightedSums {
+  using Real = Accumulator<Scalar>;
+  /// A long row is summed in batches, and those in groups, so that no sum is rounded often.
+  static constexpr int batch = 16;
+
+  template <class T>
+  [[gnu::noinline]] LACUNA_IMPL_FLATTEN void write(const SumTarget<T> target) const {
+    // A local copy cannot alias the output, so its members stay in registers.
+    const WeightedSums local = *this;
+    local.template write_from<widest_sum<Real>>(target.first_feature, target);
+  }
+
+  template <int Size, class T>
+  void write_from(std::int64_t first, const SumTarget<T>& target) const {
+    for (; first + Size <= target.end_feature; first += Size) {
+      T* to = target.data + (first - target.first_feature);
+      for (int row = target.first_row; row < target.end_row; ++row, to += target.stride) {
+        Real sums[Size];
+        sum<Size>(bounds[row], bounds[row + 1], first, sums);
+        const Real factor = target.factors[row - target.first_row];
+        if (factor == 0) for_each<Size>([&](int j) { sums[j] = 0; });
+        for_each<Size>([&](int j) { to[j] = static_cast<T>(sums[j] * factor); });
+      }
+    }
+    if constexpr (Size > pack_features<Scalar>) write_from<Size / 2>(first, target);
+  }
+
+  template <int Size>
+  void sum(int begin, int end, std::int64_t first, Real* sums) const {
+    if (end - begin <= 2 * batch) return sum_batch<Size>(begin, end, first, sums);
+    for_each<Size>([&](int j) { sums[j] = 0; });
+    while (begin < end) {
+      Real group[Size];
+      for_each<Size>([&](int j) { group[j] = 0; });
+      for (const int stop = smaller(begin + batch * batch, end); begin < stop; begin += batch) {
+        Real more[Size];
+        sum_batch<Size>(begin, smaller(begin + batch, stop), first, more);
+        for_each<Size>([&](int j) { group[j] += more[j]; });
+      }
+      for_each<Size>([&](int j) { sums[j] += group[j]; });
+    }
+  }
+
+  template <int Size>
+  void sum_batch(int begin, int end, std::int64_t first, Real* sums) const {
+    for_each<Size>([&](int j) { sums[j] = 0; });
+    LACUNA_IMPL_SIMD
+    for (int i = begin; i < end; ++i) {
+      if (!are_cached) prefetch_gathered(vectors.later(i) + first, Size);
+      const Scalar* const vector = vectors.right(i) + first;
+      const Real weight = weights[i];
+      for_each<Size>(
+          [&](int j) { sums[j] = multiply_add(weight, static_cast<Real>(vector[j]), sums[j]); });
+    }
+  }
+
+  /// GCC vectorises a short loop reliably only if it has not unrolled it.
+  template <int Size, class Visit>
+  static void for_each(const Visit& visit) {
+    constexpr int longest_unrolled = 16;
+    if constexpr (Size > longest_unrolled) {
+      for (int j = 0; j < Size; ++j) visit(j);
+    } else {
+      for_each_lane<Size>(visit);
+    }
+  }
+
+  EntryVectors<Scalar, Ordinal> vectors;
+  /// Whether the vectors have just been used, and need not be asked for.
+  bool are_cached;
+  const int* bounds;
+  const Real* weights;
+};
+
+}  // namespace lacuna::detail::attend
