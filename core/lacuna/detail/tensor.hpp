@@ -20,8 +20,10 @@ struct Tensor {
   Axes axes;
 };
 
+/// Inlined into several calls on one View, GCC 12 with AVX-512 may take one call's extents from
+/// another that has not run.
 template <class View>
-Axes axes_of(const View& view) {
+[[gnu::noinline]] Axes axes_of(const View& view) {
   Axes axes;
   for (int axis = 0; axis < rank_of<View>; ++axis) {
     axes.push_back({extent_of(view, axis), stride_of(view, axis)});
