@@ -5,6 +5,7 @@
 #include <lacuna/detail/host/entry_dots.hpp>
 #include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/host/unroll.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 #include <lacuna/sparse/detail/attention/host_block.hpp>
 
@@ -94,7 +95,12 @@ struct WeightedSums {
     if constexpr (Size > longest_unrolled) {
       for (int j = 0; j < Size; ++j) visit(j);
     } else {
-      for_each_lane<Size>(visit);
+      // As for_each_lane, to which nvcc lets no host lambda pass.
+      constexpr int step = Size < 8 ? Size : 8;
+      unroll<Size / step>([&](int part) {
+        LACUNA_IMPL_SIMD
+        for (int j = part * step; j < (part + 1) * step; ++j) visit(j);
+      });
     }
   }
 
