@@ -96,7 +96,7 @@ struct WeightedSums {
       for (int j = 0; j < Size; ++j) visit(j);
     } else {
       // As for_each_lane, to which nvcc lets no host lambda pass.
-      constexpr int step = Size < 8 ? Size : 8;
+      constexpr int step = smaller(Size, 8);
       unroll<Size / step>([&](int part) {
         LACUNA_IMPL_SIMD
         for (int j = part * step; j < (part + 1) * step; ++j) visit(j);
