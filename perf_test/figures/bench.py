@@ -53,7 +53,7 @@ class Bench:
                 self.failures.append(f"{row['name']}: {row['error_message']}")
                 continue
             ms, floor_ms, extra_mb = (
-                rounded(row[key]) for key in ("real_time", "floor_ms", "extra_mb")
+                rounded(row[key]) for key in ("median_ms", "floor_ms", "extra_mb")
             )
             part.rows[row["name"]] = Row(ms, floor_ms, extra_mb, int(row["entries"]))
         return part
@@ -66,7 +66,7 @@ class Bench:
                     self.program,
                     *inputs,
                     f"--benchmark_filter=^({'|'.join(literals)})$",
-                    f"--benchmark_min_time={0.03 if self.on_gpu else 0.2}",
+                    f"--benchmark_min_time={0.03 if self.on_gpu else 0.1}",
                     f"--benchmark_out={output.name}",
                 ],
                 env=os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {}),

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <exception>
 #include <iostream>
+#include <numeric>
 #include <string>
+#include <vector>
 
 namespace lacuna::bench {
 namespace {
@@ -19,23 +21,36 @@ class Runner {
       fault_ = prepare(row);
       all_right_ = all_right_ && fault_.empty();
       current_ = &row;
+      times_ms_.clear();
     }
     if (!fault_.empty()) return state.SkipWithError(fault_.c_str());
 
-    double total_ms = 0;
-    while (state.KeepRunning()) {
-      total_ms += time_ms(job_.run);
-    }
+    while (state.KeepRunning()) times_ms_.push_back(time_ms(job_.run));
+    const double median = median_of_enough_calls();
     const double floor_ms = job_.bytes / copy_rate();
     state.counters["entries"] = job_.entries;
     state.counters["extra_mb"] = extra_bytes_ / 1e6;
     state.counters["floor_ms"] = floor_ms;
-    state.counters["x_floor"] = total_ms / static_cast<double>(state.iterations()) / floor_ms;
+    state.counters["median_ms"] = median;
+    state.counters["x_floor"] = median / floor_ms;
   }
 
   bool all_right() const { return all_right_; }
 
  private:
+  /// Google Benchmark is content with one long call, which a shared machine may slow severalfold.
+  double median_of_enough_calls() {
+    constexpr std::size_t calls = 5;
+    constexpr double budget_ms = 1500;
+    while (times_ms_.size() < calls &&
+           std::accumulate(times_ms_.begin(), times_ms_.end(), 0.0) < budget_ms) {
+      times_ms_.push_back(time_ms(job_.run));
+    }
+    const auto middle = times_ms_.begin() + (times_ms_.size() - 1) / 2;
+    std::nth_element(times_ms_.begin(), middle, times_ms_.end());
+    return *middle;
+  }
+
   /// Returns what went wrong, if anything did: one row's fault should not end the others.
   std::string prepare(const Row& row) {
     try {
@@ -51,6 +66,7 @@ class Runner {
 
   const Row* current_ = nullptr;
   Job job_;
+  std::vector<double> times_ms_;
   double extra_bytes_ = 0;
   std::string fault_;
   bool all_right_ = true;

@@ -26,10 +26,10 @@ class Timer:
         return (time.perf_counter() - start) * 1e3
 
     def median_ms(self, work: Work) -> float:
-        """After a run to warm up: of five runs, or of fewer if they pass half a second."""
+        """After a run to warm up: of five runs, or of fewer if they pass 1.5 seconds."""
         self.once_ms(work)
         times: list[float] = []
-        while len(times) < 5 and sum(times) < 500:
+        while len(times) < 5 and sum(times) < 1500:
             times.append(self.once_ms(work))
         return statistics.median_low(times)
 
