@@ -53,6 +53,7 @@ namespace lacuna::experimental {
 ///
 /// `op` is a reducer, whose `join` combines the totals of a long row's pieces in a fixed order.
 /// `source` may also be asked about the entries of later rows; those vectors are not read.
+/// `op.target` may be called more than once for a row.
 /// `Schedule` is for tests and benchmarks.
 template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Op>
 void reduce_row_vectors(const Exec& exec, const char* label,

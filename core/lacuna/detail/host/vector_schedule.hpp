@@ -53,10 +53,20 @@ struct HostVectorTile {
         for (; first < layout.width; ++first) sum_block<1, 1>(tile, span, piece, first, 0);
         continue;
       }
+      if (op.reads_target() && row + prefetch_distance < count) {
+        expect_target(tile, row + prefetch_distance);
+      }
       for (; first + widest_block <= layout.width; first += widest_block) {
         sum_block<1, widest_block>(tile, span, piece, first, 0);
       }
       if (first < layout.width) sum_rest<widest_block / 2>(tile, span, piece, first);
+    }
+  }
+
+  /// A scatter's targets lie apart, so the hardware does not fetch them ahead.
+  void expect_target(const Tile<Offset>& tile, int row) const {
+    if (const auto* target = op.target(tile.first.set, tile.first_row + row)) {
+      prefetch_vector(target, layout.width);
     }
   }
 
@@ -95,7 +105,9 @@ struct HostVectorTile {
       each([&](int part, int j) { piece[first + part * step + j] = totals[part][j]; });
     } else if (auto* target = op.target(tile.first.set, tile.first_row + span.row)) {
       target += first * layout.target_stride;
-      if (op.reads_target()) {
+      if (op.reads_target() && Parts == 1) {
+        each([&](int part, int j) { target[j] = op.result(totals[part][j], target[j]); });
+      } else if (op.reads_target()) {
         // Where the parts overlap, both must see the old target.
         TargetOf<Op> old[Parts][Size];
         each([&](int part, int j) { old[part][j] = target[part * step + j]; });
