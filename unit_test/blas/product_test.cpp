@@ -129,6 +129,30 @@ TEST(DenseProductValues, KeepAnInfinityToTheRowsThatUseIt) {
   EXPECT_EQ(to_host(c), (Floats{big, 3, 3, big, 3, 3, 3, big}));
 }
 
+/// A CPU reads past the end of a ragged row, and adds the rows in groups.
+TEST(DenseProductValues, KeepAnInfinityOutOfTheNeighbouringRows) {
+  const auto big = static_cast<float>(inf);
+  for (const std::int64_t lengths : {19, 71}) {
+    for (std::int64_t rows = 30; rows < 50; ++rows) {
+      Csr a{{rows, lengths}, {0}, {}, {}};
+      Floats expected;
+      for (std::int64_t row = 0; row < rows; ++row) {
+        const std::int64_t length = row * 16 % lengths;
+        const bool is_infinite = length > 0 && row % 3 == 1;
+        for (std::int64_t k = 0; k < length; ++k) {
+          a.columns.push_back(k);
+          a.values.emplace_back(is_infinite ? inf : 1);
+        }
+        a.offsets.push_back(a.nnz());
+        expected.push_back(is_infinite ? big : static_cast<float>(length));
+      }
+      const auto y = poisoned<float>(rows);
+      spmv(Exec(), 1, device_csr(a), to_device<float>(Floats(lengths, 1)), 0, y);
+      EXPECT_EQ(to_host(y), expected) << rows << " rows, shorter than " << lengths;
+    }
+  }
+}
+
 TEST(DenseProductValues, AddUpUnsortedAndRepeatedEntries) {
   const Csr a = kept<float>(uneven_batch(Order::repeated_and_shuffled));
   for (const Op op : {Op::none, Op::transpose}) {

@@ -58,6 +58,17 @@ inline void store_vector(Real* to, const Vector<Real>& vector) {
   reinterpret_cast<StoredVector<Real>*>(to)->vector = vector;
 }
 
+template <class Real, class Lane, int... Lanes>
+inline Vector<Real> make_vector(const Lane& lane, std::integer_sequence<int, Lanes...> /*lanes*/) {
+  return Vector<Real>{lane(Lanes)...};
+}
+
+/// `lane(0), lane(1), ...`
+template <class Real, class Lane>
+inline Vector<Real> make_vector(const Lane& lane) {
+  return make_vector<Real>(lane, std::make_integer_sequence<int, vector_lanes<Real>>());
+}
+
 /// Clears all lanes but the first few, even if they are NaN.
 template <class Real>
 class FirstLanes {

@@ -5,8 +5,10 @@
 
 #include <lacuna/blas/detail/dense_product.hpp>
 #include <lacuna/detail/host/prefetch.hpp>
+#include <lacuna/detail/host/row_sums.hpp>
 #include <lacuna/detail/host/simd_loops.hpp>
 #include <lacuna/detail/host/tile_rows.hpp>
+#include <lacuna/detail/host/vector.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
@@ -75,7 +77,7 @@ struct HostSpmv {
       if (far ? lengths_vary(tile) : is_ragged(tile)) {
         HostBuffer<Scalar> products;
         multiply<Contiguous>(tile, far, products.data());
-        return add_products(tile, products.data(), sums);
+        return sum_tile_rows(tile, products.data(), sums);
       }
     }
     for_each_terms<Contiguous>(tile, [&](const auto terms, const MemberPart& part) {
@@ -121,23 +123,14 @@ struct HostSpmv {
           products[k] = terms.value(k) * terms.element(k);
         }
       }
+      // A compiler would use gather instructions, which are slower than single loads on many CPUs.
+      for (; i + vector_lanes<Scalar> <= part.end; i += vector_lanes<Scalar>) {
+        const auto elements = make_vector<Scalar>([&](int k) { return terms.element(i + k); });
+        store_vector(products + i, load_vector(terms.values + i) * elements);
+      }
       for (; i < part.end; ++i) products[i] = terms.value(i) * terms.element(i);
     });
     std::fill_n(products + tile.size, host_padding, Scalar{});
-  }
-
-  static void add_products(const Tile<Offset>& tile, const Scalar* products, Scalar* sums) {
-    const auto add = [&](auto lanes) {
-      for_each_piece(tile, [&](int row, int begin, int end) {
-        sums[row] = reduce_padded<lanes()>(experimental::Sum<Scalar>{}, products + begin,
-                                           end - begin, Unchanged{});
-      });
-    };
-    if (has_narrow_rows(tile.size, tile.rows)) {
-      add(std::integral_constant<int, narrow_lanes<Scalar>>{});
-    } else {
-      add(std::integral_constant<int, host_lanes<Scalar>>{});
-    }
   }
 
   Tiles<Offset> tiles;
