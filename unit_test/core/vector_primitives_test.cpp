@@ -67,7 +67,7 @@ void check(const RowProfile& profile, detail::TileGeometry tiles, const VectorLa
                  layout.width * layout.target_stride,
                  rows};
   const experimental::RowPartition<int, Memory> partition(Exec(), to_device<int>(offsets),
-                                                          offsets.back(), offsets.back(), tiles);
+                                                          offsets.back(), profile.longest(), tiles);
   experimental::reduce_row_vectors<Schedule>(Exec(), "test::vectors", partition.repeated(sets),
                                              layout, op);
 
@@ -123,6 +123,21 @@ TEST(ReduceRowVectors, TakesAnyWidthAndStride) {
   for (const std::int64_t width : {0, 1, 2, 4, 5, 20, 63, 64, 85, 132, 517}) {
     check<void>(profile, tiles, {width, 1, 1, width % 4 == 0});
     check<void>(profile, tiles, {width, 3, 2});
+  }
+}
+
+/// Rows of up to 512 entries stay whole there, which leaves some tiles empty.
+TEST(ReduceRowVectors, MatchesItOnTheShortTilesOfSmallMatrices) {
+  constexpr int threads = detail::runs_on_host<Exec> ? 1 : detail::device_team_size;
+  using Schedule = detail::TeamVectorSchedule<detail::PortableTeam<Exec, threads>>;
+  for (const std::int64_t longest : {0, 1, 31, 32, 33, 511, 512, 513, 2100}) {
+    const RowProfile profile{detail::concat("longest ", longest),
+                             {longest, 0, longest / 2, longest / 9, 0, 0, longest, longest}};
+    const auto tiles = detail::device_vector_tiles(8 + profile.offsets().back(), longest);
+    ASSERT_LT(tiles.pitch(), detail::device_tiles.pitch());
+    EXPECT_EQ(tiles.most_cuts(longest) > 0, longest > 512);
+    check<Schedule>(profile, tiles, {3});
+    check<Schedule>(profile, tiles, {64, 1, 1, true});
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <lacuna/detail/rows/tiles.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <random>
@@ -19,6 +20,10 @@ struct RowProfile {
     std::vector<std::int64_t> result(lengths.size() + 1);
     std::partial_sum(lengths.begin(), lengths.end(), result.begin() + 1);
     return result;
+  }
+
+  std::int64_t longest() const {
+    return lengths.empty() ? 0 : *std::max_element(lengths.begin(), lengths.end());
   }
 
   std::string name;

@@ -28,17 +28,27 @@ class RowPartition {
                std::int64_t longest_row,
                detail::TileGeometry geometry = detail::tiles_for<MemorySpace>,
                detail::TileBoundary* room = nullptr)
-      : offsets_(offsets), entries_(entries), longest_row_(longest_row), geometry_(geometry) {
-    const std::int64_t tiles = boundary_count(rows(), entries, geometry) - 1;
-    boundaries_ = room ? decltype(boundaries_)(room, tiles + 1)
+      : offsets_(offsets), entries_(entries), longest_row_(longest_row) {
+    std::int64_t count = boundary_count(rows(), entries, geometry);
+    cut_ = vector_cut_ = {geometry, 0, count - 1};
+    if (detail::is_device_memory<MemorySpace> && !room) {
+      const auto shorter = detail::device_vector_tiles(rows() + entries, longest_row);
+      if (shorter.pitch() < geometry.pitch()) {
+        vector_cut_ = {shorter, count, boundary_count(rows(), entries, shorter) - 1};
+        count += vector_cut_.tiles + 1;
+      }
+    }
+    boundaries_ = room ? decltype(boundaries_)(room, count)
                        : detail::allocate<detail::TileBoundary, MemorySpace>(
-                             exec, "lacuna::row_partition::boundaries", tiles + 1);
-    tiles_ = tiles;
+                             exec, "lacuna::row_partition::boundaries", count);
     constexpr int steps_in_search = 64;
-    detail::for_each_index(exec, "lacuna::row_partition::search", tiles + 1,
-                           detail::PlainMap<Find, detail::WriteArray<detail::TileBoundary>>{
-                               {offsets.data(), rows(), entries, geometry}, {boundaries_.data()}},
-                           detail::short_loop / steps_in_search);
+    detail::for_each_index(
+        exec, "lacuna::row_partition::search", count,
+        detail::WriteTileBoundaries<Offset>{{offsets.data(), rows(), entries, geometry},
+                                            {offsets.data(), rows(), entries, vector_cut_.geometry},
+                                            cut_.tiles + 1,
+                                            boundaries_.data()},
+        detail::short_loop / steps_in_search);
   }
 
   static std::int64_t boundary_count(std::int64_t rows, std::int64_t entries,
@@ -48,12 +58,23 @@ class RowPartition {
 
   /// The same rows, once for each of `sets` value sets.
   RowPartition repeated(int sets) const {
-    if (tiles_ * sets > detail::highest<int>) {
+    if (cut_.tiles * sets > detail::highest<int>) {
       throw OverflowError(detail::message("RowPartition", sets, " value sets of ", entries_,
                                           " entries are too many for one launch"));
     }
     RowPartition result = *this;
     result.sets_ = sets;
+    return result;
+  }
+
+  /// The same rows, in the tiles that suit reduce_row_vectors.
+  RowPartition for_vectors(std::int64_t width) const {
+    // Many value sets or wide vectors fill a GPU as they are.
+    constexpr std::int64_t width_of_team = 128;
+    const std::int64_t teams_per_tile = sets_ * detail::divide_up(width, width_of_team);
+    RowPartition result = *this;
+    if (cut_.tiles > 0 && teams_per_tile <= vector_cut_.tiles / cut_.tiles)
+      result.cut_ = vector_cut_;
     return result;
   }
 
@@ -66,21 +87,29 @@ class RowPartition {
   std::int64_t longest_row() const { return longest_row_; }
 
   /// An upper bound on the cuts in one row.
-  std::int64_t most_cuts() const { return tiles_ > 1 ? geometry_.most_cuts(longest_row_) : 0; }
+  std::int64_t most_cuts() const {
+    return cut_.tiles > 1 ? cut_.geometry.most_cuts(longest_row_) : 0;
+  }
   detail::Tiles<Offset> tiles() const {
-    return {offsets_.data(), boundaries_.data(), entries_, static_cast<int>(tiles_), sets_};
+    return {offsets_.data(), boundaries_.data() + cut_.first_boundary, entries_,
+            static_cast<int>(cut_.tiles), sets_};
   }
 
  private:
-  using Find = detail::FindTileBoundary<Offset>;
+  /// One way to cut the rows.
+  struct Cut {
+    detail::TileGeometry geometry = detail::tiles_for<MemorySpace>;
+    std::int64_t first_boundary = 0;
+    std::int64_t tiles = 0;
+  };
 
   Offsets offsets_;
   Kokkos::View<detail::TileBoundary*, MemorySpace> boundaries_;
   std::int64_t entries_ = 0;
   std::int64_t longest_row_ = 0;
-  std::int64_t tiles_ = 0;
   int sets_ = 1;
-  detail::TileGeometry geometry_ = detail::tiles_for<MemorySpace>;
+  Cut cut_;
+  Cut vector_cut_;
 };
 
 }  // namespace lacuna::experimental

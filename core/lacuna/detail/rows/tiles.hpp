@@ -19,7 +19,8 @@ using experimental::Entry;
 struct TileGeometry {
   /// The most entries that a tile holds.
   int capacity;
-  /// Less than half the capacity.
+  /// Less than half the capacity, unless no row is longer: then tiles may be empty, but none is
+  /// cut.
   int slack;
 
   KOKKOS_FUNCTION constexpr std::int64_t pitch() const { return capacity - slack; }
@@ -71,6 +72,20 @@ struct FindTileBoundary {
   std::int64_t rows;
   std::int64_t entries;
   TileGeometry geometry;
+};
+
+/// The boundaries of two geometries, one list after the other.
+template <class Offset>
+struct WriteTileBoundaries {
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    const FindTileBoundary<Offset> find = i < first_count ? first : second;
+    boundaries[i] = find(i < first_count ? i : i - first_count);
+  }
+
+  FindTileBoundary<Offset> first;
+  FindTileBoundary<Offset> second;
+  std::int64_t first_count;
+  TileBoundary* boundaries;
 };
 
 /// One tile of one value set. Positions and rows are counted from its start.

@@ -2,6 +2,9 @@
 
 #include <lacuna/detail/backend.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/scalar.hpp>
+
+#include <cstdint>
 
 namespace lacuna::detail {
 
@@ -14,6 +17,23 @@ inline constexpr int device_items_per_thread = 15;
 
 /// Slack is idle lanes on a GPU, so it only just covers the rows of common stencils and meshes.
 inline constexpr TileGeometry device_tiles{device_team_size * device_items_per_thread, 96};
+
+/// With a vector at each entry a tile is long work, so a small matrix gets shorter ones, to fill a
+/// GPU. They follow from its sizes alone, since they fix the order of the sums.
+constexpr TileGeometry device_vector_tiles(std::int64_t rows_and_entries,
+                                           std::int64_t longest_row) {
+  // About as many teams as run at once.
+  constexpr std::int64_t enough_tiles = 1024;
+  constexpr std::int64_t least_pitch = 32;
+  // Up to here, one team adds a row in less time than a second kernel takes to join its pieces.
+  constexpr std::int64_t longest_whole = 512;
+  const std::int64_t pitch = larger(divide_up(rows_and_entries, enough_tiles), least_pitch);
+  const std::int64_t slack = longest_row <= longest_whole
+                                 ? longest_row
+                                 : smaller<std::int64_t>(pitch - 1, device_tiles.slack);
+  if (pitch + slack >= device_tiles.capacity) return device_tiles;
+  return {static_cast<int>(pitch + slack), static_cast<int>(slack)};
+}
 
 /// A host tile stays in the first-level cache. Slack costs nothing there, and spares rows a second
 /// reading.

@@ -54,10 +54,11 @@ void balanced_spmm(const Product& product) {
   const bool direct = product.y.has_contiguous_vectors();
   const auto y =
       direct ? product.y : product.y.packed(scratch.template take<Scalar>(product.y.size()));
-  experimental::reduce_row_vectors(
-      exec, "lacuna::spmm::rows", experimental::rows_of(product.pattern).repeated(product.copies()),
-      {y.feature.extent, 1, 1, x.is_aligned() && y.is_aligned()},
-      Kernel{{}, {product, x, y, direct ? product.beta : Scalar{}}}, product.workspace);
+  const auto rows = experimental::rows_of(product.pattern).repeated(product.copies());
+  experimental::reduce_row_vectors(exec, "lacuna::spmm::rows", rows.for_vectors(y.feature.extent),
+                                   {y.feature.extent, 1, 1, x.is_aligned() && y.is_aligned()},
+                                   Kernel{{}, {product, x, y, direct ? product.beta : Scalar{}}},
+                                   product.workspace);
   if (!direct) copy_dense(exec, "lacuna::spmm::unpack", y.read_only(), product.y, product.beta);
 }
 
