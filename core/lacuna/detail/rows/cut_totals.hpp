@@ -27,11 +27,16 @@ struct CutTotals {
   KOKKOS_FUNCTION Total* head(std::int64_t tile) const { return data + 2 * tile * pitch; }
   KOKKOS_FUNCTION Total* tail(std::int64_t tile) const { return head(tile) + pitch; }
 
+  template <class Offset>
+  KOKKOS_FUNCTION static bool is_cut(const Tile<Offset>& tile, int row) {
+    return row == tile.rows || (row == 0 && tile.head > 0);
+  }
+
   /// Where the total of a tile's `row` goes, or null if that is the whole row.
   template <class Offset>
   KOKKOS_FUNCTION Total* piece(const Tile<Offset>& tile, int number, int row) const {
-    if (row == tile.rows) return tail(number);
-    return row == 0 && tile.head > 0 ? head(number) : nullptr;
+    if (!is_cut(tile, row)) return nullptr;
+    return row == tile.rows ? tail(number) : head(number);
   }
 
   Total* data;

@@ -35,6 +35,13 @@ struct LaneSplit {
   std::int64_t blocks;
 };
 
+/// Whether an operator's rows are mostly of an entry or two, so that a row's old target should be
+/// on its way while the row is summed. That costs registers.
+template <class Op, class = void>
+inline constexpr bool reads_target_early = false;
+template <class Op>
+inline constexpr bool reads_target_early<Op, std::enable_if_t<Op::reads_target_early>> = true;
+
 /// `Lane` is a WholePack or a LoosePack.
 template <class Team, class Lane, class Offset, class Op>
 struct ReduceVectorTile {
@@ -45,8 +52,13 @@ struct ReduceVectorTile {
   static constexpr bool is_narrow = features * sizeof(Total) < pack_bytes;
   static constexpr bool is_whole = std::is_same_v<Lane, WholePack<features>>;
   /// Vectors in flight in each lane, and the teams whose registers then fit.
-  static constexpr int batch = is_narrow ? 8 : is_whole ? 6 : 4;
+  static constexpr int batch = is_narrow ? 8 : is_whole && !reads_target_early<Op> ? 6 : 4;
   static constexpr unsigned resident_teams = is_narrow ? 10 : is_whole ? 8 : 6;
+
+  struct Target {
+    TargetOf<Op>* vector;
+    Pack<TargetOf<Op>, features> old;
+  };
 
   struct Shared {
     /// Each thread's totals over its two parts of long rows.
@@ -75,10 +87,13 @@ struct ReduceVectorTile {
     }
     if (!active) return;
     walk.for_own_rows([&](Span row) {
+      const auto open_target = [&] { return open(tile, row.row, own); };
+      Target target{};
+      if (reads_target_early<Op> && !pieces.is_cut(tile, row.row)) target = open_target();
       const Totals totals =
           walk.is_long(row) ? join_parts(row, walk.share(), lane, shared) : sum(tile, row, own);
       if (Total* piece = pieces.piece(tile, number, row.row)) return own.write(piece, 1, totals);
-      store(op.target(tile.first.set, tile.first_row + row.row), own, totals);
+      store(reads_target_early<Op> ? target : open_target(), own, totals);
     });
   }
 
@@ -143,14 +158,20 @@ struct ReduceVectorTile {
     return totals;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(TargetOf<Op>* target, const Lane& own,
+  KOKKOS_FORCEINLINE_FUNCTION Target open(const Tile<Offset>& tile, int row,
+                                          const Lane& own) const {
+    Target target{op.target(tile.first.set, tile.first_row + row), {}};
+    if (target.vector && op.reads_target())
+      target.old = own.read(target.vector, layout.target_stride);
+    return target;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Target target, const Lane& own,
                                          const Totals& totals) const {
-    if (!target) return;
-    Pack<TargetOf<Op>, features> results{};
-    if (op.reads_target()) results = own.read(target, layout.target_stride);
+    if (!target.vector) return;
     LACUNA_IMPL_UNROLL
-    for (int j = 0; j < features; ++j) results[j] = op.result(totals[j], results[j]);
-    own.write(target, layout.target_stride, results);
+    for (int j = 0; j < features; ++j) target.old[j] = op.result(totals[j], target.old[j]);
+    own.write(target.vector, layout.target_stride, target.old);
   }
 
   Tiles<Offset> tiles;

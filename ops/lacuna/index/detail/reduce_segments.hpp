@@ -111,6 +111,7 @@ void reduce_scalars(Arena<Exec, MemorySpace>& arena, const char* label,
 template <class Element, class Target, class Links, class Rule>
 struct ReduceLinkedVectors : Rule {
   using value_type = typename Rule::value_type;
+  static constexpr bool reads_target_early = detail::reads_target_early<Links>;
 
   struct Sources {
     KOKKOS_FUNCTION experimental::WeightedVector<Element, Nothing> operator()(

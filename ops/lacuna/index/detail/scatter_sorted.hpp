@@ -40,6 +40,7 @@ void update_sorted(const Exec& exec, const Indexing& indexing,
 
 struct RunLinks {
   static constexpr bool needs_row = false;
+  static constexpr bool reads_target_early = true;
   using Source = ListedOffset;
 
   KOKKOS_FUNCTION Source source(std::int64_t /*row*/) const { return updates; }
