@@ -153,6 +153,29 @@ TEST(DenseProductValues, KeepAnInfinityOutOfTheNeighbouringRows) {
   }
 }
 
+/// On CUDA the mean length chooses how many lanes share a row, and each number has its own kernel.
+TEST(DenseProductValues, AreRightForRowsOfEachUsualLength) {
+  constexpr std::int64_t rows = 45;
+  for (const std::int64_t mean : {3, 7, 13, 27, 50, 200}) {
+    Csr a{{rows, 2 * mean}, {0}, {}, {}};
+    Floats x(2 * mean);
+    std::iota(x.begin(), x.end(), 1.F);
+    Floats expected(rows);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t k = 0; k < mean + (row % 3 - 1) * mean; ++k) {
+        const std::int64_t value = (row + k) % 5 + 1;
+        a.columns.push_back(k);
+        a.values.emplace_back(value);
+        expected[row] += static_cast<float>(value) * x[k];
+      }
+      a.offsets.push_back(a.nnz());
+    }
+    const auto y = poisoned<float>(rows);
+    spmv(Exec(), 1, device_csr(a), to_device<float>(x), 0, y);
+    EXPECT_EQ(to_host(y), expected) << "rows of about " << mean;
+  }
+}
+
 TEST(DenseProductValues, AddUpUnsortedAndRepeatedEntries) {
   const Csr a = kept<float>(uneven_batch(Order::repeated_and_shuffled));
   for (const Op op : {Op::none, Op::transpose}) {

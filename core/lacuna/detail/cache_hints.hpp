@@ -59,6 +59,14 @@ KOKKOS_FORCEINLINE_FUNCTION void store_once(T* address, const T& value) {
   *address = value;
 }
 
+/// A GPU compiler likes to start a gather as soon as it can, and its wait for the index then holds
+/// up the loads behind it. It moves no plain load to before this, though it does a load_constant.
+KOKKOS_FORCEINLINE_FUNCTION void issue_loads() {
+#ifdef __CUDA_ARCH__
+  __syncwarp(__activemask());
+#endif
+}
+
 /// Makes a GPU compiler hold an address that it would otherwise work out again at every use.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T* keep_in_registers(T* address) {

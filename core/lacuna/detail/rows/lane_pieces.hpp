@@ -10,6 +10,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <string>
+#include <utility>
 
 namespace lacuna::detail {
 
@@ -75,8 +76,12 @@ struct LanePieces {
   static constexpr int groups = runs_on_host<Exec> ? 1 : 4;
   /// Loads in flight in each lane.
   static constexpr int batch = 16;
+  using Item = decltype(std::declval<const Pieces&>().item(Piece{}, 0));
+  /// Only a pivot needs all the items at once. Without one, and without this, the compiler saves
+  /// registers by waiting for a few at a time.
+  static constexpr unsigned resident_teams = has_pivot<Op> ? 0 : sizeof(Item) <= 8 ? 8 : 4;
 
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<lanes * groups>>;
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<lanes * groups, resident_teams>>;
   using Summary = SummaryOf<Op>;
 
   void launch(const Exec& exec, const std::string& label) const {
@@ -100,7 +105,6 @@ struct LanePieces {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Summary lane_summary(const Piece& piece, int lane) const {
-    using Item = decltype(pieces.item(piece, 0));
     Summary summary = reducer.identity();
     for (int first = lane; first < piece.size; first += lanes * batch) {
       RegisterLoops<Item, batch> loops;

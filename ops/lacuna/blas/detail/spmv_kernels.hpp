@@ -15,15 +15,40 @@
 
 namespace lacuna::detail {
 
+/// A GPU thread's share of a tile. Positions past its end get column 0: they belong to no row, so
+/// their terms may be anything.
+template <class Steps, class Offset, class Ordinal, class Scalar, int Items>
+KOKKOS_FORCEINLINE_FUNCTION void load_entries(const Steps& steps, const Tile<Offset>& tile,
+                                              const Ordinal* all_columns, const Scalar* all_values,
+                                              Ordinal (&columns)[Items], Scalar (&values)[Items]) {
+  LACUNA_IMPL_UNROLL
+  for (int k = 0; k < Items; ++k) {
+    const bool exists = steps.striped_below(k, tile.size);
+    columns[k] = exists ? load_once(all_columns + steps.striped_entry(k).index) : Ordinal{};
+    values[k] = exists ? load_once(all_values + steps.striped_entry(k).index) : Scalar{};
+  }
+}
+
 /// For one matrix and one contiguous vector, where an entry need not know its row.
 template <class Scalar, class Ordinal>
 struct SingleTerm {
   static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 8 : 0;
+  static constexpr bool loads_tiles = true;
 
   KOKKOS_FUNCTION Scalar operator()(experimental::Entry entry) const {
-    return conjugate_if(conjugate, load_once(values + entry.index)) *
-           load_constant(x + load_once(columns + entry.index));
+    return conjugate_if(conjugate, values[entry.index]) * x[columns[entry.index]];
   }
+
+  template <class Steps, class Offset, int Items>
+  KOKKOS_FORCEINLINE_FUNCTION void load_tile(const Steps& steps, const Tile<Offset>& tile,
+                                             Scalar (&terms)[Items], Nothing /*rows*/) const {
+    Ordinal places[Items];
+    load_entries(steps, tile, columns, values, places, terms);
+    issue_loads();
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Items; ++k) terms[k] = conjugate_if(conjugate, terms[k]) * x[places[k]];
+  }
+
   const Scalar* values;
   const Ordinal* columns;
   const Scalar* x;
@@ -32,7 +57,7 @@ struct SingleTerm {
 
 template <class Scalar, class Ordinal>
 struct StackedTerm {
-  static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 8 : 0;
+  static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 7 : 0;
   static constexpr bool loads_tiles = true;
 
   KOKKOS_FUNCTION auto operator()(std::int64_t row, experimental::Entry entry) const {
@@ -42,19 +67,13 @@ struct StackedTerm {
            load_constant(inputs.x + column * arrays.x.row.stride);
   }
 
-  /// The terms past the tile's end belong to no row, so they may be anything.
   template <class Steps, class Offset, int Items>
   KOKKOS_FORCEINLINE_FUNCTION void load_tile(const Steps& steps, const Tile<Offset>& tile,
                                              Scalar (&terms)[Items],
                                              typename Steps::RowStorage& rows) const {
     const auto inputs = arrays.inputs(tile.first.set, tile.first_row);
     Ordinal columns[Items];
-    LACUNA_IMPL_UNROLL
-    for (int k = 0; k < Items; ++k) {
-      const bool exists = steps.striped_below(k, tile.size);
-      columns[k] = exists ? load_once(arrays.columns + steps.striped_entry(k).index) : Ordinal{};
-      terms[k] = exists ? load_once(inputs.values + steps.striped_entry(k).index) : Scalar{};
-    }
+    load_entries(steps, tile, arrays.columns, inputs.values, columns, terms);
     if (tile.size == 0) return;
     const auto gather = [&](const auto& members_on) {
       LACUNA_IMPL_UNROLL

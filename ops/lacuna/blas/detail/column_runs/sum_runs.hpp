@@ -117,10 +117,28 @@ struct SumRunsInTeam {
 template <class Scalar, class Offset>
 struct ReadRunSum {
   static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 8 : 0;
+  static constexpr bool loads_tiles = true;
 
   KOKKOS_FUNCTION Scalar operator()(experimental::Entry entry) const {
-    return load_constant(sums + (entry.value - entry.index) + load_once(order + entry.index));
+    return sums[entry.value - entry.index + order[entry.index]];
   }
+
+  /// Positions past the tile's end belong to no column, so any run will do for them.
+  template <class Steps, int Items>
+  KOKKOS_FORCEINLINE_FUNCTION void load_tile(const Steps& steps, const Tile<Offset>& tile,
+                                             Scalar (&terms)[Items], Nothing /*rows*/) const {
+    Offset runs[Items];
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Items; ++k) {
+      const bool exists = steps.striped_below(k, tile.size);
+      runs[k] = exists ? load_once(order + steps.striped_entry(k).index) : Offset{};
+    }
+    issue_loads();
+    const Scalar* of_set = sums + (tile.first.value - tile.first.index);
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Items; ++k) terms[k] = of_set[runs[k]];
+  }
+
   const Scalar* sums;
   const Offset* order;
 };
