@@ -53,6 +53,14 @@ Cases make_sum_cases() {
   cases.push_back({"pairs across blocks, exchanged", rest, full});
   cases.push_back(
       {"nearly all pairs", random_sparse({40, 300}, 0.99, 2), random_sparse({40, 300}, 0.98, 3)});
+  // The same, but for a gap, so that a CPU cannot take the pairs for granted.
+  rest.columns.erase(rest.columns.begin() + 6000, rest.columns.begin() + 6002);
+  rest.values.resize(8997);
+  rest.offsets.back() = 8997;
+  cases.push_back({"pairs across blocks, and a gap", full, rest});
+  cases.push_back({"the same columns in other rows",
+                   {{2, 9}, {0, 1, 3}, {2, 4, 6}, random_integers(3, 1)},
+                   {{2, 9}, {0, 2, 3}, {2, 4, 6}, random_integers(3, 2)}});
   const Csr few = random_sparse({1, 17}, 1, 1);
   cases.push_back(
       {"a last block of half a pair",

@@ -2,7 +2,7 @@
 
 // The columns and values of a sum, from its merge.
 
-#include <lacuna/blas/detail/merge.hpp>
+#include <lacuna/blas/detail/merge/merge.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/csr_matrix.hpp>
