@@ -32,6 +32,11 @@ struct BitUnion {
     for (; first < rows.words; ++first) drain_block<1>(first, visit);
   }
 
+  template <class Visit>
+  void drain_unordered(const Visit& visit) const {
+    drain(visit);
+  }
+
   template <int Words, class Visit>
   void drain_block(std::int64_t first, const Visit& visit) const {
     std::uint64_t bits[Words] = {};

@@ -43,7 +43,14 @@ class HostProduct {
   Pattern pattern(const Shape& shape) const {
     Scratch scratch(exec_, workspace_);
     if (suits_bit_rows(b_)) return pattern_from(shape, bit_rows(exec_, b_, scratch));
-    return pattern_from(shape, column_words(exec_, b_, scratch, workspace_));
+    const auto all = column_words(exec_, b_, scratch, workspace_);
+    const std::int64_t count = b_.shape().stacked_rows() + 1;
+    auto* starts = scratch.template take<Offset>(count);
+    generate(exec_, "lacuna::spgemm::words", starts, count,
+             [before = all.before, offsets = b_.offsets().data()](std::int64_t row) {
+               return before[offsets[row]];
+             });
+    return pattern_from(shape, WordRows{all.words, starts});
   }
 
   template <class Scalar>
@@ -65,7 +72,7 @@ class HostProduct {
         for (std::int64_t k = clears_once ? end : c.begin(row); k < end; ++k)
           sums[c.columns[k]] = {};
         self->for_rows_of_b(
-            row,
+            row, self->b_.offsets().data(),
             [&](Offset k) {
               prefetch(b_columns + k);
               prefetch(b_values + k);
@@ -86,6 +93,12 @@ class HostProduct {
   }
 
  private:
+  /// The column words of `b`, row by row.
+  struct WordRows {
+    const ColumnWord<Ordinal>* words;
+    const Offset* starts;
+  };
+
   template <class Words>
   Pattern pattern_from(const Shape& shape, const Words& words) const {
     constexpr const char* label = "lacuna::spgemm::offsets";
@@ -94,7 +107,7 @@ class HostProduct {
     auto* starts = scratch.template take<std::int64_t>(rows + 1);
     for_each_union("lacuna::spgemm::count", words, [&](std::int64_t row, auto& set) {
       std::int64_t count = 0;
-      set.drain(
+      set.drain_unordered(
           [&](std::int64_t /*word*/, std::uint64_t bits) { count += __builtin_popcountll(bits); });
       starts[row] = count;
     });
@@ -136,13 +149,14 @@ class HostProduct {
     });
   }
 
-  /// Calls `visit(entry, begin, end)` with the row of `b` that each entry of a row multiplies, and
-  /// `expect(begin)` some entries earlier.
+  /// Calls `visit(entry, begin, end)` with the `offsets` of the row of `b` that each entry of a row
+  /// multiplies, and `expect(begin)` some entries earlier.
   template <class Expect, class Visit>
-  void for_rows_of_b(std::int64_t row, const Expect& expect, const Visit& visit) const {
+  void for_rows_of_b(std::int64_t row, const Offset* offsets, const Expect& expect,
+                     const Visit& visit) const {
     const Ordinal* columns = a_.columns().data();
     const std::int64_t last = a_.nnz() - 1;
-    const Offset* b_offsets = b_.offsets().data() + a_rows_.quotient(row) * rows_per_member(b_);
+    const Offset* b_offsets = offsets + a_rows_.quotient(row) * rows_per_member(b_);
     const auto end = static_cast<std::int64_t>(a_.offsets().data()[row + 1]);
     for (auto entry = static_cast<std::int64_t>(a_.offsets().data()[row]); entry < end; ++entry) {
       prefetch(b_offsets + columns[smaller(entry + prefetch_distance, last)]);
@@ -153,18 +167,17 @@ class HostProduct {
 
   /// Calls `visit(row, set)`, which must drain the set, with each row's columns.
   template <class Visit>
-  void for_each_union(const char* label, const ColumnWords<Ordinal, Offset>& b,
-                      const Visit& visit) const {
+  void for_each_union(const char* label, const WordRows& b, const Visit& visit) const {
+    constexpr std::size_t expected_words = 2 * cache_line / sizeof(*b.words);
     Scratch scratch(exec_, workspace_);
     auto* sets = scratch.template take<std::uint64_t>(workers_ * set_pitch());
     share_rows(label, [&](std::int64_t worker) {
       return [&, set = ColumnSet(sets + worker * set_pitch(), b_.shape().cols())](
                  std::int64_t row) mutable {
         for_rows_of_b(
-            row, [&](Offset k) { prefetch(b.before + k); },
+            row, b.starts, [&](Offset k) { prefetch(b.words + k, expected_words); },
             [&](std::int64_t /*entry*/, Offset first, Offset last) {
-              const auto* const end = b.words + b.before[last];
-              for (const auto* word = b.words + b.before[first]; word < end; ++word) {
+              for (const auto* word = b.words + first; word < b.words + last; ++word) {
                 const auto index = static_cast<std::uint64_t>(word->index);
                 set.insert(index >> 1, std::uint64_t{word->bits} << (32 * (index & 1)));
               }
