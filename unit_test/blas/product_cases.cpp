@@ -96,6 +96,18 @@ void add_column_windows(Cases& cases) {
   cases.back().members = 2;
 }
 
+/// A CPU unrolls short rows of one length.
+void add_equal_rows(Cases& cases) {
+  for (std::int64_t length = 1; length <= 6; ++length) {
+    Indices lengths(3 * 500, length);
+    const auto name = detail::concat("rows of ", length);
+    cases.push_back({name, random_matrix({3, 500, 9}, lengths, Order::canonical)});
+    --lengths[700];
+    ++lengths[702];
+    cases.push_back({name + " on average", random_matrix({3, 500, 9}, lengths, Order::canonical)});
+  }
+}
+
 /// Changes of layout go through squares and tiles, and here end inside both.
 void add_layouts_across_tiles(Cases& cases) {
   const Csr a = random_sparse({261, 135}, 0.02, 2);
@@ -176,6 +188,7 @@ Cases make_cases() {
   add_broadcasts(cases);
   add_column_runs(cases);
   add_column_windows(cases);
+  add_equal_rows(cases);
   add_layouts_across_tiles(cases);
   add_members_in_tiles(cases);
   add_ragged_rows(cases);

@@ -24,6 +24,8 @@ namespace lacuna::detail {
 
 template <class Scalar, class Ordinal, class Offset>
 struct HostSpmv {
+  static constexpr int longest_unrolled = 5;
+
   void operator()(int number) const {
     const Tile<Offset> tile = tiles[number];
     HostBuffer<Scalar> sums;
@@ -72,22 +74,56 @@ struct HostSpmv {
 
   template <bool Contiguous>
   void sum(const Tile<Offset>& tile, Scalar* sums) const {
+    const int length = short_length(tile);
     if constexpr (std::is_arithmetic_v<Scalar>) {
       const bool far = arrays.x.row.extent * sizeof(Scalar) > second_level_cache;
-      if (far ? lengths_vary(tile) : is_ragged(tile)) {
+      if (length == 0 && (far ? lengths_vary(tile) : is_ragged(tile))) {
         HostBuffer<Scalar> products;
         multiply<Contiguous>(tile, far, products.data());
         return sum_tile_rows(tile, products.data(), sums);
       }
     }
     for_each_terms<Contiguous>(tile, [&](const auto terms, const MemberPart& part) {
+      int row = part.first_row;
       int k = part.begin;
-      for (int row = part.first_row; row < part.end_row; ++row) {
-        const int stop = span_of(tile, row).end;
-        sums[row] = sum_row(terms, k, stop);
-        k = stop;
+      const auto sum_up_to = [&](int end_row) {
+        for (; row < end_row; ++row) {
+          const int stop = span_of(tile, row).end;
+          sums[row] = sum_row(terms, k, stop);
+          k = stop;
+        }
+      };
+      if (length > 0) {
+        sum_up_to(1);
+        const int count = smaller(part.end_row, tile.rows) - row;
+        sum_equal_rows(terms, k, length, count, sums + row);
+        row += count;
+        k += count * length;
       }
+      sum_up_to(part.end_row);
     });
+  }
+
+  /// The length of the rows that end in a tile, the first aside, if all have the same short one;
+  /// else 0.
+  static int short_length(const Tile<Offset>& tile) {
+    if (tile.rows < 2) return 0;
+    const Offset* offsets = tile.offsets;
+    const Offset length = offsets[2] - offsets[1];
+    if (length > longest_unrolled) return 0;
+    if (offsets[tile.rows] - offsets[1] != length * (tile.rows - 1)) return 0;
+    Offset differ = 0;
+    for (int row = 2; row < tile.rows; ++row) differ |= (offsets[row + 1] - offsets[row]) ^ length;
+    return differ == 0 ? static_cast<int>(length) : 0;
+  }
+
+  /// A loop over so few entries costs more than they do.
+  template <int Length = longest_unrolled, class RowTerms>
+  static void sum_equal_rows(const RowTerms& terms, int k, int length, int count, Scalar* sums) {
+    if constexpr (Length > 1) {
+      if (length < Length) return sum_equal_rows<Length - 1>(terms, k, length, count, sums);
+    }
+    for (int row = 0; row < count; ++row, k += Length) sums[row] = sum_row(terms, k, k + Length);
   }
 
   template <class RowTerms>
