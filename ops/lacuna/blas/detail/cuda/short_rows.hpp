@@ -18,7 +18,7 @@ namespace lacuna::detail {
 /// Entries in flight in each lane.
 inline constexpr int short_row_batch = 4;
 
-inline constexpr int most_lane_bits = 5;
+inline constexpr int warp_lane_bits = 5;
 /// For strided vectors and several copies, where one kernel serves every number of lanes.
 inline constexpr int any_lane_bits = -1;
 
@@ -85,7 +85,7 @@ struct SumShortRows {
 };
 
 /// Calls `use` with `bits` as a constant.
-template <int Bits = most_lane_bits, class Use>
+template <int Bits = warp_lane_bits, class Use>
 void with_lane_bits(int bits, const Use& use) {
   if constexpr (Bits != any_lane_bits) {
     if (bits < Bits) return with_lane_bits<Bits - 1>(bits, use);
