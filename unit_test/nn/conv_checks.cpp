@@ -145,6 +145,10 @@ void check_large_tensors(const ConvSubject& subject) {
     check_passes(subject, call_on_integers(square_conv(9, 100, 72, 7, 2, first)));
   }
 #endif
+  // Column-major, with more images than a CPU takes together, in planes of several tiles.
+  for (const std::int64_t batch : {19, 41}) {
+    check_passes(subject, call_on_integers(square_conv(batch, 3, 50, 3, 1, true), Layout::left));
+  }
 }
 
 void check_adjoint_identities(const ConvSubject& subject) {

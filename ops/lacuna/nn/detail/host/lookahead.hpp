@@ -25,7 +25,7 @@ class Lookahead {
     tile.push_back({smaller(extents.column, axes.column.extent), axes.column.stride});
     tile = merged(in_memory_order(SharedAxes<1>{tile}, 0))[0];
     const TensorAxis& run = tile[tile.rank() - 1];
-    if (run.stride != 1 || run.extent < line) return;
+    if (run.stride != 1 || 2 * run.extent < line) return;
     runs_ = Walk<1>({tile.first(tile.rank() - 1)});
     run_lines_ = divide_up(run.extent, line);
     per_step_ = divide_up(run_lines_ * runs_.size(), steps);

@@ -54,28 +54,36 @@ class TaskBlocks {
   template <class Visit>
   void for_each(const Visit& visit) {
     const std::int64_t end = smaller((task_.part + 1) * tasks_.per_part, tasks_.places.count());
-    for (std::int64_t number = task_.part * tasks_.per_part; number < end; ++number) {
-      TilePlace place(shape_, tiling_, tasks_.places[number]);
+    for (std::int64_t first = task_.part * tasks_.per_part; first < end;
+         first += tasks_.neighbours) {
+      const std::int64_t next = smaller(first + tasks_.neighbours, end);
       for (int k = 0; k < task_.channel_tiles; k += together_) {
-        if (k + together_ < task_.channel_tiles) {
-          look_at(place, channel_of(k + together_));
-        } else if (number + 1 < end) {
-          look_at(TilePlace(shape_, tiling_, tasks_.places[number + 1]), channel_of(0));
-        } else if (task_.number + 1 < tasks_.count()) {
-          // A thread mostly takes consecutive tasks.
-          const TileTask next = tasks_[task_.number + 1];
-          look_at(TilePlace(shape_, tiling_, tasks_.places[next.part * tasks_.per_part]),
-                  tiling_.first_channel(next.first_channel_tile, shape_.target));
+        for (std::int64_t number = first; number < next; ++number) {
+          if (number + 1 < next) {
+            look_at(place_of(number + 1), channel_of(k));
+          } else if (k + together_ < task_.channel_tiles) {
+            look_at(place_of(first), channel_of(k + together_));
+          } else if (next < end) {
+            look_at(place_of(next), channel_of(0));
+          } else if (task_.number + 1 < tasks_.count()) {
+            // A thread mostly takes consecutive tasks.
+            const TileTask later = tasks_[task_.number + 1];
+            look_at(place_of(later.part * tasks_.per_part),
+                    tiling_.first_channel(later.first_channel_tile, shape_.target));
+          }
+          TilePlace place = place_of(number);
+          place.channel = channel_of(k);
+          targets_.open(place);
+          visit_tile(place, k, visit);
+          targets_.close();
         }
-        place.channel = channel_of(k);
-        targets_.open(place);
-        visit_tile(place, k, visit);
-        targets_.close();
       }
     }
   }
 
  private:
+  TilePlace place_of(std::int64_t number) const { return {shape_, tiling_, tasks_.places[number]}; }
+
   std::int64_t channel_of(int k) const {
     return tiling_.first_channel(task_.first_channel_tile + k, shape_.target);
   }

@@ -2,6 +2,7 @@
 
 // Shares the tiles out among tasks.
 
+#include <lacuna/detail/host/prefetch.hpp>
 #include <lacuna/nn/detail/host/tiling.hpp>
 
 #include <cstdint>
@@ -28,13 +29,17 @@ struct TileTasks {
   static constexpr std::int64_t fewest = 32;
   /// Vectors of targets in a part of one channel, at least, to pay for its taps or partial sums.
   static constexpr std::int64_t least_vectors = 256;
+  static constexpr std::int64_t most_neighbours = 2 * cache_line / vector_bytes;
 
   TileTasks(const Correlation& shape, const Tiling& tiling)
       : channel_tiles(tiling.counts(shape.target).channel),
         places(without_channels(tiling.counts(shape.target)), shape.target) {
     const std::int64_t vectors =
         tiling.rows.length * tiling.columns.length / tiling.columns_per_vector();
-    const auto least = larger<std::int64_t>(least_vectors / vectors, 1);
+    if (tiling.lane_axis == LaneAxis::batch) {
+      neighbours = smaller(tiling.counts(shape.target).image, most_neighbours);
+    }
+    const auto least = larger(least_vectors / vectors, neighbours);
     // A tile that was moved back writes some channels of the one before, so they share a task.
     const std::int64_t whole = shape.target.channel.extent / tiling.channels_per_tile();
     const std::int64_t room = 2 * most_tile_taps / (shape.filter.taps() * shape.terms) - 1;
@@ -42,6 +47,7 @@ struct TileTasks {
     per_group = even_length(whole, smaller(room, divide_up(whole, least_groups)));
     groups = divide_up(whole, per_group);
     per_part = larger(divide_up(places.count(), divide_up(wanted, groups)), least);
+    per_part = divide_up(per_part, neighbours) * neighbours;
     parts = divide_up(places.count(), per_part);
   }
 
@@ -61,6 +67,9 @@ struct TileTasks {
 
   std::int64_t channel_tiles;
   Patches places;
+  /// With lanes across the batch, consecutive places share their cache lines. So many are taken
+  /// together, before the next channel.
+  std::int64_t neighbours = 1;
   std::int64_t per_group;
   std::int64_t groups;
   std::int64_t per_part;
