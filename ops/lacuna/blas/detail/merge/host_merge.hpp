@@ -88,7 +88,7 @@ struct HostMerge {
     }
   }
 
-  void merge(const Cursor& from, const Cursor& to, int size, Steps* steps) const {
+  void merge(const Cursor& from, const Cursor& to, int block_count, Steps* steps) const {
     const auto a_size = static_cast<int>(to.a - from.a);
     const auto b_size = static_cast<int>(to.b - from.b);
     // A pair at the end adds a step.
@@ -99,7 +99,7 @@ struct HostMerge {
     write_keys(from, to, inputs.b_offsets, inputs.b_columns, from.b, b_size, b);
     std::fill_n(a + a_size, padding, highest<Key>);
     b[b_size] = highest<Key>;
-    merge_keys({a, b, a_size, b_size}, divide_up(size, stretches), steps);
+    merge_keys({a, b, a_size, b_size}, divide_up(block_count, stretches), steps);
   }
 
   void write_keys(const Cursor& from, const Cursor& to, const Offset* offsets,
