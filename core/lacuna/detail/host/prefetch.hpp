@@ -26,6 +26,8 @@ inline void prefetch([[maybe_unused]] const T* first, [[maybe_unused]] std::size
   const auto* bytes = reinterpret_cast<const char*>(first);
   for (std::size_t at = 0; at < count * sizeof(T); at += cache_line)
     __builtin_prefetch(bytes + at, 0, Locality);
+  // GCC takes a function that only prefetches to have no effect, and drops the calls of it.
+  asm volatile("");
 #endif
 }
 

@@ -45,6 +45,7 @@ struct HostVectorTile {
     const Tile<Offset> tile = tiles[number];
     const int count = span_count(tile);
     const bool contiguous = layout.source_stride == 1 && layout.target_stride == 1;
+    if (contiguous && count > 0) expect_start(tile, count);
     for (int row = 0; row < count; ++row) {
       Total* piece = pieces.piece(tile, number, row);
       const Span span = span_of(tile, row);
@@ -61,6 +62,16 @@ struct HostVectorTile {
       }
       if (first < layout.width) sum_rest<widest_block / 2>(tile, span, piece, first);
     }
+  }
+
+  /// No earlier step asks for these, and in a short tile they are a good part of the whole.
+  void expect_start(const Tile<Offset>& tile, int rows) const {
+    const auto source = op.sources(tile.first.set, tile.first_row);
+    for (int i = 0; i < smaller(gather_distance, tile.size); ++i) {
+      prefetch_vector(source(tile.first.index + i).vector, layout.width);
+    }
+    if (!op.reads_target()) return;
+    for (int row = 0; row < smaller(prefetch_distance, rows); ++row) expect_target(tile, row);
   }
 
   /// A scatter's targets lie apart, so the hardware does not fetch them ahead.
