@@ -98,6 +98,23 @@ TEST(AttentionCalls, NeedFarLessScratchThanANumberForEachEntry) {
   EXPECT_LT(workspace.capacity(), call.bias.nnz() * sizeof(float) / 4);
 }
 
+TEST(AttentionCalls, KeepANumberForEachEntryGoingBackOnlyIfTheResultsAreLarger) {
+  const Csr pattern = random_sparse({1000, 1000}, 0.1, 1);
+  const auto scratch_at = [&](int width) {
+    const Call call(attention_inputs(pattern, {width, width}));
+    AttentionPlan<> plan;
+    call.forward(Exec());
+    call.backward(Exec(), plan);
+    Workspace<> workspace;
+    call.backward(Exec(), plan, workspace);
+    Exec().fence();
+    return workspace.capacity();
+  };
+  const std::size_t for_entries = pattern.nnz() * sizeof(float);
+  EXPECT_LT(scratch_at(32), for_entries / 4);
+  EXPECT_GE(scratch_at(36), for_entries);
+}
+
 /// Column blocks of one array, as a fused projection gives them.
 class AttentionArguments : public testing::Test {
  protected:

@@ -130,6 +130,15 @@ void check_widths(const AttentionRunners& runners) {
     expect_like_reference(runners,
                           attention_inputs(mixed_rows({18, 23}), {key_width, value_width}));
   }
+  // More entries than the gradients have elements, so that no scores are kept.
+  for (const int width : {16, 64, 260}) {
+    SCOPED_TRACE(testing::Message() << "long rows at width " << width);
+    // Duplicates keep the vectors few.
+    Csr repeated = random_sparse({2, 5 * width}, 1, 1);
+    repeated.shape = {2, 3};
+    for (auto& column : repeated.columns) column %= 3;
+    expect_like_reference(runners, attention_inputs(repeated, {width, width}));
+  }
   for_each_seed([&](Dice& dice) {
     const Shape shape{dice.between(1, 3), dice.size(20), dice.size(70)};
     const AttentionSizes sizes{dice.size(140), dice.size(140), dice.between(1, 3)};

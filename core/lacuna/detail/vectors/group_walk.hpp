@@ -34,12 +34,6 @@ KOKKOS_FORCEINLINE_FUNCTION Span span_of(const Tile<Offset>& tile, int row) {
   return {row, tile.row_begin(row), row < tile.rows ? tile.row_begin(row + 1) : tile.size};
 }
 
-/// Whether a span holds the first entry of its row.
-template <class Offset>
-KOKKOS_FORCEINLINE_FUNCTION bool begins_row(const Tile<Offset>& tile, Span span) {
-  return span.begin == tile.row_begin(span.row) && (span.row > 0 || tile.head == 0);
-}
-
 template <class Offset>
 class GroupWalk {
  public:

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <lacuna/detail/plan.hpp>
-#include <lacuna/detail/transposition/transposition.hpp>
 #include <lacuna/sparse/detail/attention/gradient_passes.hpp>
 #include <lacuna/sparse/detail/attention/run_pass.hpp>
+#include <lacuna/sparse/detail/attention/set_up.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -61,19 +61,28 @@ struct SharedBiasGradient {
   std::int64_t total;
 };
 
+/// Whether to keep the scores' gradients, which spares each entry one gather of four and half its
+/// arithmetic. They must take no more room than the results, so long rows need no more scratch.
+template <class Scalar>
+bool keeps_scores(std::int64_t scores, const Gradients<Scalar>& given) {
+  const std::int64_t results = given.dq.size() + given.dk.size() + given.dv.size();
+  return scores * sizeof(Accumulator<Scalar>) <= results * sizeof(Scalar);
+}
+
 template <class Schedule = void, class Exec, class Scalar, class Pattern, class Plan,
           class MemorySpace>
 void backward(const Exec& exec, const Problem<Scalar, Pattern>& problem,
               const Gradients<Scalar>& given, Plan* given_plan, Workspace<MemorySpace>* workspace) {
   using Real = Accumulator<Scalar>;
   using Ordinal = typename Pattern::ordinal_type;
+  using Offset = typename Pattern::offset_type;
   using Facts = Dense<QueryFacts<Real>>;
   const Region region("lacuna::attention_grad");
   const Pattern& pattern = problem.pattern;
   check_gradients(problem, given);
   const PlanForCall plan(exec, given_plan);
-  const auto make = [&] { return make_transposition(exec, pattern, workspace); };
-  const auto* transposition = &PlanAccess::prepare(problem.op, *plan, pattern, make);
+  const auto make = [&] { return GradientSetUp(exec, pattern, workspace); };
+  const auto& transposed = PlanAccess::prepare(problem.op, *plan, pattern, make);
 
   Scratch scratch(exec, workspace);
   const Staging<Exec, Scalar, MemorySpace> staging(exec, "lacuna::attention_grad::layout", scratch);
@@ -96,23 +105,30 @@ void backward(const Exec& exec, const Problem<Scalar, Pattern>& problem,
   }
   const bool sums_dscores = given.dbias.data && !dscores;
   if (sums_dscores) dscores = scratch.template take<Real>(scores);
+  Real* const kept = keeps_scores(scores, given) ? scratch.template take<Real>(scores) : nullptr;
 
-  const PreparedPass by_query(
-      QueryGradientPass<Scalar, Ordinal>{
-          {sweep_of(problem, pattern, {q, dout}, {k, v}, {dq, dq}), facts},
-          out,
-          given.log_sum_exp,
-          dscores,
-          pattern.nnz()},
-      experimental::rows_of(pattern).repeated(problem.sets()), scratch);
   const PreparedPass by_key(
-      KeyGradientPass<Scalar, Ordinal, typename Pattern::offset_type>{
-          {sweep_of(problem, transposition->pattern, {k, v}, {q, dout}, {dk, dv}), facts},
-          transposition->order.data()},
-      experimental::rows_of(transposition->pattern).repeated(problem.sets()), scratch);
-
-  by_query.template run<Schedule>(exec, "lacuna::attention_grad::queries");
-  by_key.template run<Schedule>(exec, "lacuna::attention_grad::keys");
+      KeyGradientPass<Scalar, Ordinal, Offset>{
+          {{sweep_of(problem, transposed.pattern, {k, v}, {q, dout}, {dk, dv}), kept,
+            pattern.nnz()},
+           facts},
+          transposed.order.data()},
+      experimental::rows_of(transposed.pattern).repeated(problem.sets()), scratch);
+  const auto run_with = [&](const auto& query_pass) {
+    const PreparedPass by_query(query_pass, experimental::rows_of(pattern).repeated(problem.sets()),
+                                scratch);
+    find_query_facts(exec, FactFinding<Scalar>{out, dout, given.log_sum_exp, facts, packs_of(v),
+                                               Divider(q.row.extent), Divider(q.head.extent)});
+    by_key.template run<Schedule>(exec, "lacuna::attention_grad::keys");
+    by_query.template run<Schedule>(exec, "lacuna::attention_grad::queries");
+  };
+  const GradientSweep<Scalar, Ordinal> queries{
+      sweep_of(problem, pattern, {q, dout}, {k, v}, {dq, dq}), dscores, pattern.nnz()};
+  if (kept) {
+    run_with(KeptScoresPass<Scalar, Ordinal, Offset>{queries, kept, transposed.places.data()});
+  } else {
+    run_with(QueryGradientPass<Scalar, Ordinal>{{queries, facts}});
+  }
   staging.deliver(dq, given.dq);
   staging.deliver(dk, given.dk);
   staging.deliver(dv, given.dv);

@@ -29,9 +29,7 @@ struct ForwardPass : Sweep<Scalar, Ordinal> {
     Real sum = 0;
   };
 
-  template <class Dot>
-  KOKKOS_FORCEINLINE_FUNCTION Row open(int /*set*/, const Place& place, bool /*leads*/,
-                                       const Dot& /*dot*/) const {
+  KOKKOS_FORCEINLINE_FUNCTION Row open(int /*set*/, const Place& place) const {
     return this->sources(place);
   }
 
@@ -58,10 +56,6 @@ struct ForwardPass : Sweep<Scalar, Ordinal> {
              multiply_add(carry.sum, factor, join_lanes<size>(experimental::Sum<Real>{}, weights))};
     return factor;
   }
-
-  template <class Entries>
-  KOKKOS_FUNCTION void record(const Row& /*row*/, std::int64_t /*index*/,
-                              const Entries& /*batch*/) const {}
 
   KOKKOS_FORCEINLINE_FUNCTION static Factors<Real> merge(Carry& carry, const Carry& other) {
     const Real pivot = larger_number(carry.pivot, other.pivot);

@@ -1,32 +1,54 @@
 #pragma once
 
-// The backward passes. Both find each entry's probability again from its row's log-sum-exp:
+// The backward passes. They find each entry's probability again from its row's log-sum-exp:
 //
 //     p = exp(score - log_sum_exp)      slope = dout . v      dscore = p * (slope - dout . out)
 
 #include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/exponential.hpp>
 #include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/sparse/detail/attention/query_facts.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
 #include <cstdint>
 
 namespace lacuna::detail::attend {
 
-/// What the pass over the queries leaves, for each of them, to the pass over the keys.
-template <class Real>
-struct alignas(2 * sizeof(Real)) QueryFacts {
-  Real pivot;
-  /// `dout . out`, which is the mean of the row's slopes.
-  Real mean_slope;
+template <class Scalar, class Ordinal>
+struct GradientSweep : Sweep<Scalar, Ordinal> {
+  using Real = Accumulator<Scalar>;
+  static constexpr int first_output = key_side;
+  struct Carry {};
+
+  struct Row : Sweep<Scalar, Ordinal>::Sources {
+    int set;
+  };
+
+  template <class Entries>
+  KOKKOS_FORCEINLINE_FUNCTION void record(const Row& row, std::int64_t index,
+                                          const Entries& batch) const {
+    if (!dscores) return;
+    Real* const first = dscores + row.set * entries + index;
+    batch.for_each([&](int k) { first[k] = batch.weights[key_side][k]; });
+  }
+
+  KOKKOS_FUNCTION static Factors<Real> merge(Carry& /*carry*/, const Carry& /*other*/) {
+    return {1, 1};
+  }
+  KOKKOS_FUNCTION Real final_factor(const Carry& /*carry*/, int side) const {
+    return side == key_side ? this->scale : 1;
+  }
+  KOKKOS_FUNCTION void close(const Place& /*place*/, const Carry& /*carry*/) const {}
+
+  /// Receives a number for each set of rows and each swept entry; may be null.
+  Real* dscores;
+  std::int64_t entries;
 };
 
 template <class Scalar, class Ordinal>
-struct GradientPass : Sweep<Scalar, Ordinal> {
+struct GradientPass : GradientSweep<Scalar, Ordinal> {
   using Real = Accumulator<Scalar>;
   static constexpr int dots = sides;
-  static constexpr int first_output = key_side;
-  struct Carry {};
 
   struct Gradient {
     Real p;
@@ -51,14 +73,6 @@ struct GradientPass : Sweep<Scalar, Ordinal> {
     }
   }
 
-  KOKKOS_FUNCTION static Factors<Real> merge(Carry& /*carry*/, const Carry& /*other*/) {
-    return {1, 1};
-  }
-  KOKKOS_FUNCTION Real final_factor(const Carry& /*carry*/, int side) const {
-    return side == key_side ? this->scale : 1;
-  }
-  KOKKOS_FUNCTION void close(const Place& /*place*/, const Carry& /*carry*/) const {}
-
   Dense<QueryFacts<Real>> facts;
 };
 
@@ -68,25 +82,12 @@ struct QueryGradientPass : GradientPass<Scalar, Ordinal> {
   using Carry = typename GradientPass<Scalar, Ordinal>::Carry;
   static constexpr int outputs = 1;
 
-  struct Row : Sweep<Scalar, Ordinal>::Sources {
+  struct Row : GradientSweep<Scalar, Ordinal>::Row {
     QueryFacts<Real> facts;
-    int set;
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION Real pivot_of(const Place& place) const {
-    const Real saved = load_constant(log_sum_exp.at(place));
-    // In a row that is all masked, any finite pivot gives probabilities of 0.
-    return saved == -infinity<Real> ? 0 : saved;
-  }
-
-  template <class Dot>
-  KOKKOS_FORCEINLINE_FUNCTION Row open(int set, const Place& place, bool leads,
-                                       const Dot& dot) const {
-    const auto vectors = this->sources(place);
-    const QueryFacts<Real> found{pivot_of(place),
-                                 dot(vectors.own[value_side], out.at(place), value_side)};
-    if (leads) *this->facts.at(place) = found;
-    return {vectors, found, set};
+  KOKKOS_FORCEINLINE_FUNCTION Row open(int set, const Place& place) const {
+    return {{this->sources(place), set}, load_constant(this->facts.at(place))};
   }
 
   template <class Column, class Entries>
@@ -100,20 +101,6 @@ struct QueryGradientPass : GradientPass<Scalar, Ordinal> {
     this->differentiate(batch, [&](int /*k*/) { return row.facts; });
     return 1;
   }
-
-  template <class Entries>
-  KOKKOS_FORCEINLINE_FUNCTION void record(const Row& row, std::int64_t index,
-                                          const Entries& batch) const {
-    if (!dscores) return;
-    Real* const first = dscores + row.set * entries + index;
-    batch.for_each([&](int k) { first[k] = batch.weights[key_side][k]; });
-  }
-
-  Dense<const Scalar> out;
-  Dense<const Real> log_sum_exp;
-  /// For each set of rows and each entry; may be null.
-  Real* dscores;
-  std::int64_t entries;
 };
 
 template <class Scalar, class Ordinal, class Offset>
@@ -122,14 +109,13 @@ struct KeyGradientPass : GradientPass<Scalar, Ordinal> {
   using Carry = typename GradientPass<Scalar, Ordinal>::Carry;
   static constexpr int outputs = sides;
 
-  struct Row : Sweep<Scalar, Ordinal>::Sources {
+  struct Row : GradientSweep<Scalar, Ordinal>::Row {
     const QueryFacts<Real>* first_facts;
   };
 
-  template <class Dot>
-  KOKKOS_FORCEINLINE_FUNCTION Row open(int /*set*/, const Place& place, bool /*leads*/,
-                                       const Dot& /*dot*/) const {
-    return {this->sources(place), keep_in_registers(this->facts.at({place.member, 0, place.head}))};
+  KOKKOS_FORCEINLINE_FUNCTION Row open(int set, const Place& place) const {
+    return {{this->sources(place), set},
+            keep_in_registers(this->facts.at({place.member, 0, place.head}))};
   }
 
   template <class Column, class Entries>
@@ -152,12 +138,41 @@ struct KeyGradientPass : GradientPass<Scalar, Ordinal> {
     return 1;
   }
 
-  template <class Entries>
-  KOKKOS_FUNCTION void record(const Row& /*row*/, std::int64_t /*index*/,
-                              const Entries& /*batch*/) const {}
-
   /// Entry `k` of the transposed pattern was entry `order[k]`.
   const Offset* order;
+};
+
+/// The queries' gradient from the scores' that the key pass kept: one gather, and no dot product.
+template <class Scalar, class Ordinal, class Offset>
+struct KeptScoresPass : GradientSweep<Scalar, Ordinal> {
+  using Real = Accumulator<Scalar>;
+  using Carry = typename GradientSweep<Scalar, Ordinal>::Carry;
+  using Row = typename GradientSweep<Scalar, Ordinal>::Row;
+  static constexpr int gathers = 1;
+  static constexpr int dots = 0;
+  static constexpr int outputs = 1;
+
+  KOKKOS_FORCEINLINE_FUNCTION Row open(int set, const Place& place) const {
+    return {this->sources(place), set};
+  }
+
+  template <class Column, class Entries>
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(const Row& row, std::int64_t index,
+                                         const Column* /*columns*/, Entries& batch) const {
+    const Real* const of_set = kept + row.set * this->entries;
+    Offset found[Entries::size] = {};
+    batch.for_each([&](int k) { found[k] = load_constant(places + index + k); });
+    batch.for_each([&](int k) { batch.weights[key_side][k] = load_constant(of_set + found[k]); });
+  }
+
+  template <class Entries>
+  KOKKOS_FUNCTION Real weigh(const Row& /*row*/, Carry& /*carry*/, Entries& /*batch*/) const {
+    return 1;
+  }
+
+  const Real* kept;
+  /// Where each entry is in the transposed pattern.
+  const Offset* places;
 };
 
 }  // namespace lacuna::detail::attend

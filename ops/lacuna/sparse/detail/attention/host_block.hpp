@@ -26,8 +26,6 @@ struct RowBlock {
   int rows;
   /// Where each row begins, and the last ends.
   const int* bounds;
-  /// Whether the first row began in an earlier tile.
-  bool continues;
   Entry first;
   Place first_place;
 };

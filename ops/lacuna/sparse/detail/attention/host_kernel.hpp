@@ -58,7 +58,7 @@ struct HostKernel {
         for (int head = 0; head < heads; ++head) {
           const int set = tile.first.set + head;
           const int number = first_number + head * tiles.per_set;
-          run_block({count, bounds, first_row == 0 && tile.head > 0, tiles.entry(set, index),
+          run_block({count, bounds, tiles.entry(set, index),
                      pass.stacking(set, tile.first_row + first_row)},
                     entries, pieces.piece(tile, number, first_row),
                     count > 1 ? pieces.piece(tile, number, first_row + count - 1) : nullptr);

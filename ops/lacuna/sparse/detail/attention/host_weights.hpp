@@ -55,38 +55,35 @@ void weigh_block(const ForwardPass<Scalar, Ordinal>& pass, const RowBlock& block
 }
 
 template <class Pass>
-void differentiate_block(int size, BlockNumbers<Pass>& numbers) {
-  for (int i = 0; i < size; ++i) {
+void record_block(const Pass& pass, const RowBlock& block, BlockNumbers<Pass>& numbers) {
+  if (!pass.dscores) return;
+  std::copy_n(numbers.weights[key_side].data(), block.size(), pass.dscores + block.first.value);
+}
+
+template <class Pass>
+void differentiate_block(const Pass& pass, const RowBlock& block, BlockNumbers<Pass>& numbers) {
+  for (int i = 0, size = block.size(); i < size; ++i) {
     const auto found =
         Pass::gradient_of(numbers.weights[key_side][i], numbers.weights[value_side][i],
                           {numbers.pivots[i], numbers.mean_slopes[i]});
     numbers.weights[key_side][i] = found.dscore;
     numbers.weights[value_side][i] = found.p;
   }
+  record_block(pass, block, numbers);
 }
 
 template <class Scalar, class Ordinal, class Numbers>
 void weigh_block(const QueryGradientPass<Scalar, Ordinal>& pass, const RowBlock& block,
                  Numbers& numbers) {
-  using Real = Accumulator<Scalar>;
   for (int row = 0; row < block.rows; ++row) {
-    const Place place = block.place(row);
-    const Scalar* const dout = pass.own[value_side].at(place);
-    const Scalar* const out = pass.out.at(place);
-    const QueryFacts<Real> facts{pass.pivot_of(place),
-                                 dot_on_host<Real>(
-                                     std::int64_t{pass.packs[value_side]} * pass.features,
-                                     [&](std::int64_t f) { return static_cast<Real>(dout[f]); },
-                                     [&](std::int64_t f) { return static_cast<Real>(out[f]); })};
-    if (row > 0 || !block.continues) *pass.facts.at(place) = facts;
+    const QueryFacts<Accumulator<Scalar>> facts = *pass.facts.at(block.place(row));
     const Span span = block.span(row);
     fill_padded(&numbers.pivots[span.begin], span.size(), facts.pivot);
     fill_padded(&numbers.mean_slopes[span.begin], span.size(), facts.mean_slope);
   }
-  Real* const scores = numbers.weights[key_side].data();
-  find_scores(pass, block, scores, [&](int i) { return block.first.index + i; });
-  differentiate_block(block.size(), numbers);
-  if (pass.dscores) std::copy_n(scores, block.size(), pass.dscores + block.first.value);
+  find_scores(pass, block, numbers.weights[key_side].data(),
+              [&](int i) { return block.first.index + i; });
+  differentiate_block(pass, block, numbers);
 }
 
 template <class Scalar, class Ordinal, class Offset, class Numbers>
@@ -100,7 +97,18 @@ void weigh_block(const KeyGradientPass<Scalar, Ordinal, Offset>& pass, const Row
   }
   find_scores(pass, block, numbers.weights[key_side].data(),
               [&](int i) { return pass.order[block.first.index + i]; });
-  differentiate_block(block.size(), numbers);
+  differentiate_block(pass, block, numbers);
+}
+
+template <class Scalar, class Ordinal, class Offset, class Numbers>
+void weigh_block(const KeptScoresPass<Scalar, Ordinal, Offset>& pass, const RowBlock& block,
+                 Numbers& numbers) {
+  const auto* const of_set = pass.kept + block.first.set * pass.entries;
+  const Offset* const places = pass.places + block.first.index;
+  for (int i = 0, size = block.size(); i < size; ++i) {
+    numbers.weights[key_side][i] = of_set[places[i]];
+  }
+  record_block(pass, block, numbers);
 }
 
 }  // namespace lacuna::detail::attend

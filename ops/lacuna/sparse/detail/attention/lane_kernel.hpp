@@ -33,7 +33,9 @@ struct LaneShare {
   /// Entries whose vectors are in flight together, and the teams whose registers then fit.
   static constexpr int batch = 4;
   template <class Pass>
-  static constexpr unsigned resident_teams = InRounds ? 2 : 7 - Packs - Pass::dots;
+  static constexpr unsigned resident_teams = InRounds          ? 2
+                                             : Pass::dots == 0 ? 8
+                                                               : 7 - Packs - Pass::dots;
 };
 
 template <class Exec, class Share, class Offset, class Pass>
@@ -127,7 +129,7 @@ struct LaneSchedule {
     // With few tiles, several teams share each, to fill the GPU.
     constexpr int enough_teams = 1024;
     constexpr int most_split_bits = 5;
-    const int widest = larger(pass.packs[key_side], pass.packs[value_side]);
+    const int widest = larger(pass.packs[key_side], pass.packs[Pass::gathers - 1]);
     const int split_bits = smaller(bits_for(enough_teams / tiles.count()), most_split_bits);
     const auto launch = [&](auto share) {
       using Kernel = LaneKernel<Exec, decltype(share), Offset, Pass>;

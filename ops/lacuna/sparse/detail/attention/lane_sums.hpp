@@ -22,7 +22,7 @@ struct LaneSums {
   static constexpr int size = Share::batch;
   using Entries = Batch<Real, size, Pass::dots>;
   using Elements = Pack<Scalar, features>;
-  using Gathered = Elements[sides][size][packs];
+  using Gathered = Elements[Pass::gathers][size][packs];
 
   struct Held : Pass::Carry {
     KOKKOS_FORCEINLINE_FUNCTION Piece<Pass> piece(int p) const {
@@ -65,15 +65,13 @@ struct LaneSums {
     batch.count = (span.size() - 1) % size + 1;
     gather(origins, at, batch.count, columns, gathered);
 
-    Elements own[Pass::dots][packs];
+    Elements own[larger(+Pass::dots, 1)][packs];
     LACUNA_IMPL_UNROLL
     for (int i = 0; i < Pass::dots * packs; ++i) {
       own[i / packs][i % packs] = read(sources.own[i / packs], i / packs, pack(i % packs));
     }
     const bool leads = first == 0 && group.lane() == 0;
-    const auto row = pass.open(
-        tile.first.set, place, leads && begins_row(tile, span),
-        [&](const Scalar* a, const Scalar* b, int side) { return whole_dot(a, b, side); });
+    const auto row = pass.open(tile.first.set, place);
     pass.fetch(row, first_entry + at, columns, batch);
 
     LACUNA_IMPL_NO_UNROLL
@@ -87,7 +85,9 @@ struct LaneSums {
         add_products(batch.dot(side, k), own[side][p], gathered[side][k][p]);
       }
       if constexpr (Share::in_rounds) add_other_packs(row, columns, batch);
-      group.template sum<Share::fewest_lanes, Share::most_lanes>(batch.dots);
+      if constexpr (Pass::dots > 0) {
+        group.template sum<Share::fewest_lanes, Share::most_lanes>(batch.dots);
+      }
       const Real factor = pass.weigh(row, held, batch);
       if (leads) pass.record(row, first_entry + at, batch);
       add_weighted(held, factor, batch, gathered);
@@ -106,7 +106,7 @@ struct LaneSums {
       if (k == 0 || k < count) columns[k] = tile_columns[at + k];
     }
     LACUNA_IMPL_UNROLL
-    for (int i = 0; i < sides * size; ++i) {
+    for (int i = 0; i < Pass::gathers * size; ++i) {
       const int side = i / size;
       const int k = i % size;
       const Scalar* const vector = keep_in_registers(pass.gather(origins[side], side, columns[k]));
@@ -155,36 +155,11 @@ struct LaneSums {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real whole_dot(const Scalar* a, const Scalar* b, int side) const {
-    Real dot[1] = {};
-    if constexpr (Share::in_rounds) {
-      LACUNA_IMPL_NO_UNROLL
-      for (int number = group.lane(); number < pass.packs[side]; number += lanes) {
-        add_products(dot[0], read(a, side, number), read(b, side, number));
-      }
-    } else {
-      LACUNA_IMPL_UNROLL
-      for (int p = 0; p < packs; ++p) {
-        add_products(dot[0], read(a, side, pack(p)), read(b, side, pack(p)));
-      }
-    }
-    group.template sum<Share::fewest_lanes, Share::most_lanes>(dot);
-    return dot[0];
-  }
-
   /// Zeros for a pack that does not exist.
   KOKKOS_FORCEINLINE_FUNCTION Elements read(const Scalar* vector, int side, int number) const {
     const auto* const elements = reinterpret_cast<const Elements*>(vector) + number;
     if (number >= pass.packs[side]) return {};
     return Share::in_rounds ? load_constant(elements) : load_once(elements);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static void add_products(Real& dot, const Elements& a,
-                                                       const Elements& b) {
-    LACUNA_IMPL_UNROLL
-    for (int j = 0; j < features; ++j) {
-      dot = multiply_add(static_cast<Real>(a[j]), static_cast<Real>(b[j]), dot);
-    }
   }
 
   const Pass& pass;

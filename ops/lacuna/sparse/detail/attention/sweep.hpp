@@ -1,21 +1,22 @@
 #pragma once
 
-// What the three passes of attention have in common. Each sweeps the rows of a pattern. A row has
-// up to two vectors of its own, and each entry gathers two: one as wide as a key, one as a value.
+// What the passes of attention have in common. Each sweeps the rows of a pattern. A row has up to
+// two vectors of its own, and each entry gathers up to two: one as wide as a key, one as a value.
 // Dot products of own and gathered vectors become weights, and the gathered vectors are summed with
 // those weights.
 //
 //     pass               own       gathered   sums
 //     forward            q         k, v       out
-//     query gradient     q, dout   k, v       dq
 //     key gradient       k, v      q, dout    dk, dv     (over the transposed pattern)
+//     query gradient     q, dout   k, v       dq
+//     kept scores                  k          dq         (if the key pass kept its weights)
 //
 // A pass has:
 //
-//     dots                                  on how many sides it needs a dot product
+//     gathers, dots                         on how many sides it gathers, and needs a dot product
 //     first_output, outputs                 the sides that it sums
 //     Carry                                 the numbers that travel along a row beside the sums
-//     open(set, place, leads, dot) -> Row   `leads` is true once for each row
+//     open(set, place) -> Row
 //     fetch(row, index, columns, batch)     what it needs of entries besides the dot products
 //     weigh(row, carry, batch) -> factor    the weights; earlier sums shrink by the factor
 //     record(row, index, batch)             anything that it stores for each entry
@@ -43,6 +44,15 @@ inline constexpr int sides = 2;
 template <class Scalar>
 inline constexpr int pack_features = pack_size<Accumulator<Scalar>>;
 
+template <class Real, class Scalar, int Size>
+KOKKOS_FORCEINLINE_FUNCTION void add_products(Real& dot, const Pack<Scalar, Size>& a,
+                                              const Pack<Scalar, Size>& b) {
+  LACUNA_IMPL_UNROLL
+  for (int j = 0; j < Size; ++j) {
+    dot = multiply_add(static_cast<Real>(a[j]), static_cast<Real>(b[j]), dot);
+  }
+}
+
 /// Every vector is contiguous, and a whole number of aligned packs.
 template <class ScalarType, class Ordinal>
 struct Sweep {
@@ -50,6 +60,7 @@ struct Sweep {
   using Real = Accumulator<Scalar>;
   using Column = std::make_unsigned_t<Ordinal>;
   static constexpr int features = pack_features<Scalar>;
+  static constexpr int gathers = sides;
 
   /// Where the vectors of one row are.
   struct Sources {
@@ -91,6 +102,10 @@ struct Sweep {
     batch.for_each(
         [&](int k) { batch.bias[k] = static_cast<Real>(load_constant(row.bias + position(k))); });
   }
+
+  template <class Entries>
+  KOKKOS_FUNCTION void record(const Sources& /*row*/, std::int64_t /*index*/,
+                              const Entries& /*batch*/) const {}
 
   KOKKOS_FORCEINLINE_FUNCTION static Scalar finished(Real sum, Real factor) {
     return static_cast<Scalar>((factor == 0 ? Real{0} : sum) * factor);
@@ -141,7 +156,7 @@ struct Batch {
   }
 
   int count;
-  Real dots[Dots * Size];
+  Real dots[larger(Dots, 1) * Size];
   Real bias[Size];
   Real pivot[Size];
   Real mean_slope[Size];
