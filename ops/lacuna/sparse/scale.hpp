@@ -4,12 +4,10 @@
 // and may be the input. None waits. All throw ShapeError and ArgumentError.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/divider.hpp>
 #include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/experimental/row_primitives.hpp>
+#include <lacuna/sparse/detail/map_members.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -42,34 +40,12 @@ struct WriteScaled {
 
 template <class Scalar, class Factor>
 struct WriteScaledByMember {
-  KOKKOS_FUNCTION void operator()(std::int64_t row, experimental::Entry entry,
+  KOKKOS_FUNCTION void operator()(experimental::Entry entry, const Factor& factor,
                                   const Accumulator<Scalar>& value) const {
-    write(entry, static_cast<FactorFor<Factor, Scalar>>(factors[rows.quotient(row)]) * value);
+    write(entry, static_cast<FactorFor<Factor, Scalar>>(factor) * value);
   }
   WriteValues<Scalar> write;
-  Strided<const Factor> factors;
-  Divider rows;
 };
-
-/// map_entries for a `store` that needs only a row's member, so that a CPU need not find the rows.
-template <class Exec, class Rows, class Load, class Store>
-void map_members(const Exec& exec, const char* label, const Rows& rows,
-                 [[maybe_unused]] std::int64_t member_rows, const Load& load, const Store& store) {
-  if constexpr (runs_on_host<Exec>) {
-    if (rows.entries() == 0) return;
-    const auto tiles = rows.tiles();
-    for_each_host_tile(exec, label, tiles.count(), [=](int number) {
-      const auto tile = tiles[number];
-      for_each_member(tile, member_rows, [&](const MemberPart& part) {
-        for (int i = part.begin; i < part.end; ++i) {
-          store(tile.first_row + part.first_row, tile.first + i, load(tile.first + i));
-        }
-      });
-    });
-  } else {
-    experimental::map_entries(exec, label, rows, load, store);
-  }
-}
 
 template <class Scalar>
 struct WriteConjugate {
@@ -110,11 +86,9 @@ void scale(const Exec& exec, const Alpha& alpha,
     detail::require_extent("scale", "alpha", detail::extent_of(alpha), a.shape().batch(),
                            "the batch");
     detail::require_apart("scale", "b", b.values(), "alpha", alpha);
-    detail::map_members(
-        exec, "lacuna::scale::members", experimental::rows_of(a), a.shape().rows(),
-        detail::ReadValues<Scalar>{a.values().data()},
-        detail::WriteScaledByMember<Scalar, Factor>{
-            {b.values().data()}, detail::read_strided(alpha), detail::Divider(a.shape().rows())});
+    detail::map_members(exec, "lacuna::scale::members", experimental::rows_of(a), a.shape().rows(),
+                        detail::ReadValues<Scalar>{a.values().data()}, detail::read_strided(alpha),
+                        detail::WriteScaledByMember<Scalar, Factor>{{b.values().data()}});
   } else {
     using Factor = detail::FactorFor<Alpha, Scalar>;
     detail::check_factor<Alpha, Scalar>();
@@ -127,7 +101,7 @@ void scale(const Exec& exec, const Alpha& alpha,
 
 /// The same, into new values over the pattern of `a`.
 template <class Exec, class Alpha, class Scalar, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> scale(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> scale(
     const Exec& exec, const Alpha& alpha,
     const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& a) {
   detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> b(exec, a.pattern(), a.sets());
@@ -151,7 +125,7 @@ void conjugate(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemoryS
 
 /// The same, into new values over the pattern of `a`.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> conjugate(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> conjugate(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& a) {
   detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> b(exec, a.pattern(), a.sets());
   conjugate(exec, a, b);

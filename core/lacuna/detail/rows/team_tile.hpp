@@ -63,13 +63,21 @@ class TeamTile {
 
   /// Leaves each position's row in `storage.rows`.
   KOKKOS_FORCEINLINE_FUNCTION void find_rows(RowStorage& storage) const {
+    number_spans(storage, tile_.rows, [&](int row) { return tile_.row_begin(row); });
+  }
+
+  /// The same for any consecutive spans that cover the tile: those from 1 to `last_span` start at
+  /// `begin_of(span)`.
+  template <class BeginOf>
+  KOKKOS_FORCEINLINE_FUNCTION void number_spans(RowStorage& storage, int last_span,
+                                                const BeginOf& begin_of) const {
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) storage.rows[striped(k)] = 0;
     team_.barrier();
-    for (int row = team_.rank() + 1; row <= tile_.rows; row += Team::size) {
-      const int begin = tile_.row_begin(row);
-      const int end = row < tile_.rows ? tile_.row_begin(row + 1) : tile_.size;
-      if (begin < end) storage.rows[begin] = static_cast<std::uint16_t>(row);
+    for (int span = team_.rank() + 1; span <= last_span; span += Team::size) {
+      const int begin = begin_of(span);
+      const int end = span < last_span ? begin_of(span + 1) : tile_.size;
+      if (begin < end) storage.rows[begin] = static_cast<std::uint16_t>(span);
     }
     team_.barrier();
     int rows[Items];

@@ -95,7 +95,6 @@ struct Tile {
   KOKKOS_FUNCTION int row_begin(int row) const {
     return row == 0 ? 0 : static_cast<int>(static_cast<std::int64_t>(offsets[row]) - first.index);
   }
-  KOKKOS_FUNCTION bool has_cut() const { return head > 0 || tail < size; }
 
   const Offset* offsets;
   Entry first;
