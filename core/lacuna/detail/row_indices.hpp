@@ -3,6 +3,7 @@
 // Between a row number for each entry and an offset for each row.
 
 #include <lacuna/csr_pattern.hpp>
+#include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/host/row_offsets.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/reduce.hpp>
@@ -16,7 +17,7 @@ namespace lacuna::detail {
 template <class Ordinal>
 struct WriteRowIndex {
   KOKKOS_FUNCTION void operator()(std::int64_t row, experimental::Entry entry) const {
-    rows[entry.index] = static_cast<Ordinal>(row);
+    store_once(rows + entry.index, static_cast<Ordinal>(row));
   }
   Ordinal* rows;
 };
@@ -85,10 +86,21 @@ struct FillEmptyGroups {
       fill_gap_edges(offsets, entries > 0 ? row_of(entries - 1) + 1 : 0, offset_count, entries);
       return;
     }
-    const std::int64_t i =
-        partition_point(0, entries, [&](std::int64_t k) { return row_of(k) < first; });
-    if (i < entries && row_of(i) < first + offset_group - 1) return;
-    for (int k = 0; k < offset_group; ++k) offsets[first + k] = static_cast<Offset>(i);
+    // The search ends at any entry inside the group, which spares most groups the steps that miss
+    // the cache.
+    std::int64_t begin = 0;
+    for (std::int64_t end = entries; begin < end;) {
+      const std::int64_t middle = begin + (end - begin) / 2;
+      const std::int64_t row = row_of(middle);
+      if (row < first) {
+        begin = middle + 1;
+      } else if (row < first + offset_group - 1) {
+        return;
+      } else {
+        end = middle;
+      }
+    }
+    for (int k = 0; k < offset_group; ++k) offsets[first + k] = static_cast<Offset>(begin);
   }
   const Ordinal* rows;
   std::int64_t entries;
