@@ -107,6 +107,11 @@ Cases make_product_cases() {
       {"mostly empty rows", random_sparse({9000, 50}, 0.001, 6), random_sparse({50, 60}, 0.02, 7)});
   cases.push_back({"members with full rows of several words", random_sparse({2, 20, 9}, 0.2, 8),
                    random_sparse({2, 9, 650}, 0.1, 9)});
+  for (const int cols : {32, 33}) {
+    cases.push_back({detail::concat("members of ", cols, " columns"),
+                     random_sparse({300, 11, 40}, 0.1, 10),
+                     random_sparse({300, 40, cols}, 0.06, 11)});
+  }
   cases.push_back({"terms that cancel", cancelling, {{2, 1}, {0, 1, 2}, {0, 0}, {1, 1}}});
   cases.push_back(
       {"entries that never meet", {{1, 2}, {0, 1}, {0}, {1}}, {{2, 1}, {0, 0, 1}, {0}, {1}}});

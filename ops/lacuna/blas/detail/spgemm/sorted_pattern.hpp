@@ -3,6 +3,7 @@
 // The pattern of a product, found by sorting, a bounded number of rows' words at a time.
 
 #include <lacuna/blas/detail/spgemm/column_words.hpp>
+#include <lacuna/blas/detail/spgemm/single_words.hpp>
 #include <lacuna/blas/detail/spgemm/terms.hpp>
 #include <lacuna/blas/detail/spgemm/word_unions.hpp>
 #include <lacuna/detail/row_indices.hpp>
@@ -67,7 +68,9 @@ class SortedPattern {
         limits_(limits),
         scratch_(exec, workspace),
         words_(column_words(exec, b, scratch_, workspace)),
-        items_(scratch_.template take<std::int64_t>(a.nnz() + 1)) {
+        word_bits_(bits_for(((b.shape().cols() - 1) >> word_shift) + 1)) {
+    if (word_bits_ == 0) return;
+    items_ = scratch_.template take<std::int64_t>(a.nnz() + 1);
     generate(exec, label, items_, a.nnz() + 1,
              CountWords<Ordinal, Offset>{terms.links.data(), terms.by_entry.offsets().data(),
                                          words_.before, a.nnz()});
@@ -97,8 +100,7 @@ class SortedPattern {
                                 : pieces.emplace_back(allocate_columns(unions.nnz)).data();
           generate(exec_, label, offsets.data() + begin.row, end.row - begin.row + 1,
                    UnionRowOffset<Key>{unions, base});
-          for_each_index(exec_, "lacuna::spgemm::columns", unions.words,
-                         WriteUnionColumns<Key, Ordinal>{unions, to});
+          write_union_columns(exec_, unions, to);
         });
     if (!counted) columns = concatenate(pieces, nnz);
     return PatternAccess::make(exec_, "spgemm", shape, offsets, columns,
@@ -112,11 +114,16 @@ class SortedPattern {
   template <class Visit>
   std::int64_t for_each_chunk(const Visit& visit) {
     const std::int64_t rows = a_.shape().stacked_rows();
-    const int word_bits = bits_for(((b_.shape().cols() - 1) >> word_shift) + 1);
+    if (word_bits_ == 0) {
+      Scratch scratch(exec_, workspace_);
+      const auto unions = unite_single_words(exec_, a_, terms_, words_, scratch, workspace_);
+      visit(RowMark{0, 0, 0}, RowMark{rows, a_.nnz(), 0}, unions, 0);
+      return unions.nnz;
+    }
     // Keys of 32 bits sort faster, if they leave room for enough rows at a time.
     constexpr std::int64_t enough_rows = 16384;
-    const int key_bits = word_bits + bits_for(smaller(rows, enough_rows) + 1) <= 32 ? 32 : 62;
-    const std::int64_t most_rows = (std::int64_t{1} << (key_bits - word_bits)) - 1;
+    const int key_bits = word_bits_ + bits_for(smaller(rows, enough_rows) + 1) <= 32 ? 32 : 62;
+    const std::int64_t most_rows = (std::int64_t{1} << (key_bits - word_bits_)) - 1;
     std::int64_t nnz = 0;
     for (RowMark begin{0, 0, 0}; begin.row < rows;) {
       const std::int64_t size =
@@ -129,7 +136,7 @@ class SortedPattern {
       Scratch scratch(exec_, workspace_);
       const auto unite = [&](auto key) {
         const auto unions = unite_words<decltype(key)>(exec_, terms_.links.data(), items_, words_,
-                                                       word_bits, begin, end, scratch, workspace_);
+                                                       word_bits_, begin, end, scratch, workspace_);
         visit(begin, end, unions, nnz);
         nnz += unions.nnz;
       };
@@ -164,8 +171,9 @@ class SortedPattern {
   ChunkLimits limits_;
   Scratch<Exec, MemorySpace> scratch_;
   ColumnWords<Ordinal, Offset> words_;
+  int word_bits_;
   /// The words that are listed before each entry of `a`.
-  std::int64_t* items_;
+  std::int64_t* items_ = nullptr;
   RowMark* mark_ = scratch_.template take<RowMark>(1);
 };
 

@@ -87,6 +87,7 @@ struct CountColumns {
 /// The distinct words of some rows, in order, and where each one's columns begin.
 template <class Key>
 struct WordUnions {
+  /// Null if each row has exactly one word.
   const Key* keys;
   const std::uint32_t* masks;
   const Key* starts;
@@ -99,26 +100,43 @@ template <class Key>
 struct UnionRowOffset {
   KOKKOS_FUNCTION std::int64_t operator()(std::int64_t row) const {
     const auto key = static_cast<Key>(row) << unions.word_bits;
-    return base +
-           static_cast<std::int64_t>(unions.starts[lower_bound(unions.keys, 0, unions.words, key)]);
+    const std::int64_t word = unions.keys ? lower_bound(unions.keys, 0, unions.words, key) : row;
+    return base + static_cast<std::int64_t>(unions.starts[word]);
   }
   WordUnions<Key> unions;
   std::int64_t base;
 };
 
+/// 2^lane_bits neighbouring threads share a word, so that their writes coalesce.
 template <class Key, class Ordinal>
 struct WriteUnionColumns {
-  KOKKOS_FUNCTION void operator()(std::int64_t word) const {
-    const Key index = unions.keys[word] & ((Key{1} << unions.word_bits) - 1);
+  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
+    const std::int64_t word = thread >> lane_bits;
+    const Key index = unions.keys ? unions.keys[word] & ((Key{1} << unions.word_bits) - 1) : 0;
     const Ordinal first = static_cast<Ordinal>(index) << word_shift;
-    Ordinal* to = columns + unions.starts[word];
-    for (std::uint32_t bits = unions.masks[word]; bits != 0; bits &= bits - 1) {
-      *to++ = first + static_cast<Ordinal>(lowest_bit(bits));
+    Ordinal* const to = columns + unions.starts[word];
+    const std::uint32_t all = unions.masks[word];
+    std::uint32_t bits = all & first_lanes_bits << (thread - (word << lane_bits));
+    for (; bits != 0; bits &= bits - 1) {
+      to[count_bits(all & (bits - 1) & ~bits)] = first + static_cast<Ordinal>(lowest_bit(bits));
     }
   }
   WordUnions<Key> unions;
   Ordinal* columns;
+  int lane_bits;
+  std::uint32_t first_lanes_bits;
 };
+
+template <class Exec, class Key, class Ordinal>
+void write_union_columns(const Exec& exec, const WordUnions<Key>& unions, Ordinal* columns) {
+  // Eight columns of 32 bits fill a memory sector.
+  constexpr std::int64_t most_lanes = runs_on_host<Exec> ? 1 : 8;
+  if (unions.nnz == 0) return;
+  const int lane_bits = bits_for(smaller(unions.nnz / unions.words / 2, most_lanes));
+  const std::uint32_t first_lanes_bits = ~0U / ((1U << (1 << lane_bits)) - 1);
+  for_each_index(exec, "lacuna::spgemm::columns", unions.words << lane_bits,
+                 WriteUnionColumns<Key, Ordinal>{unions, columns, lane_bits, first_lanes_bits});
+}
 
 /// The rows from `begin` to `end`. `items` has the words listed before each entry of `a`. `Key`
 /// must hold the number of those rows above `word_bits`, and 32 times that of their words. The
@@ -153,8 +171,7 @@ WordUnions<Key> unite_words(const Exec& exec, const Link<Ordinal, Offset>* links
       exec, "lacuna::spgemm::list", by_entry,
       ListWord<Key, Ordinal, Offset>{links + begin.entry, offsets, b, begin.row, word_bits,
                                      list.keys, list.values});
-  // The list is in the order of the rows already.
-  if (word_bits > 0) sort_by_key(exec, list, word_bits + bits_for(end.row - begin.row), workspace);
+  sort_by_key(exec, list, word_bits + bits_for(end.row - begin.row), workspace);
 
   std::uint32_t* runs = list.spare_values;
   generate(exec, label, runs, count + 1, EndsRun<Key>{list.keys, count});
