@@ -66,7 +66,7 @@ void gather_slices(const Exec& exec, const Tensor<const Scalar>& params,
                                RouteOfTuple(indexing, indices.data, to.picking, from.picking,
                                             Direction::gather, check.sink()),
                                find_words(params.data, from, output.data, to, sizeof(Scalar), 1),
-                               to.along(from), params.data, output.data);
+                               to.short_way(from), params.data, output.data);
   if (kind == OutputKind::discarded_on_error) check.throw_if_bad();
 }
 
@@ -92,7 +92,7 @@ void gather_nd(const Exec& exec, const Params& params, const Indices& indices,
 
 /// The same, into a new View of rank `Rank`: column-major if `params` is, and otherwise row-major.
 template <int Rank, class Exec, class Params, class Indices>
-detail::ResultLike<Params, Rank> gather_nd(
+[[nodiscard]] detail::ResultLike<Params, Rank> gather_nd(
     const Exec& exec, const Params& params, const Indices& indices,
     const GatherNdOptions<typename Params::memory_space>& options = {}) {
   detail::check_gather_types<Exec, Params, Indices>();

@@ -28,6 +28,7 @@ struct alignas(Bytes) Word {
 template <std::size_t Bytes>
 struct CopyWord {
   static constexpr int longest_run = 1;
+  static constexpr std::int64_t unit = Bytes;
 
   struct Item {
     Word<Bytes> word;
@@ -47,6 +48,13 @@ struct CopyWord {
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const Item& item) const {
     if (item.destination) copy_word(item.destination, &item.word);
+  }
+
+  bool move_run(const SliceInTile& slice, Offsets<2> first, int count) const {
+    const Route route = slice.route;
+    if (route.from == nowhere || route.to == nowhere) return false;
+    std::memcpy(to + route.to + first[1], from + route.from + first[0], count * Bytes);
+    return true;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void copy_word(void* destination, const void* source) {
@@ -70,9 +78,9 @@ struct SlicedAxes {
   bool has_closer_slices() const { return picking.least_stride() < slice.least_stride(); }
 
   /// For routes that follow this tensor's order.
-  Along along(const SlicedAxes& other) const {
-    if (!has_closer_slices()) return Along::elements;
-    return other.has_closer_slices() ? Along::slices : Along::slices_and_elements;
+  ShortWay short_way(const SlicedAxes& other) const {
+    if (!has_closer_slices()) return ShortWay::elements;
+    return other.has_closer_slices() ? ShortWay::slices : ShortWay::slices_and_elements;
   }
 
   Axes picking;
@@ -110,13 +118,13 @@ inline WordWalk find_words(const void* from, const SlicedAxes& from_axes, const 
 /// Routes are in bytes. No word is narrower than `Alignment`, so those kernels are not compiled.
 template <std::size_t Alignment, class Exec, class RouteOf>
 void copy_slices(const Exec& exec, const char* label, std::int64_t slices, const RouteOf& route_of,
-                 const WordWalk& words, Along along, const void* from, void* to) {
+                 const WordWalk& words, ShortWay way, const void* from, void* to) {
   if constexpr (Alignment < widest_word) {
     if (words.word > Alignment) {
-      return copy_slices<2 * Alignment>(exec, label, slices, route_of, words, along, from, to);
+      return copy_slices<2 * Alignment>(exec, label, slices, route_of, words, way, from, to);
     }
   }
-  move_slices(exec, label, slices, route_of, words.walk, along,
+  move_slices(exec, label, slices, route_of, words.walk, way,
               CopyWord<Alignment>{static_cast<const char*>(from), static_cast<char*>(to)});
 }
 

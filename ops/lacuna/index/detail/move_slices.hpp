@@ -122,6 +122,7 @@ struct MoveTileOnHost {
     const Offsets<2> first = walk(tile.first_element);
     const Offsets<2> step = walk.step();
     const bool is_flat = walk.is_flat();
+    const bool is_run = is_flat && step[0] == Move::unit && step[1] == Move::unit;
     // Further into a slice, the processor's own prefetching has begun.
     const auto head = [&](int side) {
       return is_flat ? smaller<std::int64_t>(1 + (tile.elements - 1) * step[side],
@@ -142,6 +143,9 @@ struct MoveTileOnHost {
     for (int slice = 0; slice < tile.slices; ++slice) {
       look_ahead(slice + SliceInTile::reach);
       const Route route = routes[slice];
+      if (is_run) {
+        if (local.move_run({route, routes, slice, tile.slices}, first, tile.elements)) continue;
+      }
       const auto move_one = [&](Offsets<2> element) {
         local.store(local.load({route, routes, slice, tile.slices}, element));
       };
@@ -165,16 +169,18 @@ struct MoveTileOnHost {
 /// Calls `move.store(move.load(slice, walk(element)))` for every element of every slice.
 ///
 /// `move` has the pointers `from` and `to` that the offsets count from, and stores nothing for
-/// `Item{}`. `move.absorb(a, b)` may fold item `b` into `a`, and says whether it did.
+/// `Item{}`. `move.absorb(a, b)` may fold item `b` into `a`, and says whether it did. A CPU first
+/// offers `move.move_run(slice, first, count)` any elements that are `Move::unit` apart at both
+/// ends.
 template <class Exec, class RouteOf, class Move>
 void move_slices(const Exec& exec, const char* label, std::int64_t slices, const RouteOf& route_of,
-                 const Walk<2>& walk, Along along, const Move& move) {
+                 const Walk<2>& walk, ShortWay way, const Move& move) {
   if (slices == 0 || walk.size() == 0) return;
   if constexpr (runs_on_host<Exec>) {
     using Kernel = MoveTileOnHost<RouteOf, Move>;
-    const SliceTiling tiling(slices, walk.size(), along, Kernel::capacity, Kernel::most_slices);
+    const SliceTiling tiling(slices, walk.size(), way, Kernel::capacity, Kernel::most_slices);
     for_each_index(exec, label, tiling.count(), Kernel{tiling, route_of, walk, move});
-  } else if (walk.size() == 1 || (along == Along::slices && slices >= SliceTiling::most_items)) {
+  } else if (walk.size() == 1 || (way == ShortWay::slices && slices >= SliceTiling::most_items)) {
     using Kernel = MoveColumns<RouteOf, Move>;
     const std::int64_t span = Kernel::block * larger(+Kernel::slices_per_thread,
                                                      walk.size() == 1 ? +Move::longest_run : 1);
@@ -184,7 +190,7 @@ void move_slices(const Exec& exec, const char* label, std::int64_t slices, const
   } else {
     using Team = StreamingTeam<Exec>;
     using Kernel = MoveTileInTeam<Team, RouteOf, Move>;
-    const SliceTiling tiling(slices, walk.size(), along, Kernel::capacity, Kernel::most_slices);
+    const SliceTiling tiling(slices, walk.size(), way, Kernel::capacity, Kernel::most_slices);
     // 2^31 tiles would be terabytes.
     Team::launch(exec, label, static_cast<int>(tiling.count()),
                  Kernel{tiling, route_of, walk, move});

@@ -34,7 +34,7 @@ void update_sorted(const Exec& exec, const Indexing& indexing,
       exec, "lacuna::scatter_nd::update", indexing.count(),
       RouteOfLastTuple{groups.slices, groups.order, Walk<1>({from.picking}),
                        groups.slice_offsets(to.picking)},
-      find_words(updates.data, from, target.data, to, sizeof(Scalar), 1), to.along(from),
+      find_words(updates.data, from, target.data, to, sizeof(Scalar), 1), to.short_way(from),
       updates.data, target.data);
 }
 

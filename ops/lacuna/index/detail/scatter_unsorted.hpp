@@ -3,6 +3,7 @@
 // Applies updates as they come: atomically, or plainly if no two name one slice.
 
 #include <lacuna/index/detail/copy_slices.hpp>
+#include <lacuna/index/detail/cuda/pack_atomics.hpp>
 #include <lacuna/index/detail/move_slices.hpp>
 #include <lacuna/index/detail/rules.hpp>
 #include <lacuna/index/detail/tuples.hpp>
@@ -53,27 +54,60 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_atomically(const BoundTarget<Scalar>& rul
   }
 }
 
-template <class Scalar, class Rule>
+/// AddToTarget for several neighbouring elements at once.
+struct AddToPack {
+  using value_type = FloatPack;
+
+  KOKKOS_FORCEINLINE_FUNCTION FloatPack term(FloatPack elements) const {
+    LACUNA_IMPL_UNROLL
+    for (float& element : elements.items) element = rule.term(element);
+    return elements;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static FloatPack join(FloatPack a, const FloatPack& b) {
+    LACUNA_IMPL_UNROLL
+    for (int j = 0; j < pack_size<float>; ++j) a[j] += b[j];
+    return a;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static FloatPack result(const FloatPack& total, FloatPack target) {
+    return join(target, total);
+  }
+
+  AddToTarget<float> rule;
+};
+
+KOKKOS_FORCEINLINE_FUNCTION void apply_atomically(const AddToPack& /*rule*/, FloatPack* target,
+                                                  const FloatPack& total) {
+  add_pack_atomically(target, total);
+}
+
+/// `Unit` is what the rule takes: a `Scalar`, or a pack of them.
+template <class Scalar, class Unit, class Rule>
 struct CombineElement {
   /// Neighbours with one target are joined up to this many, so that they do not queue for it.
   static constexpr int longest_run = SliceInTile::reach;
+  static constexpr std::int64_t unit = 1;
 
   struct Item {
     typename Rule::value_type total;
-    Scalar* target;
+    Unit* target;
   };
 
   KOKKOS_FORCEINLINE_FUNCTION Item load(const SliceInTile& slice, Offsets<2> element) const {
     const Route route = slice.route;
     const int before = slice.number % longest_run;
     if (route.to == nowhere || (before > 0 && slice.neighbour(-1).to == route.to)) return {};
-    Item item{rule.term(from[route.from + element[0]]), to + route.to + element[1]};
+    Item item{term_at(route.from + element[0]),
+              reinterpret_cast<Unit*>(to + route.to + element[1])};
     const int reach = smaller(longest_run - before, slice.count - slice.number);
     LACUNA_IMPL_NO_UNROLL
     for (int next = 1; next < reach && slice.neighbour(next).to == route.to; ++next) {
-      item.total = rule.join(item.total, rule.term(from[slice.neighbour(next).from + element[0]]));
+      item.total = rule.join(item.total, term_at(slice.neighbour(next).from + element[0]));
     }
     return item;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION typename Rule::value_type term_at(std::int64_t offset) const {
+    return rule.term(*reinterpret_cast<const Unit*>(from + offset));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool absorb(Item& into, const Item& item) const {
@@ -90,6 +124,15 @@ struct CombineElement {
     *item.target = rule.result(item.total, *item.target);
   }
 
+  /// Without atomics no neighbour shares the target, and the loop vectorises.
+  bool move_run(const SliceInTile& slice, Offsets<2> first, int count) const {
+    if (is_atomic || slice.route.to == nowhere) return false;
+    const Scalar* const source = from + slice.route.from + first[0];
+    Scalar* const target = to + slice.route.to + first[1];
+    for (int i = 0; i < count; ++i) target[i] = rule.result(rule.term(source[i]), target[i]);
+    return true;
+  }
+
   const Scalar* from;
   Scalar* to;
   Rule rule;
@@ -100,13 +143,31 @@ template <class Exec, class Index, class Scalar, class Rule>
 void combine_unsorted(const Exec& exec, const Indexing& indexing, const Index* indices,
                       BadIndexSink report_bad, const Tensor<const Scalar>& updates,
                       const Tensor<Scalar>& target, const Rule& rule, bool is_atomic) {
-  const SlicedAxes from(updates.axes, indexing.tuples().rank());
-  const SlicedAxes to(target.axes, indexing.picking().rank());
-  move_slices(
-      exec, "lacuna::scatter_nd::apply", indexing.count(),
-      RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
-      Walk<2>(in_memory_order(SharedAxes<2>{from.slice, to.slice}, 0)), from.along(to),
-      CombineElement<Scalar, Rule>{updates.data, target.data, rule, is_atomic});
+  const int listing = indexing.tuples().rank();
+  const int picking = indexing.picking().rank();
+  const SlicedAxes from(updates.axes, listing);
+  const SlicedAxes to(target.axes, picking);
+  SharedAxes<2> slice = merged(in_memory_order(SharedAxes<2>{from.slice, to.slice}, 0));
+  const auto combine = [&](const auto& move) {
+    move_slices(
+        exec, "lacuna::scatter_nd::apply", indexing.count(),
+        RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
+        Walk<2>(slice), from.short_way(to), move);
+  };
+  if constexpr (std::is_same_v<Rule, AddToTarget<float>> && has_pack_atomics<Exec>) {
+    const WordWalk words =
+        find_words(updates.data, SlicedAxes(updates.axes, listing, sizeof(float)), target.data,
+                   SlicedAxes(target.axes, picking, sizeof(float)), sizeof(float), 0);
+    if (words.word == sizeof(FloatPack)) {
+      for (Axes& axes : slice) {
+        TensorAxis& nearest = axes[axes.rank() - 1];
+        nearest = {nearest.extent / pack_size<float>, pack_size<float>};
+      }
+      return combine(CombineElement<float, FloatPack, AddToPack>{
+          updates.data, target.data, {rule}, is_atomic});
+    }
+  }
+  combine(CombineElement<Scalar, Scalar, Rule>{updates.data, target.data, rule, is_atomic});
 }
 
 template <class Exec, class Index, class Scalar>
@@ -118,7 +179,7 @@ void update_unsorted(const Exec& exec, const Indexing& indexing, const Index* in
   copy_slices<alignof(Scalar)>(
       exec, "lacuna::scatter_nd::update", indexing.count(),
       RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
-      find_words(updates.data, from, target.data, to, sizeof(Scalar), 0), from.along(to),
+      find_words(updates.data, from, target.data, to, sizeof(Scalar), 0), from.short_way(to),
       updates.data, target.data);
 }
 

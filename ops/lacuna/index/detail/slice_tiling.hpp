@@ -11,7 +11,7 @@
 namespace lacuna::detail {
 
 /// Which way is the short one in memory: from element to element, or from slice to slice.
-enum class Along {
+enum class ShortWay {
   elements,
   /// Slices in the tensor whose order the routes follow, but elements in the other.
   slices_and_elements,
@@ -33,10 +33,10 @@ class SliceTiling {
   };
 
   /// A tile has at most `capacity` elements and `most_slices` slices.
-  SliceTiling(std::int64_t slices, std::int64_t elements, Along along, int capacity,
+  SliceTiling(std::int64_t slices, std::int64_t elements, ShortWay way, int capacity,
               int most_slices)
-      : slices_(slices), elements_(elements), is_by_slice_(along == Along::elements) {
-    const std::int64_t across = divide_up(elements, widest(slices, along, capacity));
+      : slices_(slices), elements_(elements), is_by_slice_(way == ShortWay::elements) {
+    const std::int64_t across = divide_up(elements, widest(slices, way, capacity));
     tile_elements_ = static_cast<int>(divide_up(elements, across));
     tile_slices_ = static_cast<int>(
         smaller<std::int64_t>(smaller(capacity / tile_elements_, most_slices), slices));
@@ -48,9 +48,6 @@ class SliceTiling {
   }
 
   std::int64_t count() const { return count_; }
-
-  /// Whether a tile's items go slice by slice, rather than element by element.
-  KOKKOS_FUNCTION bool is_by_slice() const { return is_by_slice_; }
 
   KOKKOS_FUNCTION SliceTile operator[](std::int64_t number) const {
     const std::int64_t slow = tiles_in_run_.quotient(number);
@@ -75,16 +72,17 @@ class SliceTiling {
   static constexpr int reciprocal_bits = 20;
 
   /// The most elements of a slice in one tile.
-  static std::int64_t widest(std::int64_t slices, Along along, int capacity) {
-    if (along == Along::elements) return capacity;
+  static std::int64_t widest(std::int64_t slices, ShortWay way, int capacity) {
+    if (way == ShortWay::elements) return capacity;
     // Where both tensors are column-major, all tiles work through one column at a time, so that it
     // stays in the cache. Otherwise a tile has whole cache lines each way.
-    const std::int64_t run = along == Along::slices ? capacity : 64;
+    const std::int64_t run = way == ShortWay::slices ? capacity : 64;
     return capacity / smaller(slices, run);
   }
 
   std::int64_t slices_;
   std::int64_t elements_;
+  /// Whether a tile's items go slice by slice, rather than element by element.
   bool is_by_slice_;
   int tile_slices_;
   int tile_elements_;
