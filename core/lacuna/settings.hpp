@@ -3,6 +3,8 @@
 // Settings that several operators share. The first enumerator of each is its default.
 
 #include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/message.hpp>
+#include <lacuna/error.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -38,9 +40,14 @@ class RecordBadIndex {
   static constexpr std::int64_t none = -1;
 
   RecordBadIndex() = default;
+  /// Throws ArgumentError if the View is not allocated.
   template <class... Properties>
   explicit RecordBadIndex(const Kokkos::View<std::int64_t, Properties...>& position)
-      : position_(position) {}
+      : position_(position) {
+    if (!position.data()) {
+      throw ArgumentError(detail::message("RecordBadIndex", "its View is not allocated"));
+    }
+  }
 
   const Kokkos::View<std::int64_t, MemorySpace>& position() const { return position_; }
 

@@ -6,8 +6,10 @@
 #include <lacuna/coo_matrix.hpp>
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/csr_pattern.hpp>
+#include <lacuna/csr_report.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/inspect_csr.hpp>
+#include <lacuna/op.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/shape.hpp>
 #include <lacuna/sparse_tensor.hpp>

@@ -80,7 +80,7 @@ TEST(AddArguments, AreRefusedBeforeAnythingIsWritten) {
   AddPlan<> plan;
   const auto c = poisoned_like(add(Exec(), 1, a, 1, b, plan));
   const auto refuses = [&](const char* text, const FloatMatrix& other) {
-    expect_refusal(text, [&] { add(Exec(), 1, a, 1, other); });
+    expect_refusal(text, [&] { (void)add(Exec(), 1, a, 1, other); });
     expect_refusal(text, [&] { add(Exec(), 1, a, 1, other, c, plan); });
   };
   refuses("ShapeError: lacuna::add: b is 0 x 0 but a is 2 x 3 x 4", {});
@@ -107,7 +107,7 @@ TEST(AddArguments, AreRefusedBeforeAnythingIsWritten) {
   expect_refusal("ArgumentError: lacuna::add: plan is empty",
                  [&] { add(Exec(), 1, a, 1, b, c, AddPlan<>()); });
   expect_refusal("ArgumentError: lacuna::add: a must have sorted rows",
-                 [&] { add(Exec(), 1, unsorted, 1, b); });
+                 [&] { (void)add(Exec(), 1, unsorted, 1, b); });
   expect_refusal("ShapeError: lacuna::restrict_to: a has 3 members but result has 2", [&] {
     restrict_to(Exec(), device_csr(random_sparse({3, 3, 4}, 0.5, 1)), c);
   });
@@ -129,7 +129,7 @@ TEST(AddArguments, AreRefusedIfTheBroadcastSumOverflows) {
   const auto two_rows = device_csr(random_sparse({2, 50000}, 1, 1));
   const auto batch = device_csr({{members, 2, 50000}, Indices(2 * members + 1), {}, {}});
   expect_refusal("OverflowError: lacuna::add: 4000000000 entries of a broadcast operand do not fit",
-                 [&] { add(Exec(), 1, two_rows, 1, batch); });
+                 [&] { (void)add(Exec(), 1, two_rows, 1, batch); });
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ TEST(KokkosKernelsSpgemm, KeepsEveryEntryOrIsRefused) {
     EXPECT_EQ(spgemm(Exec(), a, a, Engine::kokkos_kernels).nnz(), per_axis * per_axis * per_axis);
   } else {
     expect_refusal("ArgumentError: lacuna::spgemm: the SpGEMM of Kokkos Kernels",
-                   [&] { spgemm(Exec(), a, a, Engine::kokkos_kernels); });
+                   [&] { (void)spgemm(Exec(), a, a, Engine::kokkos_kernels); });
   }
 }
 
@@ -84,11 +84,11 @@ TEST(KokkosKernelsCalls, KeepTheirOrderOnAnotherInstance) {
 TEST(KokkosKernelsArguments, AreRefusedWhereItCannotServe) {
   const auto a = device_csr(arrow(5));
   expect_refusal("ArgumentError: lacuna::spgemm: only Engine::lacuna offers SumOrder::fixed", [&] {
-    spgemm(Exec(), a, a, {Engine::kokkos_kernels, SumOrder::fixed});
+    (void)spgemm(Exec(), a, a, {Engine::kokkos_kernels, SumOrder::fixed});
   });
   const FloatMatrix two_sets(Exec(), a.pattern(), 2);
   expect_refusal("ShapeError: lacuna::add: an operand of Engine::kokkos_kernels has 2 value sets",
-                 [&] { add(Exec(), 1, two_sets, 1, two_sets, Engine::kokkos_kernels); });
+                 [&] { (void)add(Exec(), 1, two_sets, 1, two_sets, Engine::kokkos_kernels); });
 }
 
 #ifdef LACUNA_FULL_TESTS

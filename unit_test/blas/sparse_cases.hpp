@@ -81,7 +81,7 @@ template <class Matrix, class... Settings>
 void check_product_overflow(const Settings&... settings) {
   const auto column = device_csr<Matrix>(random_sparse({46341, 1}, 1, 1));
   expect_refusal("OverflowError: lacuna::spgemm: 2147488281 entries of the product do not fit",
-                 [&] { spgemm(Exec(), column, transposed(column), {settings...}); });
+                 [&] { (void)spgemm(Exec(), column, transposed(column), {settings...}); });
 }
 
 }  // namespace lacuna::test

@@ -76,7 +76,7 @@ TEST(SpgemmOfUnsortedRows, IsRefusedUntilTheyAreSorted) {
   const auto a = device_csr({{1, 2}, {0, 2}, {1, 0}, {2, 1}});
   const auto b = device_csr({{2, 2}, {0, 2, 3}, {1, 0, 0}, {4, 3, 5}});
   expect_refusal("ArgumentError: lacuna::spgemm: a must have sorted rows",
-                 [&] { spgemm(Exec(), a, b); });
+                 [&] { (void)spgemm(Exec(), a, b); });
   expect_equal(host_csr(spgemm(Exec(), sum_duplicates(Exec(), a), sum_duplicates(Exec(), b))),
                {{1, 2}, {0, 2}, {0, 1}, {13, 4}});
 }
@@ -87,7 +87,7 @@ TEST(SpgemmArguments, AreRefusedBeforeAnythingIsWritten) {
   SpgemmPlan<> plan;
   const auto c = poisoned_like(spgemm(Exec(), a, b, plan));
   const auto refuses = [&](const char* text, const FloatMatrix& other) {
-    expect_refusal(text, [&] { spgemm(Exec(), a, other); });
+    expect_refusal(text, [&] { (void)spgemm(Exec(), a, other); });
     expect_refusal(text, [&] { spgemm(Exec(), a, other, c, plan); });
   };
   refuses("ShapeError: lacuna::spgemm: op(b) has 0 rows but must have 2", {});

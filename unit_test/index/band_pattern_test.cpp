@@ -68,11 +68,11 @@ TEST(BandPattern, RefusesWhatItsTypesCannotHold) {
   constexpr std::int64_t wide = std::int64_t{1} << 31;
   expect_refusal(
       "OverflowError: lacuna::tril_pattern: 2147516416 entries do not fit a 32-bit Offset",
-      [] { tril_pattern(Exec(), Shape(65536, 65536)); });
+      [] { (void)tril_pattern(Exec(), Shape(65536, 65536)); });
   expect_refusal("OverflowError: lacuna::band_pattern: 2147483648 columns",
-                 [] { band_pattern(Exec(), Shape(1, wide), 0, 0); });
+                 [] { (void)band_pattern(Exec(), Shape(1, wide), 0, 0); });
   expect_refusal("OverflowError: lacuna::triu_pattern: the number of entries",
-                 [] { triu_pattern<std::int64_t>(Exec(), Shape(8, wide, wide)); });
+                 [] { (void)triu_pattern<std::int64_t>(Exec(), Shape(8, wide, wide)); });
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ struct GatherNdCalls : testing::Test {
 TEST_F(GatherNdCalls, ChecksEachCoordinateAgainstItsOwnAxis) {
   const char* error =
       "IndexError at 0: lacuna::gather_nd: indices[0] is (0, 2), outside extents [2, 2]";
-  expect_refusal(error, [&] { gather_nd<1>(Exec(), params.view<2>(), bad.view<2>()); });
+  expect_refusal(error, [&] { (void)gather_nd<1>(Exec(), params.view<2>(), bad.view<2>()); });
   expect_refusal(error,
                  [&] { gather_nd(Exec(), params.view<2>(), bad.view<2>(), output.view<1>()); });
   expect_values(output.elements(), poisoned_tensor({3}).elements);
@@ -117,7 +117,7 @@ TEST_F(GatherNdCalls, NamesTheFirstBadTupleAtFullWidth) {
   for (const Layout layout : every_layout) {
     const DeviceTensor<std::int64_t> on_device(indices, layout);
     expect_refusal("IndexError at 40006: lacuna::gather_nd: indices[200][6] is (4294967296, 1)",
-                   [&] { gather_nd<2>(Exec(), params.view<2>(), on_device.view<3>()); });
+                   [&] { (void)gather_nd<2>(Exec(), params.view<2>(), on_device.view<3>()); });
   }
 }
 
@@ -142,7 +142,7 @@ TEST_F(GatherNdCalls, RefusesWrongShapesAndOverlap) {
   expect_refusal("ShapeError: lacuna::gather_nd: output is [3, 1] but must be [3]",
                  [&] { gather_nd(Exec(), p, i, three.view<2>()); });
   expect_refusal("ShapeError: lacuna::gather_nd: Rank is 2 but the result is [3]",
-                 [&] { gather_nd<2>(Exec(), p, i); });
+                 [&] { (void)gather_nd<2>(Exec(), p, i); });
   expect_refusal("ShapeError: lacuna::gather_nd: indices has tuples of depth 3 but params has 2",
                  [&] { gather_nd(Exec(), p, deep.view<2>(), out); });
   expect_refusal("ShapeError: lacuna::gather_nd: params is [2, 0], which is empty",

@@ -299,8 +299,8 @@ TEST_F(ReduceSliceCalls, RefusesWrongShapesAndOverlap) {
     reduce_slice<Reduction::sum>(Exec(), x.view<1>(), list, 0, y.view<1>(), record_over(list));
   });
   expect_refusal(error + "_grad: the View of RecordBadIndex must not overlap dy", [&] {
-    reduce_slice_grad<Reduction::sum>(Exec(), x.view<1>(), list, 0, y.view<1>(),
-                                      record_over(y.view<1>()));
+    (void)reduce_slice_grad<Reduction::sum>(Exec(), x.view<1>(), list, 0, y.view<1>(),
+                                            record_over(y.view<1>()));
   });
   expect_values(y.elements(), poisoned_tensor({4}).elements);
 }

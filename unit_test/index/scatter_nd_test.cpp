@@ -175,6 +175,17 @@ TEST_F(ScatterNdCalls, SumsDuplicatesOrKeepsTheLast) {
   }
 }
 
+TEST_F(ScatterNdCalls, TakesAShapeOfAnyIntegers) {
+  const auto rows = twice.view<2>();
+  const auto terms = updates.view<2>();
+  const std::int64_t array[] = {2, 2};
+  for (const auto& sums : {scatter_nd(Exec(), rows, terms, {terms.extent(0), terms.extent(1)}),
+                           scatter_nd(Exec(), rows, terms, {2, terms.extent(1)}),
+                           scatter_nd(Exec(), rows, terms, array)}) {
+    expect_values(host_values(sums), {0, 0, 4, 6});
+  }
+}
+
 TEST_F(ScatterNdCalls, AddsBothPartsOfComplexNumbers) {
   const DeviceTensor<std::int64_t> zeros(IndexTensor{{2, 1}, {0, 0}});
   const DeviceTensor<Kokkos::complex<float>> terms(Tensor{{2}, {{1, 2}, {3, -5}}});
@@ -239,6 +250,8 @@ TEST_F(ScatterNdCalls, LeavesTheTargetUntouchedOnABadIndex) {
       expect_refusal(error, [&] { call(combine, options); });
     }
   }
+  expect_refusal("ArgumentError: lacuna::RecordBadIndex: its View is not allocated",
+                 [&] { call(Combine::add, RecordBadIndex(Kokkos::View<std::int64_t, Memory>())); });
   EXPECT_FALSE(plan.is_ready());
   expect_values(target.elements(), Values(4));
 
@@ -296,15 +309,15 @@ TEST_F(ScatterNdCalls, RefusesWrongShapesAndOverlap) {
     scatter_nd(Exec(), rows, three.view<1>(), target.view<2>(), Combine::add);
   });
   expect_refusal("ShapeError: lacuna::scatter_nd: indices has tuples of depth 2 but target has 1",
-                 [&] { scatter_nd(Exec(), bad.view<2>(), three.view<1>(), {4}); });
+                 [&] { (void)scatter_nd(Exec(), bad.view<2>(), three.view<1>(), {4}); });
   expect_refusal("ShapeError: lacuna::scatter_nd: target is [0, 2], which is empty", [&] {
-    scatter_nd(Exec(), rows, source, {0, 2});
+    (void)scatter_nd(Exec(), rows, source, {0, 2});
   });
   expect_refusal("ShapeError: lacuna::scatter_nd: shape [-1, 2] has a negative extent", [&] {
-    scatter_nd(Exec(), rows, source, {-1, 2});
+    (void)scatter_nd(Exec(), rows, source, {-1, 2});
   });
   expect_refusal("OverflowError: lacuna::scatter_nd: shape", [&] {
-    scatter_nd(Exec(), rows, source, {std::int64_t{1} << 62, 2});
+    (void)scatter_nd(Exec(), rows, source, {std::int64_t{1} << 62, 2});
   });
   expect_refusal("ArgumentError: lacuna::scatter_nd: target must not overlap updates",
                  [&] { scatter_nd(Exec(), rows, source, source, Combine::add); });

@@ -101,7 +101,8 @@ TEST(TriangleIndices, CountsExactlyUpTo63Bits) {
 TEST(TriangleIndices, RefusesWrongArguments) {
   const auto memory = to_device<int>(Indices(6, -1));
   const Kokkos::View<int**, Memory> indices(memory.data(), 2, 3);
-  expect_refusal("ShapeError: lacuna::tril_indices: rows is -1", [] { tril_indices(Exec(), -1); });
+  expect_refusal("ShapeError: lacuna::tril_indices: rows is -1",
+                 [] { (void)tril_indices(Exec(), -1); });
   expect_refusal("ShapeError: lacuna::triu_count: cols is -2", [] { triu_count(1, -2); });
   expect_refusal("ShapeError: lacuna::tril_indices: axis 1 of indices has extent 3 but must have 6",
                  [&] { tril_indices(Exec(), 3, 3, 0, indices); });
@@ -111,7 +112,7 @@ TEST(TriangleIndices, RefusesWrongArguments) {
   expect_refusal("OverflowError: lacuna::triu_indices: the pair (0, 2147483648)",
                  [&] { triu_indices(Exec(), 1, two_to(31) + 1, two_to(31) - 2, indices); });
   expect_refusal("OverflowError: lacuna::tril_indices: the pair (2147483648, 0)",
-                 [] { tril_indices<int>(Exec(), two_to(31) + 1, 1); });
+                 [] { (void)tril_indices<int>(Exec(), two_to(31) + 1, 1); });
   expect_refusal("ArgumentError: lacuna::tril_indices: indices has stride 0", [&] {
     tril_indices(Exec(), 2, 2, 0,
                  Kokkos::View<int**, Kokkos::LayoutStride, Memory>(

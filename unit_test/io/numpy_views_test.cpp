@@ -69,10 +69,11 @@ TEST_F(NumpyFiles, TheRankMustMatchButForVectorsAndColumns) {
       read_dense<int, 1>(Exec(), file(mtx("coordinate integer general", "3 1 2\n3 1 2\n2 1 1\n")));
   EXPECT_EQ(to_host(sparse), counting(3));
   EXPECT_TRUE(
-      refuses<ShapeError>([&] { read_dense<int, 1>(Exec(), file(npy("<i4", "2, 2", data))); },
+      refuses<ShapeError>([&] { (void)read_dense<int, 1>(Exec(), file(npy("<i4", "2, 2", data))); },
                           "is 2 x 2, which has rank 2, but rank 1 is needed"));
-  EXPECT_TRUE(refuses<ShapeError>(
-      [&] { read_dense<int>(Exec(), file(npy("<i4", "1, 2, 2", data))); }, "which has rank 3"));
+  EXPECT_TRUE(
+      refuses<ShapeError>([&] { (void)read_dense<int>(Exec(), file(npy("<i4", "1, 2, 2", data))); },
+                          "which has rank 3"));
 }
 
 TEST_F(NumpyFiles, LeadingAxesMakeABatch) {

@@ -124,7 +124,7 @@ TEST_F(PublishedFiles, InvalidOnesAreRefusedWithLineAndCause) {
   std::size_t checked = 0;
   for (const auto& entry : std::filesystem::directory_iterator(path("matrix_market/invalid"))) {
     const std::string file = entry.path();
-    EXPECT_TRUE(refuses([&] { read_csr<Complex>(Exec(), file); },
+    EXPECT_TRUE(refuses([&] { (void)read_csr<Complex>(Exec(), file); },
                         file + ":" + faults.at(entry.path().stem())));
     ++checked;
   }

@@ -22,7 +22,7 @@ TEST(ReadCsr, NeedsTypesWideEnoughForTheSizes) {
   const Scratch scratch;
   const std::string wide =
       scratch.file(mtx("coordinate real general", "1 5000000000 1\n1 5000000000 2\n"));
-  EXPECT_TRUE(refuses<OverflowError>([&] { read_csr<double>(Exec(), wide); },
+  EXPECT_TRUE(refuses<OverflowError>([&] { (void)read_csr<double>(Exec(), wide); },
                                      "5000000000 columns in " + wide + " do not fit a 32-bit"));
   EXPECT_EQ(triplets(read_csr<double, std::int64_t>(Exec(), wide)),
             (Triplets<double>{{0, 4'999'999'999, 2}}));
@@ -31,7 +31,7 @@ TEST(ReadCsr, NeedsTypesWideEnoughForTheSizes) {
 TEST(ReadCsr, RefusesMoreRowsThanMemoryCanHold) {
   const Scratch scratch;
   const std::string tall = scratch.file(mtx("coordinate real general", "1000000000000000 1 0\n"));
-  EXPECT_TRUE(refuses([&] { read_csr<double, std::int64_t>(Exec(), tall); },
+  EXPECT_TRUE(refuses([&] { (void)read_csr<double, std::int64_t>(Exec(), tall); },
                       ":2: this 1000000000000000 x 1 matrix needs at least 8000000.0 GB"));
 }
 
@@ -72,7 +72,7 @@ TEST(ReadDense, ReadsDenseAndSparseFilesAlike) {
 TEST(ReadDense, RefusesASparseFileTooLargeToFill) {
   const Scratch scratch;
   const std::string path = scratch.file(mtx("coordinate real general", "1000 1000000000000 0\n"));
-  EXPECT_TRUE(refuses([&] { read_dense<double>(Exec(), path); }, "GB of memory"));
+  EXPECT_TRUE(refuses([&] { (void)read_dense<double>(Exec(), path); }, "GB of memory"));
 }
 
 }  // namespace

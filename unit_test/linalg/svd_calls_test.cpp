@@ -107,7 +107,7 @@ TEST(SvdCalls, RefuseBadArgumentsBeforeWriting) {
   expect_refusal("OverflowError: lacuna::svd: a matrix or factor of 40000 x 40000",
                  [&] { svd_workspace_bytes(exec, at(0, 1, 2, 40000), SvdFactors::full); });
   expect_refusal("OverflowError: lacuna::svd: a matrix or factor of 4000000 x 4000000",
-                 [&] { svd(exec, at(0, 1, 2, 4000000), SvdFactors::full); });
+                 [&] { (void)svd(exec, at(0, 1, 2, 4000000), SvdFactors::full); });
   const Kokkos::View<float**, Kokkos::LayoutStride, Memory> folded(
       s.data(), Kokkos::LayoutStride(2, 0, 3, 1));
   expect_refusal("ArgumentError: lacuna::svd: s has stride 0", [&] { svd(exec, a, u, folded, v); });

@@ -144,8 +144,8 @@ TEST_F(TridiagonalCalls, MisuseIsRefusedBeforeAnythingIsWritten) {
   solve(shape + "main is [1] but", array({1}), x);
   solve(shape + "main is [2, 3] but", Table("test::main", 2, 3), x);
   solve(shape + "x is [3, 2] but must be [3, 3]", main, Table(x.data(), 3, 2));
-  solve(shape + "the axis is 2 but b has rank 2", main, x, Along(2));
-  solve(shape + "the axis is -3 but", main, x, Along(-3));
+  solve(argument + "axis is 2 but b has rank 2", main, x, Along(2));
+  solve(argument + "axis is -3 but", main, x, Along(-3));
   solve(shape + "the View of RecordStatus has extent 1 but must have 3", main, x,
         RecordStatus(Array<Status>("test::statuses", 1)));
   solve(argument + "x must not overlap b", main, Table(b.data() + 1, 3, 3));
@@ -161,7 +161,7 @@ TEST_F(TridiagonalCalls, MisuseIsRefusedBeforeAnythingIsWritten) {
         Kokkos::View<double**, Kokkos::LayoutStride, Memory>(x.data(),
                                                              Kokkos::LayoutStride(3, 1, 3, 0)));
   expect_refusal(shape + "main is [3, 3] but b is [3, 3, 1]; along axis 2", [&] {
-    tridiagonal_solve(exec, array({1}), b, array({1}), Cube(b.data(), 3, 3, 1), Along(2));
+    (void)tridiagonal_solve(exec, array({1}), b, array({1}), Cube(b.data(), 3, 3, 1), Along(2));
   });
   expect_refusal("ArgumentError: lacuna::tridiagonal_matmul: y must not overlap x",
                  [&] { tridiagonal_matmul(exec, lower, main, upper, b, b); });

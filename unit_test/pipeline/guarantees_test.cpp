@@ -69,7 +69,7 @@ TEST(Guarantees, RunningOutOfMemoryLeavesTheInputAndTheLibraryIntact) {
   const auto& [name, prepare] = *families().begin();
   const PlannedCalls calls = prepare(Exec());
   expect_refusal("MemoryError: lacuna::to_dense::result: cannot allocate",
-                 [&] { to_dense(Exec(), a); });
+                 [&] { (void)to_dense(Exec(), a); });
   expect_equal(host_csr(a), before);
   EXPECT_TRUE(results_of(calls) == results_of(prepare(Exec()))) << name;
 }

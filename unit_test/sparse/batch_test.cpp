@@ -129,11 +129,12 @@ TEST(BatchOperators, TakeDefaultConstructedMatrices) {
 TEST(BatchOperators, RefuseMatricesThatDoNotFitTogether) {
   const auto empty = [](const Shape& shape) { return empty_csr<float>(Exec(), shape); };
   const auto stack_refuses = [](const char* type, const char* text, const FloatMatrices& list) {
-    expect_refusal(detail::concat(type, ": lacuna::stack: ", text), [&] { stack(Exec(), list); });
+    expect_refusal(detail::concat(type, ": lacuna::stack: ", text),
+                   [&] { (void)stack(Exec(), list); });
   };
   const auto diagonal_refuses = [](const char* type, const char* text, const FloatMatrices& list) {
     expect_refusal(detail::concat(type, ": lacuna::block_diagonal: ", text),
-                   [&] { block_diagonal(Exec(), list); });
+                   [&] { (void)block_diagonal(Exec(), list); });
   };
   const FloatMatrix a = empty({2, 3});
   const FloatMatrix two_sets(Exec(), a.pattern(), 2);
@@ -158,7 +159,7 @@ TEST(BatchMember, MustExist) {
   const auto batch = empty_csr<float>(Exec(), {2, 2, 3});
   for (const int index : {-1, 2}) {
     expect_refusal(detail::concat("ArgumentError: lacuna::batch_member: index ", index),
-                   [&] { batch_member(Exec(), batch, index); });
+                   [&] { (void)batch_member(Exec(), batch, index); });
   }
 }
 
@@ -180,8 +181,8 @@ void check_bad_tensorflow_arrays() {
   const auto refuses = [](const char* type, const char* text, const Indices& batch_offsets,
                           const Indices& row_offsets, const Indices& columns = {0, 1, 1}) {
     expect_refusal(detail::concat(type, ": lacuna::from_tensorflow_layout: ", text), [&] {
-      from_tensorflow_layout(Exec(), {2, 2, 2}, to_device<Offset>(batch_offsets),
-                             to_device<Offset>(row_offsets), to_device<int>(columns));
+      (void)from_tensorflow_layout(Exec(), {2, 2, 2}, to_device<Offset>(batch_offsets),
+                                   to_device<Offset>(row_offsets), to_device<int>(columns));
     });
   };
   const Indices by_batch{0, 2, 3};

@@ -115,17 +115,17 @@ TEST(CooToCsr, NamesTheFirstEntryOutOfRangeAndLeavesThePlanEmpty) {
     const auto coo = device_coo<DoubleMatrix>({{2, 2, 3}, {3, at[0], 9}, {2, at[1], 9}, {1, 2, 3}});
     expect_refusal(detail::concat("IndexError at 1: lacuna::to_csr: entry 1 is at row ", at[0],
                                   ", column ", at[1]),
-                   [&] { to_csr(Exec(), coo, plan); });
+                   [&] { (void)to_csr(Exec(), coo, plan); });
     EXPECT_FALSE(plan.is_ready());
   }
   expect_refusal("IndexError at 0: lacuna::to_csr:", [] {
-    to_csr(Exec(), device_coo({{}, {0}, {0}, {1}}));
+    (void)to_csr(Exec(), device_coo({{}, {0}, {0}, {1}}));
   });
 }
 
 TEST(CsrToCoo, RefusesSeveralValueSets) {
   expect_refusal("ShapeError: lacuna::to_coo: csr has 2 value sets",
-                 [] { to_coo(Exec(), device_csr(uneven_batch(Order::canonical, 2))); });
+                 [] { (void)to_coo(Exec(), device_csr(uneven_batch(Order::canonical, 2))); });
 }
 
 TEST(AssemblyPlan, RepeatsTheAssemblyWithNewValues) {
@@ -176,7 +176,7 @@ TEST(AssemblyPlan, RefusesOtherMatricesUntilItIsReset) {
                          slice(coo.values(), 0, 1));
   for (const FloatCoo& other : {wider, other_rows, other_columns, shorter}) {
     expect_refusal("ArgumentError: lacuna::to_csr: plan was made for other inputs",
-                   [&] { to_csr(Exec(), other, plan); });
+                   [&] { (void)to_csr(Exec(), other, plan); });
   }
   refuses("ArgumentError", "plan was made for other inputs", twin, csr);
   refuses("ShapeError", "csr is 2 x 2 but coo is 2 x 3", wider, csr);

@@ -206,10 +206,11 @@ TEST(DenseArguments, AreRefusedBeforeAnythingIsWritten) {
   expect_refusal("ArgumentError: lacuna::sample_dense: csr must not overlap the pattern's columns",
                  [&] { sample_dense(Exec(), dense, over_its_columns(pattern)); });
   expect_refusal("ShapeError: lacuna::to_dense: csr is 2 x 1 x 3 but the result has rank 2",
-                 [&] { to_dense(Exec(), batch); });
+                 [&] { (void)to_dense(Exec(), batch); });
   // Too large to allocate, and refused before it is read.
-  expect_refusal("OverflowError: lacuna::to_csr: 2147483648 columns",
-                 [&] { to_csr(Exec(), Dense<float**>(memory.data(), 1, std::size_t{1} << 31)); });
+  expect_refusal("OverflowError: lacuna::to_csr: 2147483648 columns", [&] {
+    (void)to_csr(Exec(), Dense<float**>(memory.data(), 1, std::size_t{1} << 31));
+  });
   expect_untouched(memory);
 }
 

@@ -57,7 +57,7 @@ TEST(HugeMatrices, GoFromCooToCsrAndBack) {
   // Any values will do, and these take no more memory.
   const CooMatrix<int> coo(Shape(rows, cols), row_of, generated<int>(entries, {1, cols}), row_of);
   expect_refusal("OverflowError: lacuna::to_csr: 2147516416 entries do not fit a 32-bit Offset",
-                 [&] { to_csr<int, int>(Exec(), coo, Assume::canonical); });
+                 [&] { (void)to_csr<int, int>(Exec(), coo, Assume::canonical); });
 
   const auto csr = to_csr<int, std::int64_t>(Exec(), coo, Assume::canonical);
   EXPECT_EQ(differences(csr.pattern().offsets().data(), rows + 1, Scaled{1, rows + 1, cols}), 0);

@@ -69,8 +69,9 @@ TEST(ToCrsMatrix, AndBackTakeReadOnlyAndDefaultConstructedMatrices) {
 }
 
 TEST(ToCrsMatrix, RefusesSeveralValueSets) {
-  expect_refusal("ShapeError: lacuna::to_crs_matrix: csr has 2 value sets",
-                 [] { to_crs_matrix(Exec(), device_csr(uneven_batch(Order::canonical, 2))); });
+  expect_refusal("ShapeError: lacuna::to_crs_matrix: csr has 2 value sets", [] {
+    (void)to_crs_matrix(Exec(), device_csr(uneven_batch(Order::canonical, 2)));
+  });
 }
 
 TEST(FromCrsMatrix, ChecksAMatrixThatDoesNotOwnItsArrays) {
@@ -82,7 +83,7 @@ TEST(FromCrsMatrix, ChecksAMatrixThatDoesNotOwnItsArrays) {
   const auto of_width = [&](int cols) { return Crs("", 1, cols, 2, values, offsets, columns); };
   expect_equal(host_csr(from_crs_matrix(Exec(), of_width(3))), {{1, 3}, {0, 2}, {2, 1}, {1, 2}});
   expect_refusal("IndexError at 0: lacuna::from_crs_matrix: columns[0] is 2",
-                 [&] { from_crs_matrix(Exec(), of_width(2)); });
+                 [&] { (void)from_crs_matrix(Exec(), of_width(2)); });
 }
 
 #ifdef LACUNA_FULL_TESTS

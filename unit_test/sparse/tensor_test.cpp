@@ -255,7 +255,7 @@ TEST(TensorToCsr, NamesTheFirstTupleOutOfRangeAndWorksAfterwards) {
     const PlainTuples indices(tuples, bad.size());
     const ComplexTensor tensor(shape, indices.view, values);
     expect_refusal(detail::concat("IndexError at 1: lacuna::to_coo: indices[1] is ", text),
-                   [&] { to_coo(Exec(), tensor); });
+                   [&] { (void)to_coo(Exec(), tensor); });
     expect_refusal(detail::concat("IndexError at 1: lacuna::to_csr: indices[1] is ", text),
                    [&] { csr_of(tensor); });
   };
@@ -278,13 +278,13 @@ TEST(TensorShape, MustFitTheChosenIntegers) {
   const PlainTuples tuples({1, wide - 1}, 2);
   const ComplexTensor tensor({2, wide}, tuples.view, device_values<ComplexTensor::value_type>({5}));
   expect_refusal("OverflowError: lacuna::to_coo: 8589934592 columns",
-                 [&] { to_coo(Exec(), tensor); });
+                 [&] { (void)to_coo(Exec(), tensor); });
   expect_refusal("OverflowError: lacuna::to_csr: 8589934592 columns", [&] { csr_of(tensor); });
   const auto coo = to_coo<std::int64_t>(Exec(), tensor);
   expect_equal(host_coo(coo), {{2, wide}, {1}, {wide - 1}, {5}});
   expect_tensor_of(to_sparse_tensor(Exec(), coo), host_coo(coo));
   expect_refusal("OverflowError: lacuna::to_sparse_tensor: 8589934592",
-                 [&] { to_sparse_tensor<int>(Exec(), coo); });
+                 [&] { (void)to_sparse_tensor<int>(Exec(), coo); });
 }
 
 TEST(CooToTensor, NeverNarrowsABadIndexIntoRange) {
@@ -296,7 +296,7 @@ TEST(CooToTensor, NeverNarrowsABadIndexIntoRange) {
 
 TEST(CsrToTensor, RefusesSeveralValueSets) {
   expect_refusal("ShapeError: lacuna::to_sparse_tensor: csr has 2 value sets", [] {
-    to_sparse_tensor(Exec(), device_csr<ComplexMatrix>(uneven_batch(Order::canonical, 2)));
+    (void)to_sparse_tensor(Exec(), device_csr<ComplexMatrix>(uneven_batch(Order::canonical, 2)));
   });
 }
 

@@ -62,25 +62,25 @@ struct Arguments {
 
   std::vector<Call> sparse_calls() {
     std::vector<Call> calls{
-        {"softmax", [&] { softmax(Exec(), a); }},
-        {"to_csr", [&] { to_csr(Exec(), coo); }},
-        {"to_csr", [&] { to_csr(Exec(), tensor); }},
-        {"to_coo", [&] { to_coo(Exec(), a); }},
-        {"to_coo", [&] { to_coo(Exec(), tensor); }},
-        {"to_sparse_tensor", [&] { to_sparse_tensor(Exec(), a); }},
-        {"to_sparse_tensor", [&] { to_sparse_tensor(Exec(), coo); }},
-        {"sort_rows", [&] { sort_rows(Exec(), messy); }},
+        {"softmax", [&] { (void)softmax(Exec(), a); }},
+        {"to_csr", [&] { (void)to_csr(Exec(), coo); }},
+        {"to_csr", [&] { (void)to_csr(Exec(), tensor); }},
+        {"to_coo", [&] { (void)to_coo(Exec(), a); }},
+        {"to_coo", [&] { (void)to_coo(Exec(), tensor); }},
+        {"to_sparse_tensor", [&] { (void)to_sparse_tensor(Exec(), a); }},
+        {"to_sparse_tensor", [&] { (void)to_sparse_tensor(Exec(), coo); }},
+        {"sort_rows", [&] { (void)sort_rows(Exec(), messy); }},
         {"sort_rows", [&] { sort_in_place(); }},
-        {"sum_duplicates", [&] { sum_duplicates(Exec(), messy); }},
-        {"stack", [&] { stack(Exec(), members); }},
-        {"block_diagonal", [&] { block_diagonal(Exec(), members); }},
-        {"batch_member", [&] { batch_member(Exec(), a, 0); }},
-        {"empty_csr", [&] { empty_csr<float>(Exec(), shape); }},
-        {"to_tensorflow_layout", [&] { to_tensorflow_layout(Exec(), a.pattern()); }},
+        {"sum_duplicates", [&] { (void)sum_duplicates(Exec(), messy); }},
+        {"stack", [&] { (void)stack(Exec(), members); }},
+        {"block_diagonal", [&] { (void)block_diagonal(Exec(), members); }},
+        {"batch_member", [&] { (void)batch_member(Exec(), a, 0); }},
+        {"empty_csr", [&] { (void)empty_csr<float>(Exec(), shape); }},
+        {"to_tensorflow_layout", [&] { (void)to_tensorflow_layout(Exec(), a.pattern()); }},
         {"from_tensorflow_layout",
          [&] {
-           from_tensorflow_layout(Exec(), shape, layout.batch_offsets, layout.row_offsets,
-                                  a.pattern().columns());
+           (void)from_tensorflow_layout(Exec(), shape, layout.batch_offsets, layout.row_offsets,
+                                        a.pattern().columns());
          }},
     };
     for (const Call& call : calls_into_outputs()) calls.push_back(call);
@@ -129,7 +129,7 @@ void for_each_operator(std::int64_t batch, std::int64_t longest_row,
   decltype(to_dense<3>(Exec(), given.a)) dense;
   if (longest_row == short_row) {
     calls.push_back({"to_dense", [&] { dense = to_dense<3>(Exec(), given.messy); }});
-    calls.push_back({"to_csr", [&] { to_csr(Exec(), dense); }});
+    calls.push_back({"to_csr", [&] { (void)to_csr(Exec(), dense); }});
     calls.push_back({"sample_dense", [&] { sample_dense(Exec(), dense, given.b); }});
   }
   for (const Call& call : calls) {
@@ -185,11 +185,11 @@ TEST(Allocations, AreNoneGivenOutputsAndAWarmPlanAndWorkspace) {
 TEST(Allocations, LeaveOutScratchOnceTheWorkspaceIsWarm) {
   Arguments given(2, long_row);
   const Call calls[] = {
-      {"to_csr", [&] { to_csr(Exec(), given.coo, given.workspace); }},
-      {"to_csr", [&] { to_csr(Exec(), given.tensor, given.workspace); }},
-      {"sort_rows", [&] { sort_rows(Exec(), given.messy, given.workspace); }},
+      {"to_csr", [&] { (void)to_csr(Exec(), given.coo, given.workspace); }},
+      {"to_csr", [&] { (void)to_csr(Exec(), given.tensor, given.workspace); }},
+      {"sort_rows", [&] { (void)sort_rows(Exec(), given.messy, given.workspace); }},
       {"sort_rows", [&] { given.sort_in_place(); }},
-      {"sum_duplicates", [&] { sum_duplicates(Exec(), given.messy, given.workspace); }},
+      {"sum_duplicates", [&] { (void)sum_duplicates(Exec(), given.messy, given.workspace); }},
   };
   const auto scratch_blocks = [](const Call& call) {
     const Labels labels = events_of(call.run).allocations;

@@ -151,6 +151,14 @@ inline Axes axes_of_shape(const char* op, const std::int64_t* extents, int rank)
   return axes;
 }
 
+/// A negative `axis` counts from the end. Throws ArgumentError.
+inline int checked_axis(const char* op, const char* name, const Axes& axes, int axis) {
+  if (axis < -axes.rank() || axis >= axes.rank()) {
+    throw ArgumentError(message(op, "axis is ", axis, " but ", name, " has rank ", axes.rank()));
+  }
+  return axis < 0 ? axis + axes.rank() : axis;
+}
+
 inline void require_extents(const char* op, const char* name, const Axes& axes,
                             const Axes& expected, const char* reason) {
   if (!axes.has_extents_of(expected)) {

@@ -29,6 +29,9 @@ using DefaultMemorySpace = Kokkos::DefaultExecutionSpace::memory_space;
 template <class Exec, class MemorySpace>
 inline constexpr bool can_access = Kokkos::SpaceAccessibility<Exec, MemorySpace>::accessible != 0;
 
+template <class Exec, class... Arguments>
+inline constexpr bool can_access_all = (can_access<Exec, typename Arguments::memory_space> && ...);
+
 template <class Exec>
 inline constexpr bool runs_on_host = can_access<Exec, Kokkos::HostSpace>;
 

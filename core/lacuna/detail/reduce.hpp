@@ -14,6 +14,17 @@
 
 namespace lacuna::detail {
 
+/// The earlier of two positions, where -1 is none.
+KOKKOS_INLINE_FUNCTION std::int64_t earlier(std::int64_t a, std::int64_t b) {
+  return static_cast<std::uint64_t>(a) < static_cast<std::uint64_t>(b) ? a : b;
+}
+
+struct EarliestPosition {
+  using value_type = std::int64_t;
+  KOKKOS_FUNCTION static std::int64_t identity() { return -1; }
+  KOKKOS_FUNCTION static std::int64_t join(std::int64_t a, std::int64_t b) { return earlier(a, b); }
+};
+
 /// Leaves one partial result for each team.
 template <class Team, class Reducer, class Term>
 struct ReduceInTeams {

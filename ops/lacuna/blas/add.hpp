@@ -101,7 +101,7 @@ void add(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a,
 /// has the pattern. Throws ShapeError, ArgumentError; OverflowError or MemoryError if the sum is
 /// too large.
 template <class Exec, class Input, class B, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> add(
+[[nodiscard]] detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> add(
     const Exec& exec, detail::NonDeduced<std::remove_const_t<Input>> alpha,
     const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& a,
     detail::NonDeduced<std::remove_const_t<Input>> beta, const B& b,

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <lacuna/op.hpp>
+
 #include <utility>
 
 namespace lacuna {
-
-/// What a product does to an operand before it multiplies.
-enum class Op { none, transpose, conjugate, adjoint };
 
 /// A CsrMatrix or a View, and an Op to apply to it. Nothing is computed or copied.
 ///
@@ -24,9 +23,6 @@ class Operand {
 };
 
 namespace detail {
-
-constexpr bool transposes(Op op) { return op == Op::transpose || op == Op::adjoint; }
-constexpr bool conjugates(Op op) { return op == Op::conjugate || op == Op::adjoint; }
 
 /// One Op after the other.
 constexpr Op compose(Op first, Op second) {
@@ -61,18 +57,18 @@ using MatrixOf = typename Unwrapped<T>::type;
 
 /// These three take a CsrMatrix, a View or an Operand.
 template <class Matrix>
-Operand<detail::MatrixOf<Matrix>> transposed(const Matrix& matrix) {
+[[nodiscard]] Operand<detail::MatrixOf<Matrix>> transposed(const Matrix& matrix) {
   return detail::as_operand(matrix, Op::transpose);
 }
 
 template <class Matrix>
-Operand<detail::MatrixOf<Matrix>> conjugated(const Matrix& matrix) {
+[[nodiscard]] Operand<detail::MatrixOf<Matrix>> conjugated(const Matrix& matrix) {
   return detail::as_operand(matrix, Op::conjugate);
 }
 
 /// The conjugate transpose.
 template <class Matrix>
-Operand<detail::MatrixOf<Matrix>> adjoint(const Matrix& matrix) {
+[[nodiscard]] Operand<detail::MatrixOf<Matrix>> adjoint(const Matrix& matrix) {
   return detail::as_operand(matrix, Op::adjoint);
 }
 

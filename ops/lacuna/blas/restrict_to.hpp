@@ -53,7 +53,7 @@ void restrict_to(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, Memor
 
 /// The same, into new values over `pattern`.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> restrict_to(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> restrict_to(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& a,
     const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
     const detail::NonDeduced<RestrictOptions<MemorySpace>>& options = {}) {

@@ -43,7 +43,7 @@ void sddmm(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a, const
 
 /// `op(a) * op(b)` on `pattern`, as a new matrix with a value set for each head of a rank-4 View.
 template <class Exec, class A, class B, class Ordinal, class Offset, class MemorySpace>
-CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> sddmm(
+[[nodiscard]] CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> sddmm(
     const Exec& exec, const A& a, const B& b,
     const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
     const detail::NonDeduced<SddmmOptions<MemorySpace>>& options = {}) {

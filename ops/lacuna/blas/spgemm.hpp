@@ -69,7 +69,7 @@ void spgemm(const Exec& exec, const A& a, const B& b,
 /// plan has the pattern. Throws ShapeError, ArgumentError; OverflowError or MemoryError if the
 /// product is too large.
 template <class Exec, class A, class B>
-detail::CsrOf<A> spgemm(
+[[nodiscard]] detail::CsrOf<A> spgemm(
     const Exec& exec, const A& a, const B& b,
     const SpgemmOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
   using Matrix = detail::CsrOf<A>;

@@ -39,7 +39,7 @@ struct TransposeValuesOptions : detail::Options<Conjugate> {
 /// Waits for `exec`, unless a filled plan has the result. Throws MemoryError, or ArgumentError for
 /// a plan of another pattern.
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
-CsrPattern<Ordinal, Offset, MemorySpace> transpose(
+[[nodiscard]] CsrPattern<Ordinal, Offset, MemorySpace> transpose(
     const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& a,
     const detail::NonDeduced<TransposeOptions<Ordinal, Offset, MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("transpose", Exec, MemorySpace);
@@ -76,7 +76,7 @@ void transpose(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemoryS
 
 /// Each member's transpose in every value set, with sorted rows: the CSC form of `a`.
 template <class Exec, class Input, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> transpose(
+[[nodiscard]] detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> transpose(
     const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& a,
     const detail::NonDeduced<TransposeOptions<Ordinal, Offset, MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("transpose", Exec, MemorySpace);

@@ -80,9 +80,6 @@ void run_reduce_slice_grad(const Exec& exec, const Tensor<const Scalar>& x,
   }
 }
 
-template <class Exec, class... Views>
-inline constexpr bool can_access_all = (can_access<Exec, typename Views::memory_space> && ...);
-
 }  // namespace detail
 
 /// `y[..., s, ...]` = the `Kind` of `x[..., begin:end, ...]` along `axis`, for each slice `s`.
@@ -117,7 +114,7 @@ void reduce_slice(const Exec& exec, const Input& x, const Slices& slices, int ax
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.
 template <Reduction Kind, class Exec, class Input, class Slices>
-detail::ResultLike<Input> reduce_slice(
+[[nodiscard]] detail::ResultLike<Input> reduce_slice(
     const Exec& exec, const Input& x, const Slices& slices, int axis,
     const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
   const auto sliced = detail::sliced_axis("reduce_slice", detail::axes_of(x), slices, axis);
@@ -159,7 +156,7 @@ void reduce_slice_grad(const Exec& exec, const Input& x, const Slices& slices, i
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.
 template <Reduction Kind, class Exec, class Input, class Slices, class Gradient>
-detail::ResultLike<Input> reduce_slice_grad(
+[[nodiscard]] detail::ResultLike<Input> reduce_slice_grad(
     const Exec& exec, const Input& x, const Slices& slices, int axis, const Gradient& dy,
     const ReduceSliceOptions<typename Input::memory_space>& options = {}) {
   auto dx = detail::allocate_tensor<detail::ResultLike<Input>>(

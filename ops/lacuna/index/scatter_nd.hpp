@@ -27,6 +27,14 @@ enum class Duplicates { possible, absent };
 
 namespace detail {
 
+/// An extent from an integer of any type, which braces would refuse to narrow.
+struct AnyExtent {
+  template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  AnyExtent(Integer extent) : value(static_cast<std::int64_t>(extent)) {}
+
+  std::int64_t value;
+};
+
 template <class MemorySpace>
 struct PlannedScatter {
   Blocks<MemorySpace> blocks;
@@ -212,19 +220,32 @@ void scatter_nd(const Exec& exec, const Indices& indices, const Updates& updates
 
 /// The sum of the updates, in a new View of zeros of the given shape: column-major if `updates` is,
 /// and otherwise row-major. This is the gradient of gather_nd.
-template <class Exec, class Indices, class Updates, int Rank>
-detail::ResultLike<Updates, Rank> scatter_nd(
-    const Exec& exec, const Indices& indices, const Updates& updates,
-    const std::int64_t (&shape)[Rank],
+template <class Exec, class Indices, class Updates, int Rank, class Extent>
+[[nodiscard]] detail::ResultLike<Updates, Rank> scatter_nd(
+    const Exec& exec, const Indices& indices, const Updates& updates, const Extent (&shape)[Rank],
     const ScatterNdOptions<typename Updates::memory_space>& options = {}) {
   static_assert(Rank <= detail::most_view_axes, "lacuna::scatter_nd: shape has at most 8 extents");
-  const detail::Axes axes = detail::axes_of_shape("scatter_nd", shape, Rank);
+  static_assert(std::is_convertible_v<Extent, detail::AnyExtent>,
+                "lacuna::scatter_nd: shape must be integers");
+  std::int64_t extents[Rank];
+  for (int axis = 0; axis < Rank; ++axis) extents[axis] = detail::AnyExtent(shape[axis]).value;
+  const detail::Axes axes = detail::axes_of_shape("scatter_nd", extents, Rank);
   auto target = detail::allocate_tensor<detail::ResultLike<Updates, Rank>>(
       exec, "lacuna::scatter_nd::target", axes);
   detail::fill(exec, "lacuna::scatter_nd::zeros", target.data(), axes.size(),
                typename Updates::non_const_value_type{});
   scatter_nd(exec, indices, updates, target, Combine::add, options);
   return target;
+}
+
+/// The same, for a braced list of integers of several types.
+template <class Exec, class Indices, class Updates, int Rank>
+[[nodiscard]] detail::ResultLike<Updates, Rank> scatter_nd(
+    const Exec& exec, const Indices& indices, const Updates& updates,
+    const detail::AnyExtent (&shape)[Rank],
+    const ScatterNdOptions<typename Updates::memory_space>& options = {}) {
+  return scatter_nd<Exec, Indices, Updates, Rank, detail::AnyExtent>(exec, indices, updates, shape,
+                                                                     options);
 }
 
 }  // namespace lacuna

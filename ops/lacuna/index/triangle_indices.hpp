@@ -94,9 +94,9 @@ void tril_indices(const Exec& exec, std::int64_t rows, std::int64_t cols, std::i
 
 /// The same, into a new row-major View. Without `cols` the matrix is square.
 template <class Index = std::int64_t, class Exec>
-detail::IndexPairs<Index, Exec> tril_indices(const Exec& exec, std::int64_t rows,
-                                             std::optional<std::int64_t> cols = {},
-                                             std::int64_t offset = 0) {
+[[nodiscard]] detail::IndexPairs<Index, Exec> tril_indices(const Exec& exec, std::int64_t rows,
+                                                           std::optional<std::int64_t> cols = {},
+                                                           std::int64_t offset = 0) {
   constexpr const char* op = "tril_indices";
   return detail::list_cells<Index>(exec, op,
                                    detail::lower_triangle(op, rows, cols.value_or(rows), offset));
@@ -112,9 +112,9 @@ void triu_indices(const Exec& exec, std::int64_t rows, std::int64_t cols, std::i
 
 /// The same, into a new row-major View. Without `cols` the matrix is square.
 template <class Index = std::int64_t, class Exec>
-detail::IndexPairs<Index, Exec> triu_indices(const Exec& exec, std::int64_t rows,
-                                             std::optional<std::int64_t> cols = {},
-                                             std::int64_t offset = 0) {
+[[nodiscard]] detail::IndexPairs<Index, Exec> triu_indices(const Exec& exec, std::int64_t rows,
+                                                           std::optional<std::int64_t> cols = {},
+                                                           std::int64_t offset = 0) {
   constexpr const char* op = "triu_indices";
   return detail::list_cells<Index>(exec, op,
                                    detail::upper_triangle(op, rows, cols.value_or(rows), offset));

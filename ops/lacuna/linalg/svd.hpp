@@ -88,7 +88,7 @@ void svd(const Exec& exec, const A& a, const U& u, const S& s, const V& v,
 
 /// The same, into new Views: column-major if `a` is, and otherwise row-major.
 template <class Exec, class A>
-SvdResult<detail::ResultLike<A>, detail::singular::ValuesFor<A>> svd(
+[[nodiscard]] SvdResult<detail::ResultLike<A>, detail::singular::ValuesFor<A>> svd(
     const Exec& exec, const A& a, SvdFactors factors = SvdFactors::thin,
     const SvdOptions<typename A::memory_space>& options = {}) {
   using namespace detail;
@@ -106,7 +106,7 @@ SvdResult<detail::ResultLike<A>, detail::singular::ValuesFor<A>> svd(
 
 /// The same, with thin factors.
 template <class Exec, class A>
-SvdResult<detail::ResultLike<A>, detail::singular::ValuesFor<A>> svd(
+[[nodiscard]] SvdResult<detail::ResultLike<A>, detail::singular::ValuesFor<A>> svd(
     const Exec& exec, const A& a, const SvdOptions<typename A::memory_space>& options) {
   return lacuna::svd(exec, a, SvdFactors::thin, options);
 }
@@ -127,7 +127,7 @@ void singular_values(const Exec& exec, const A& a, const Kokkos::View<Properties
 
 /// The same, into a new View.
 template <class Exec, class A>
-detail::singular::ValuesFor<A> singular_values(
+[[nodiscard]] detail::singular::ValuesFor<A> singular_values(
     const Exec& exec, const A& a, const SvdOptions<typename A::memory_space>& options = {}) {
   using namespace detail;
   singular::check_input_type<Exec, A>();

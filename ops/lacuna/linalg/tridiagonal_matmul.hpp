@@ -1,10 +1,10 @@
 #pragma once
 
-#include <lacuna/blas/operand.hpp>
 #include <lacuna/detail/options.hpp>
 #include <lacuna/linalg/along.hpp>
 #include <lacuna/linalg/detail/tridiagonal/arguments.hpp>
 #include <lacuna/linalg/detail/tridiagonal/multiply.hpp>
+#include <lacuna/op.hpp>
 
 namespace lacuna {
 
@@ -33,9 +33,9 @@ void tridiagonal_matmul(const Exec& exec, const Lower& lower, const Main& main, 
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.
 template <class Exec, class Lower, class Main, class Upper, class X>
-detail::ResultLike<X> tridiagonal_matmul(const Exec& exec, const Lower& lower, const Main& main,
-                                         const Upper& upper, const X& x,
-                                         const TridiagonalMatmulOptions& options = {}) {
+[[nodiscard]] detail::ResultLike<X> tridiagonal_matmul(
+    const Exec& exec, const Lower& lower, const Main& main, const Upper& upper, const X& x,
+    const TridiagonalMatmulOptions& options = {}) {
   auto y = detail::allocate_tensor<detail::ResultLike<X>>(exec, "lacuna::tridiagonal_matmul::y",
                                                           detail::axes_of(x));
   tridiagonal_matmul(exec, lower, main, upper, x, y, options);

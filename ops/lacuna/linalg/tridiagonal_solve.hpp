@@ -1,11 +1,11 @@
 #pragma once
 
-#include <lacuna/blas/operand.hpp>
 #include <lacuna/detail/footprint.hpp>
 #include <lacuna/detail/options.hpp>
 #include <lacuna/linalg/along.hpp>
 #include <lacuna/linalg/detail/tridiagonal/arguments.hpp>
 #include <lacuna/linalg/detail/tridiagonal/solve.hpp>
+#include <lacuna/op.hpp>
 #include <lacuna/status.hpp>
 #include <lacuna/workspace.hpp>
 
@@ -67,7 +67,7 @@ void tridiagonal_solve(const Exec& exec, const Lower& lower, const Main& main, c
 
 /// The same, into a new View: column-major if `b` is, and otherwise row-major.
 template <class Exec, class Lower, class Main, class Upper, class B>
-detail::ResultLike<B> tridiagonal_solve(
+[[nodiscard]] detail::ResultLike<B> tridiagonal_solve(
     const Exec& exec, const Lower& lower, const Main& main, const Upper& upper, const B& b,
     const TridiagonalSolveOptions<typename B::memory_space>& options = {}) {
   auto x = detail::allocate_tensor<detail::ResultLike<B>>(exec, "lacuna::tridiagonal_solve::x",
@@ -88,7 +88,7 @@ std::size_t tridiagonal_solve_workspace_bytes(const Exec& exec, const B& b,
                                                                    axes.without(axis).size());
   };
   if (const auto& axis = along.axis()) {
-    return bytes_along(impl::checked_axis(impl::solve_names, axes, *axis));
+    return bytes_along(detail::checked_axis(impl::solve_names.op, "b", axes, *axis));
   }
   std::size_t most = 0;
   for (int axis = 0; axis < axes.rank(); ++axis) most = detail::larger(most, bytes_along(axis));

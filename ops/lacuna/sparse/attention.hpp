@@ -23,9 +23,6 @@ inline constexpr bool is_log_sum_exp_of =
     rank_of<LogSumExp> + 1 ==
     rank_of<Q>&& std::is_same_v<ElementOf<LogSumExp>, Accumulator<ElementOf<Q>>>;
 
-template <class Exec, class... Arguments>
-inline constexpr bool can_access_all = (can_access<Exec, typename Arguments::memory_space> && ...);
-
 template <class Pattern, class Q, class K, class V, class Settings>
 Problem<ElementOf<Q>, Pattern> problem_of(const char* op, const Pattern& pattern, const Q& q,
                                           const K& k, const V& v, const Settings& options) {
@@ -94,7 +91,7 @@ void attention(const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>&
 
 /// The same, into a new View: column-major if `q` is, and otherwise row-major.
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Q, class K, class V>
-detail::ResultLike<Q> attention(
+[[nodiscard]] detail::ResultLike<Q> attention(
     const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern, const Q& q,
     const K& k, const V& v,
     const detail::NonDeduced<AttentionOptions<detail::attend::ElementOf<Q>, Ordinal, Offset,
@@ -126,7 +123,7 @@ void attention_grad(
                     attend::are_writable<DQ, DK, DV> && attend::is_log_sum_exp_of<Q, LogSumExp>,
                 "lacuna::attention_grad: the Views must have the types and ranks that attention "
                 "takes, and dq, dk and dv be writable");
-  static_assert(attend::can_access_all<Exec, CsrPattern<Ordinal, Offset, MemorySpace>, Q, K, V, Out,
+  static_assert(detail::can_access_all<Exec, CsrPattern<Ordinal, Offset, MemorySpace>, Q, K, V, Out,
                                        LogSumExp, DOut, DQ, DK, DV>,
                 "lacuna::attention_grad: the execution space cannot access an argument's memory");
   const auto problem = attend::problem_of("attention_grad", pattern, q, k, v, options);

@@ -39,8 +39,8 @@ struct ReadValueRange {
 
 /// A matrix or batch without entries, in the memory of `exec`. Throws OverflowError.
 template <class Scalar, class Ordinal = int, class Offset = Ordinal, class Exec>
-CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> empty_csr(const Exec& exec,
-                                                                          const Shape& shape) {
+[[nodiscard]] CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> empty_csr(
+    const Exec& exec, const Shape& shape) {
   using MemorySpace = typename Exec::memory_space;
   const detail::Region region("lacuna::empty_csr");
   detail::require_ordinal_fit<Ordinal>("empty_csr", shape);
@@ -58,7 +58,7 @@ CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> empty_csr(const 
 ///
 /// Waits for `exec`. Throws ShapeError, also for an empty list, and OverflowError.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> stack(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> stack(
     const Exec& exec,
     const std::vector<CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>>& matrices) {
   LACUNA_IMPL_REQUIRE_ACCESS("stack", Exec, MemorySpace);
@@ -91,7 +91,7 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> stack(
 ///
 /// Waits for `exec`. Throws ShapeError, OverflowError.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> block_diagonal(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> block_diagonal(
     const Exec& exec,
     const std::vector<CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>>& matrices) {
   LACUNA_IMPL_REQUIRE_ACCESS("block_diagonal", Exec, MemorySpace);
@@ -118,11 +118,11 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> block_diagonal(
 
 /// For a list in braces.
 template <class Exec, class Matrix>
-auto stack(const Exec& exec, std::initializer_list<Matrix> matrices) {
+[[nodiscard]] auto stack(const Exec& exec, std::initializer_list<Matrix> matrices) {
   return stack(exec, std::vector<Matrix>(matrices));
 }
 template <class Exec, class Matrix>
-auto block_diagonal(const Exec& exec, std::initializer_list<Matrix> matrices) {
+[[nodiscard]] auto block_diagonal(const Exec& exec, std::initializer_list<Matrix> matrices) {
   return block_diagonal(exec, std::vector<Matrix>(matrices));
 }
 
@@ -130,7 +130,7 @@ auto block_diagonal(const Exec& exec, std::initializer_list<Matrix> matrices) {
 ///
 /// Waits for `exec`. Throws ArgumentError if there is no such member.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> batch_member(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> batch_member(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& batch,
     std::int64_t index) {
   LACUNA_IMPL_REQUIRE_ACCESS("batch_member", Exec, MemorySpace);

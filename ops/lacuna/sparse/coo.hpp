@@ -56,10 +56,11 @@ CooIndices<Ordinal, MemorySpace> indices_of(const CooMatrix<Scalar, Ordinal, Mem
 /// ArgumentError.
 template <class Ordinal = void, class Offset = Ordinal, class Exec, class Scalar, class CooOrdinal,
           class MemorySpace>
-detail::OutputMatrix<Scalar, CooOrdinal, detail::OrDefault<Offset, CooOrdinal>, MemorySpace> to_csr(
-    const Exec& exec, const CooMatrix<Scalar, CooOrdinal, MemorySpace>& coo,
-    const detail::NonDeduced<AssemblyOptions<CooOrdinal, detail::OrDefault<Offset, CooOrdinal>,
-                                             MemorySpace>>& options = {}) {
+[[nodiscard]] detail::OutputMatrix<Scalar, CooOrdinal, detail::OrDefault<Offset, CooOrdinal>,
+                                   MemorySpace>
+to_csr(const Exec& exec, const CooMatrix<Scalar, CooOrdinal, MemorySpace>& coo,
+       const detail::NonDeduced<AssemblyOptions<CooOrdinal, detail::OrDefault<Offset, CooOrdinal>,
+                                                MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_csr", Exec, MemorySpace);
   static_assert(std::is_same_v<detail::OrDefault<Ordinal, CooOrdinal>, CooOrdinal>,
                 "lacuna::to_csr: Ordinal must be the type of the CooMatrix's indices");
@@ -121,7 +122,7 @@ void to_csr(const Exec& exec, const CooMatrix<Input, Ordinal, MemorySpace>& coo,
 ///
 /// Throws ShapeError for several value sets.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-CooMatrix<Scalar, Ordinal, MemorySpace> to_coo(
+[[nodiscard]] CooMatrix<Scalar, Ordinal, MemorySpace> to_coo(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_coo", Exec, MemorySpace);
   const detail::Region region("lacuna::to_coo");

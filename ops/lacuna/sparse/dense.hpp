@@ -35,8 +35,8 @@ struct DenseOptions : detail::Options<Workspace<MemorySpace>&> {
 ///
 /// Throws OverflowError if it does not fit `Ordinal` or `Offset`.
 template <class Ordinal = int, class Offset = Ordinal, class Exec, class... Properties>
-CsrMatrix<typename Kokkos::View<Properties...>::non_const_value_type, Ordinal, Offset,
-          typename Kokkos::View<Properties...>::memory_space>
+[[nodiscard]] CsrMatrix<typename Kokkos::View<Properties...>::non_const_value_type, Ordinal, Offset,
+                        typename Kokkos::View<Properties...>::memory_space>
 to_csr(const Exec& exec, const Kokkos::View<Properties...>& dense,
        const DenseOptions<typename Kokkos::View<Properties...>::memory_space>& options = {}) {
   using Dense = Kokkos::View<Properties...>;
@@ -100,8 +100,9 @@ void sample_dense(const Exec& exec, const Dense& dense,
 
 /// The same, into new values over `pattern`.
 template <class Exec, class Dense, class Ordinal, class Offset, class MemorySpace>
-CsrMatrix<typename Dense::non_const_value_type, Ordinal, Offset, MemorySpace> sample_dense(
-    const Exec& exec, const Dense& dense, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern) {
+[[nodiscard]] CsrMatrix<typename Dense::non_const_value_type, Ordinal, Offset, MemorySpace>
+sample_dense(const Exec& exec, const Dense& dense,
+             const CsrPattern<Ordinal, Offset, MemorySpace>& pattern) {
   CsrMatrix<typename Dense::non_const_value_type, Ordinal, Offset, MemorySpace> csr(exec, pattern);
   sample_dense(exec, dense, csr);
   return csr;
@@ -150,7 +151,7 @@ void to_dense(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySp
 
 /// The same, into a new View of rank `Rank`: 2 for one matrix, or 3 for any batch.
 template <int Rank = 2, class Exec, class Input, class Ordinal, class Offset, class MemorySpace>
-Kokkos::View<
+[[nodiscard]] Kokkos::View<
     std::conditional_t<Rank == 2, std::remove_const_t<Input>**, std::remove_const_t<Input>***>,
     MemorySpace>
 to_dense(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& csr) {

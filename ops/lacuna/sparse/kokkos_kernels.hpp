@@ -17,8 +17,8 @@ namespace lacuna {
 ///
 /// Waits once to check them, unless the options vouch for them. Throws IndexError.
 template <class Exec, class Scalar, class Ordinal, class Device, class Traits, class Offset>
-CsrMatrix<Scalar, std::remove_const_t<Ordinal>, std::remove_const_t<Offset>,
-          typename Device::memory_space>
+[[nodiscard]] CsrMatrix<Scalar, std::remove_const_t<Ordinal>, std::remove_const_t<Offset>,
+                        typename Device::memory_space>
 from_crs_matrix(const Exec& exec,
                 const KokkosSparse::CrsMatrix<Scalar, Ordinal, Device, Traits, Offset>& crs,
                 const PatternOptions& options = {}) {
@@ -35,7 +35,8 @@ from_crs_matrix(const Exec& exec,
 /// alive if the pattern was given them as a const View. Throws
 /// ShapeError for several value sets.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-KokkosSparse::CrsMatrix<Scalar, Ordinal, Kokkos::Device<Exec, MemorySpace>, void, Offset>
+[[nodiscard]] KokkosSparse::CrsMatrix<Scalar, Ordinal, Kokkos::Device<Exec, MemorySpace>, void,
+                                      Offset>
 to_crs_matrix(const Exec& /*exec*/, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_crs_matrix", Exec, MemorySpace);
   detail::require_one_set("to_crs_matrix", "csr", csr);

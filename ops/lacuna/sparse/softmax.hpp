@@ -63,7 +63,7 @@ void softmax(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpa
 
 /// The same, into new values over the pattern of `x`.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> softmax(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> softmax(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& x,
     const detail::NonDeduced<SoftmaxOptions<MemorySpace>>& options = {}) {
   detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> y(exec, x.pattern(), x.sets());
@@ -117,7 +117,7 @@ void softmax_grad(const Exec& exec, const CsrMatrix<Output, Ordinal, Offset, Mem
 
 /// The same, into new values over the pattern of `y`.
 template <class Exec, class Scalar, class Gradient, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> softmax_grad(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> softmax_grad(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& y,
     const CsrMatrix<Gradient, Ordinal, Offset, MemorySpace>& dy,
     const detail::NonDeduced<SoftmaxGradOptions<MemorySpace>>& options = {}) {

@@ -28,7 +28,7 @@ struct SortedRows {
 ///
 /// The result has values of its own. Waits for `exec`, unless `a` is known to be sorted.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-SortedRows<detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace>> sort_rows(
+[[nodiscard]] SortedRows<detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace>> sort_rows(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& a,
     const detail::NonDeduced<SortOptions<MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("sort_rows", Exec, MemorySpace);
@@ -102,7 +102,7 @@ void sort_rows(const Exec& exec, const Shape& shape, const Offsets& offsets, con
 ///
 /// The result has values of its own. Waits for `exec`, unless `a` is known to be canonical.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> sum_duplicates(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> sum_duplicates(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& a,
     const detail::NonDeduced<SortOptions<MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("sum_duplicates", Exec, MemorySpace);

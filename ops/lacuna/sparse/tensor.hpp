@@ -26,7 +26,7 @@ struct TensorOptions : detail::Options<Assume, Workspace<MemorySpace>&> {
 /// OverflowError if the shape does not fit `Ordinal`.
 template <class Ordinal = int, class Exec, class Scalar, class Index, class MemorySpace,
           class Layout>
-CooMatrix<Scalar, Ordinal, MemorySpace> to_coo(
+[[nodiscard]] CooMatrix<Scalar, Ordinal, MemorySpace> to_coo(
     const Exec& exec, const SparseTensor<Scalar, Index, MemorySpace, Layout>& tensor,
     const detail::NonDeduced<TensorOptions<MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_coo", Exec, MemorySpace);
@@ -41,7 +41,7 @@ CooMatrix<Scalar, Ordinal, MemorySpace> to_coo(
 /// const. Throws IndexError, OverflowError.
 template <class Ordinal = int, class Offset = Ordinal, class Exec, class Scalar, class Index,
           class MemorySpace, class Layout>
-detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> to_csr(
+[[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> to_csr(
     const Exec& exec, const SparseTensor<Scalar, Index, MemorySpace, Layout>& tensor,
     const detail::NonDeduced<TensorOptions<MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_csr", Exec, MemorySpace);
@@ -60,7 +60,7 @@ detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> to_csr(
 /// An entry outside the shape gets a tuple of -1. Throws OverflowError if the shape does not fit
 /// `Index`.
 template <class Index = std::int64_t, class Exec, class Scalar, class Ordinal, class MemorySpace>
-SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
+[[nodiscard]] SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
     const Exec& exec, const CooMatrix<Scalar, Ordinal, MemorySpace>& coo) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_sparse_tensor", Exec, MemorySpace);
   const detail::Region region("lacuna::to_sparse_tensor");
@@ -74,7 +74,7 @@ SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
 /// The entries of `csr` in storage order, likewise. Also throws ShapeError for several value sets.
 template <class Index = std::int64_t, class Exec, class Scalar, class Ordinal, class Offset,
           class MemorySpace>
-SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
+[[nodiscard]] SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_sparse_tensor", Exec, MemorySpace);
   const detail::Region region("lacuna::to_sparse_tensor");

@@ -101,8 +101,8 @@ struct TensorFlowOffsets {
 /// It shares `columns`, and the values need no change. Waits to check all three, unless the options
 /// vouch for them. Throws ShapeError, IndexError, OverflowError.
 template <class Exec, class BatchOffsets, class RowOffsets, class Columns>
-CsrPattern<typename Columns::non_const_value_type, typename RowOffsets::non_const_value_type,
-           typename Columns::memory_space>
+[[nodiscard]] CsrPattern<typename Columns::non_const_value_type,
+                         typename RowOffsets::non_const_value_type, typename Columns::memory_space>
 from_tensorflow_layout(const Exec& exec, const Shape& shape, const BatchOffsets& batch_offsets,
                        const RowOffsets& row_offsets, const Columns& columns,
                        const PatternOptions& options = {}) {
@@ -146,7 +146,7 @@ from_tensorflow_layout(const Exec& exec, const Shape& shape, const BatchOffsets&
 
 /// The pattern's offsets in TensorFlow's layout. Its columns, and the values, are the same in both.
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
-TensorFlowOffsets<Offset, MemorySpace> to_tensorflow_layout(
+[[nodiscard]] TensorFlowOffsets<Offset, MemorySpace> to_tensorflow_layout(
     const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_tensorflow_layout", Exec, MemorySpace);
   const detail::Region region("lacuna::to_tensorflow_layout");

@@ -21,7 +21,7 @@ namespace lacuna {
 /// more than it or the memory can hold, or has a value that `Scalar` cannot hold; OverflowError if
 /// its sizes do not fit `Ordinal` or `Offset`; MemoryError if an allocation fails.
 template <class Scalar, class Ordinal = int, class Offset = Ordinal, class Exec>
-CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> read_csr(
+[[nodiscard]] CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> read_csr(
     const Exec& exec, const std::string& path, const ReadOptions& options = {}) {
   const detail::Region region("lacuna::read_csr");
   return detail::with_memory_errors("read_csr", [&] {
@@ -35,8 +35,9 @@ CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> read_csr(
 ///
 /// Throws ShapeError for another rank; FileError and MemoryError as read_csr does.
 template <class Scalar, int Rank = 2, class Exec>
-Kokkos::View<typename detail::WithRank<Scalar, Rank>::type, typename Exec::memory_space> read_dense(
-    const Exec& exec, const std::string& path, const ReadOptions& options = {}) {
+[[nodiscard]] Kokkos::View<typename detail::WithRank<Scalar, Rank>::type,
+                           typename Exec::memory_space>
+read_dense(const Exec& exec, const std::string& path, const ReadOptions& options = {}) {
   const detail::Region region("lacuna::read_dense");
   return detail::with_memory_errors("read_dense", [&] {
     return detail::load_dense<Scalar, Rank>(exec, *detail::open_on_threads(path, options));

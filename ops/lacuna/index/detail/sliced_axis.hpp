@@ -17,18 +17,11 @@ template <class Index>
 struct SlicedAxis {
   SlicedAxis(const char* op_name, const Axes& x, const Tensor<const Index>& list, int given_axis)
       : op(op_name),
-        axis(checked_axis(op, x, given_axis)),
+        axis(checked_axis(op, "x", x, given_axis)),
         slices(list),
         ranges(slice_ranges(op, list, x[axis].extent)),
         result(x) {
     result[axis].extent = ranges.count;
-  }
-
-  static int checked_axis(const char* op, const Axes& x, int axis) {
-    if (axis < -x.rank() || axis >= x.rank()) {
-      throw ArgumentError(message(op, "axis is ", axis, " but x has rank ", x.rank()));
-    }
-    return axis < 0 ? axis + x.rank() : axis;
   }
 
   void require_reduced(const char* name, const Axes& axes) const {

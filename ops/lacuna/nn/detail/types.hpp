@@ -8,16 +8,13 @@
 // Checks the Views of one call: `Output` is written, and the others are read. A macro, because only
 // a literal can put the operator's name in a static_assert.
 #define LACUNA_IMPL_REQUIRE_NN_TYPES(op, Exec, Output, ...)                                \
-  static_assert(::lacuna::detail::nn::can_access_all<Exec, Output, __VA_ARGS__>,           \
+  static_assert(::lacuna::detail::can_access_all<Exec, Output, __VA_ARGS__>,               \
                 "lacuna::" op ": the execution space cannot access an argument's memory"); \
   static_assert(::lacuna::detail::nn::have_one_real_type<Output, __VA_ARGS__>,             \
                 "lacuna::" op                                                              \
                 ": the Views must all be float, all double or all half, and the output writable")
 
 namespace lacuna::detail::nn {
-
-template <class Exec, class... Views>
-inline constexpr bool can_access_all = (can_access<Exec, typename Views::memory_space> && ...);
 
 template <class T>
 inline constexpr bool is_supported =

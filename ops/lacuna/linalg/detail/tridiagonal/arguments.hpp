@@ -2,12 +2,12 @@
 
 // From the Views of a call to its Systems.
 
-#include <lacuna/blas/operand.hpp>
 #include <lacuna/detail/footprint.hpp>
 #include <lacuna/detail/options.hpp>
 #include <lacuna/detail/tensor.hpp>
 #include <lacuna/linalg/along.hpp>
 #include <lacuna/linalg/detail/tridiagonal/systems.hpp>
+#include <lacuna/op.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -56,14 +56,6 @@ struct Names {
 inline constexpr Names solve_names{"tridiagonal_solve", {"lower", "main", "upper", "b", "x"}, true};
 inline constexpr Names matmul_names{
     "tridiagonal_matmul", {"lower", "main", "upper", "x", "y"}, false};
-
-inline int checked_axis(const Names& names, const Axes& input, int axis) {
-  if (axis < -input.rank() || axis >= input.rank()) {
-    throw ShapeError(message(names.op, "the axis is ", axis, " but ", names.arrays[at_input],
-                             " has rank ", input.rank()));
-  }
-  return axis < 0 ? axis + input.rank() : axis;
-}
 
 /// A diagonal with all the axes of the input, and stride 0 on those that share it.
 inline Axes spread_diagonal(const Names& names, int slot, const Axes& diagonal, const Axes& input,
@@ -133,11 +125,12 @@ inline int order_batch(const Axes (&slots)[slot_count], int along, BatchAxis* ax
 template <class T>
 Systems<T> checked_systems(const Names& names,
                            const NonDeduced<Tensor<const T>> (&inputs)[input_count],
-                           const Tensor<T>& output, const lacuna::Along& setting, Op op) {
+                           const Tensor<T>& output, const Along& setting, Op op) {
   const Axes& shape = inputs[at_input].axes;
   const int diagonal_rank = std::max(
       {inputs[at_lower].axes.rank(), inputs[at_main].axes.rank(), inputs[at_upper].axes.rank()});
-  const int along = checked_axis(names, shape, setting.axis().value_or(diagonal_rank - 1));
+  const int along = checked_axis(names.op, names.arrays[at_input], shape,
+                                 setting.axis().value_or(diagonal_rank - 1));
   const Axes members = shape.without(along).numbered();
   Axes slots[slot_count] = {
       {},    {},          {},

@@ -1,0 +1,133 @@
+#pragma once
+
+// A caller's CSR arrays, and the check of their contents.
+
+#include <lacuna/csr_report.hpp>
+#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/reduce.hpp>
+#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/shared_columns.hpp>
+#include <lacuna/error.hpp>
+#include <lacuna/shape.hpp>
+
+#include <cstdint>
+
+namespace lacuna::detail {
+
+struct JoinReports {
+  using value_type = CsrReport;
+  KOKKOS_FUNCTION static CsrReport identity() { return {-1, -1, 0, 0, 0}; }
+  KOKKOS_FUNCTION static CsrReport join(const CsrReport& a, const CsrReport& b) {
+    return {earlier(a.first_bad_offset, b.first_bad_offset),
+            earlier(a.first_bad_column, b.first_bad_column), a.out_of_order + b.out_of_order,
+            a.repeated + b.repeated, larger(a.longest_row, b.longest_row)};
+  }
+};
+
+/// Looks at entry `i` and at offset `i`. Each entry is compared with the one before it, and each
+/// row takes back what its first entry added: no entry needs its row, so bad offsets can do no
+/// harm.
+template <class Ordinal, class Offset>
+struct InspectCsr {
+  KOKKOS_FUNCTION CsrReport operator()(std::int64_t i) const {
+    CsrReport report = JoinReports::identity();
+    if (i < entries) {
+      if (!in_range(columns[i], cols)) report.first_bad_column = i;
+      compare_with_previous(i, 1, report);
+    }
+    if (i >= offset_count) return report;
+
+    const auto end = static_cast<std::int64_t>(offsets[i]);
+    const auto begin = i > 0 ? static_cast<std::int64_t>(offsets[i - 1]) : 0;
+    if (end < begin || !in_range(end, entries + 1) || (i == 0 && end != 0) ||
+        (i == offset_count - 1 && end != entries)) {
+      report.first_bad_offset = i;
+    } else if (begin >= 0 && begin < end) {
+      report.longest_row = end - begin;
+      compare_with_previous(begin, -1, report);
+    }
+    return report;
+  }
+
+  KOKKOS_FUNCTION void compare_with_previous(std::int64_t i, int weight, CsrReport& report) const {
+    if (i == 0) return;
+    report.out_of_order += columns[i] < columns[i - 1] ? weight : 0;
+    report.repeated += columns[i] == columns[i - 1] ? weight : 0;
+  }
+
+  const Offset* offsets;
+  const Ordinal* columns;
+  std::int64_t offset_count;
+  std::int64_t entries;
+  std::int64_t cols;
+};
+
+/// CSR arrays whose types and extents have been checked against their shape.
+template <class Ordinal, class Offset, class MemorySpace>
+struct CsrArrays {
+  static_assert(is_index<Ordinal> && is_index<Offset>,
+                "lacuna: columns and offsets must be integers of 32 or 64 bits");
+
+  template <class Offsets, class Columns>
+  CsrArrays(const char* op_name, const Shape& matrix_shape, const Offsets& given_offsets,
+            const Columns& given_columns)
+      : op(op_name),
+        shape(matrix_shape),
+        offsets(contiguous<decltype(offsets)>(op, "offsets", given_offsets)),
+        shared_columns(op, given_columns),
+        columns(shared_columns.view()) {
+    require_ordinal_fit<Ordinal>(op, shape);
+    require_fit<Offset>(op, "entries", extent_of(columns), "Offset");
+    if (shape.stacked_rows() == 0) {
+      require_extent(op, "columns", extent_of(columns), 0, "there are no rows");
+      // Kokkos Kernels and Tpetra give a matrix without rows no offsets at all.
+      if (offsets.extent(0) == 0) return;
+    }
+    require_extent(op, "offsets", extent_of(offsets), shape.stacked_rows() + 1, "batch * rows + 1");
+  }
+
+  template <class Exec>
+  CsrReport inspect(const Exec& exec, Workspace<MemorySpace>* workspace = nullptr) const {
+    return reduce_indices(
+        exec, "lacuna::inspect_csr::check", larger(extent_of(offsets), extent_of(columns)),
+        JoinReports{},
+        InspectCsr<Ordinal, Offset>{offsets.data(), columns.data(), extent_of(offsets),
+                                    extent_of(columns), shape.cols()},
+        workspace);
+  }
+
+  /// Throws IndexError unless the report is valid.
+  template <class Exec>
+  CsrReport validate(const Exec& exec, Workspace<MemorySpace>* workspace = nullptr) const {
+    const CsrReport report = inspect(exec, workspace);
+    if (const std::int64_t i = report.first_bad_offset; i >= 0) {
+      throw IndexError(
+          message(op, "offsets[", i, "] is ", read_back<MemorySpace>(exec, offsets.data() + i),
+                  ", but offsets must ascend from 0 to the number of entries, ", columns.extent(0)),
+          i);
+    }
+    if (const std::int64_t i = report.first_bad_column; i >= 0) {
+      throw IndexError(
+          message(op, "columns[", i, "] is ", read_back<MemorySpace>(exec, columns.data() + i),
+                  ", outside [0, ", shape.cols(), ")"),
+          i);
+    }
+    return report;
+  }
+
+  const char* op;
+  Shape shape;
+  Kokkos::View<const Offset*, MemorySpace> offsets;
+  SharedColumns<Ordinal, MemorySpace> shared_columns;
+  Kokkos::View<const Ordinal*, MemorySpace> columns;
+};
+
+template <class Offsets, class Columns>
+using CsrArraysOf =
+    CsrArrays<typename Columns::non_const_value_type, typename Offsets::non_const_value_type,
+              typename Offsets::memory_space>;
+
+}  // namespace lacuna::detail
