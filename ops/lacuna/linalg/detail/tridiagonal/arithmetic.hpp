@@ -47,6 +47,12 @@ KOKKOS_FORCEINLINE_FUNCTION T choose(bool condition, const T& a, const T& b) {
 #if defined(LACUNA_IMPL_DEVICE_PASS) || defined(__AVX512VL__)
     // Their instructions can be masked, so compilers need no help.
     return condition ? a : b;
+#elif defined(__AVX2__)
+    // It compares 64-bit lanes, so the mask need not pass through an `int` as that of `select`
+    // does.
+    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+    const Bits mask = -Bits{condition};
+    return bits_as<T>((bits_as<Bits>(a) & mask) | (bits_as<Bits>(b) & ~mask));
 #else
     return select(condition, a, b);
 #endif
