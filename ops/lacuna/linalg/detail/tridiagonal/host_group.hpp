@@ -2,6 +2,8 @@
 
 // Moving rows between the arguments and the blocks of a CPU's lanes.
 
+#include <lacuna/detail/host/unroll.hpp>
+#include <lacuna/detail/host/vector.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_lanes.hpp>
 #include <lacuna/linalg/detail/tridiagonal/systems.hpp>
 
@@ -59,20 +61,15 @@ class LaneGroup {
 
   /// Reads `count` rows of an input, from each lane's row `row` on.
   void load(int input, int row, int count, Block<T, Width>& block) const {
-    const T* const data = systems_.inputs[input];
-    const std::int64_t stride = systems_.row_step[input];
     const std::int64_t first = first_row_ + row;
-    const std::int64_t last = first + (Width - 1) * rows_apart_ + count - 1;
-    if (!is_side_by_side(input) && count == block_rows && has(input, first) && has(input, last)) {
-      for (int lane = 0; lane < Width; ++lane) {
-        const T* const from = data + (places_[lane][input] + (first + lane * rows_apart_) * stride);
-        // This also keeps GCC from vectorising across lanes with gathers, which are slower.
-        prefetch(from + block_rows * stride);
-        for (int i = 0; i < block_rows; ++i) block.at[i].set(lane, from[i * stride]);
-      }
-    } else {
-      for (int i = 0; i < count; ++i) load_row(input, first + i, block.at[i]);
-    }
+    // Every lane has the rows from `begin` to `end`.
+    int begin = has(input, first) ? 0 : 1;
+    auto end = static_cast<int>(std::clamp<std::int64_t>(
+        systems_.end_row(input) - first - (Width - 1) * rows_apart_, 0, count));
+    if (is_side_by_side(input) || end <= begin) begin = end = 0;
+    for (int i = 0; i < begin; ++i) load_row(input, first + i, block.at[i]);
+    if (begin < end) load_apart(input, first + begin, end - begin, block.at + begin);
+    for (int i = end; i < count; ++i) load_row(input, first + i, block.at[i]);
     if (input == at_input) conjugate(count, block);
   }
 
@@ -117,20 +114,45 @@ class LaneGroup {
     }
   }
 
+  /// Rows that every lane has, in memory of its own. Given a loop across the lanes, a compiler
+  /// would use gather instructions, which are several times slower than single loads on many CPUs.
+  LACUNA_IMPL_FLATTEN void load_apart(int input, std::int64_t first, int count,
+                                      Lanes<T, Width>* rows) const {
+    constexpr int together = is_complex<T> || Width == 1 ? 1 : vector_lanes<T>;
+    const T* const data = systems_.inputs[input];
+    const std::int64_t stride = systems_.row_step[input];
+    for (int lane = 0; lane < Width; lane += together) {
+      const T* from[together];
+      unroll<together>([&](int k) {
+        from[k] = data + (places_[lane + k][input] + (first + (lane + k) * rows_apart_) * stride);
+        // With fewer rows, even without a corner, there is no next block.
+        if (count >= block_rows - 1) prefetch(from[k] + count * stride);
+      });
+      for (int i = 0; i < count; ++i) {
+        if constexpr (together > 1) {
+          store_vector(rows[i].parts[0] + lane,
+                       make_vector<T>([&](int k) { return from[k][i * stride]; }));
+        } else {
+          rows[i].set(lane, from[0][i * stride]);
+        }
+      }
+    }
+  }
+
+  /// A row that some lane lacks, or whose lanes are side by side.
   void load_row(int input, std::int64_t row, Lanes<T, Width>& to) const {
     const T* const data = systems_.inputs[input];
     const std::int64_t stride = systems_.row_step[input];
-    if (rows_apart_ > 0 || !has(input, row)) {
+    if (rows_apart_ == 0 && !has(input, row)) {
+      for (int lane = 0; lane < Width; ++lane) to.set(lane, systems_.padding(input));
+    } else if (rows_apart_ > 0) {
       for (int lane = 0; lane < Width; ++lane, row += rows_apart_) {
         to.set(lane,
                has(input, row) ? data[places_[0][input] + row * stride] : systems_.padding(input));
       }
-    } else if (is_side_by_side(input)) {
+    } else {
       const T* const from = data + (places_[0][input] + row * stride);
       for (int lane = 0; lane < Width; ++lane) to.set(lane, from[lane]);
-    } else {
-      for (int lane = 0; lane < Width; ++lane)
-        to.set(lane, data[places_[lane][input] + row * stride]);
     }
   }
 
