@@ -3,11 +3,10 @@
 // Sums pieces down their columns, part by part, and then adds up each channel's partial sums.
 
 #include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/detail/tensor.hpp>
 #include <lacuna/nn/detail/bias_pieces.hpp>
+#include <lacuna/nn/detail/host/sum_pieces.hpp>
 #include <lacuna/nn/detail/partial_sums.hpp>
 
 #include <cstddef>
@@ -113,54 +112,6 @@ struct PackTerms {
   }
 
   Pieces pieces;
-  Sum* partial_sums;
-  std::int64_t part_size;
-};
-
-/// A task is one part of a column.
-template <class T>
-struct SumPieces {
-  using Sum = Accumulator<T>;
-
-  void operator()(std::int64_t task) const {
-    const std::int64_t part = task / plan.outputs;
-    const std::int64_t column = task % plan.outputs;
-    const std::int64_t first = column * pieces.column_step[1];
-    const std::int64_t used =
-        smaller(pieces.length, smaller(pieces.period, pieces.run_length) - first);
-    const std::int64_t stride = pieces.strides[0];
-    const T* const start = dy + column * pieces.column_step[0];
-    Sum sums[host_pieces.length] = {};
-    for (std::int64_t i = part * plan.per_part; i < smaller((part + 1) * plan.per_part, plan.items);
-         ++i) {
-      const Offsets<2> item = pieces.items(i);
-      const T* const from = start + item[0];
-      const std::int64_t size = pieces.size_of(column, item);
-      if (stride == 1) {
-        if (i + 1 < plan.items) prefetch(start + pieces.items(i + 1)[0], pieces.length);
-        for (std::int64_t k = 0; k < size; ++k) sums[k] += static_cast<Sum>(from[k]);
-      } else {
-        for (std::int64_t k = 0; k < size; ++k) sums[k] += static_cast<Sum>(from[k * stride]);
-      }
-    }
-    Sum* const to = partial_sums + part * part_size;
-    if (pieces.crosses()) {
-      // A piece may pass through the channels many times.
-      for (std::int64_t passes = pieces.period / part_size; passes > 1; passes -= passes / 2) {
-        const std::int64_t later = (passes - passes / 2) * part_size;
-        for (std::int64_t k = 0; k < passes / 2 * part_size; ++k) sums[k] += sums[later + k];
-      }
-      for (std::int64_t k = 0; k < smaller(pieces.length, part_size - first); ++k)
-        to[first + k] = sums[k];
-    } else {
-      to[column] =
-          reduce_padded(experimental::Sum<Sum>(), sums, static_cast<int>(used), Unchanged{});
-    }
-  }
-
-  BiasPieces<1> pieces;
-  SumPlan plan;
-  const T* dy;
   Sum* partial_sums;
   std::int64_t part_size;
 };

@@ -80,6 +80,9 @@ void finish_sums(const Exec& exec, const char* label, const Accumulator<T>* part
     int lanes = Team::size;
     while (lanes > 1 && Team::size / lanes * terms.in_flight < items) lanes /= 2;
     sum_on_teams<Team>(exec, label, SumPlan(shape.outputs, items, Team::size, lanes), terms);
+  } else if (items == 1 && result.axes.rank() == 1 && result.axes[0].stride == 1) {
+    // The outputs may be nearly as many as the inputs, too many to find each one's place.
+    copy(exec, label, result.data, shape.outputs, partial_sums);
   } else {
     for_each_index(exec, label, shape.outputs, terms);
   }
