@@ -33,12 +33,10 @@ struct BiasResults {
 
 /// Channels and runs that fall on either side of a pack, a warp, a piece and a part.
 std::vector<Indices> edge_shapes() {
-  return {{1, 1},         {33, 3},         {0, 3},
-          {3, 0},         {9001, 1},       {40001, 3},
-          {700, 48},      {301, 67},       {3, 4099},
-          {2, 5, 0, 3},   {1, 1, 1, 5},    {3, 5, 7, 7},
-          {2, 130, 7, 9}, {70, 3, 8, 8},   {2, 3, 33, 35},
-          {5, 33, 2, 1},  {1, 2, 300, 40}, {2, 3, 2, 3, 2, 3, 2, 5}};
+  return {{1, 1},        {33, 3},         {0, 3},         {3, 0},        {9001, 1},
+          {40001, 3},    {700, 48},       {301, 67},      {3, 4099},     {2, 5, 0, 3},
+          {1, 1, 1, 5},  {3, 5, 7, 7},    {2, 130, 7, 9}, {70, 3, 8, 8}, {2, 3, 33, 35},
+          {5, 33, 2, 1}, {1, 2, 300, 40}, {9, 2, 33, 35}, {9, 1100},     {2, 3, 2, 3, 2, 3, 2, 5}};
 }
 
 void for_each_call(const std::vector<Indices>& shapes,
@@ -148,6 +146,31 @@ TYPED_TEST(Bias, KeepsNanInItsChannel) {
   const auto sums = bias_grad(Exec(), x);
   expect_values(host_values(sums), {5, nan, 9});
   expect_values(host_values(bias_add(Exec(), x, sums)), {6, nan, 12, 9, nan, 15});
+}
+
+/// A CPU writes so large a result past its caches, in whole lines.
+TEST(BiasAdd, WritesAllOfALargeResultAndNothingElse) {
+  constexpr std::int64_t channels = 5;
+  constexpr std::int64_t side = 1 + detail::nn::least_streamed_bytes / sizeof(float) / channels;
+  constexpr std::int64_t count = channels * side;
+  std::vector<float> elements(count + 2);
+  for (std::int64_t i = 0; i < count + 2; ++i) elements[i] = static_cast<float>(i % 1009);
+  const auto x = to_device<float>(elements);
+  const auto bias = device_values<float>({1, 2, 3, 4, 5});
+  for (const Channels order : {Channels::last, Channels::first}) {
+    const bool is_first = order == Channels::first;
+    const auto tensor = [&](float* data) {
+      return Kokkos::View<float***, Kokkos::LayoutRight, Memory>(
+          data, 1, is_first ? channels : side, is_first ? side : channels);
+    };
+    const auto y = to_device<float>(std::vector<float>(count + 2, -1));
+    bias_add(Exec(), tensor(x.data()), bias, tensor(y.data() + 1), order);
+    std::vector<float> expected(count + 2, -1);
+    for (std::int64_t i = 0; i < count; ++i) {
+      expected[i + 1] = elements[i] + static_cast<float>(1 + (is_first ? i / side : i % channels));
+    }
+    EXPECT_TRUE(to_host(y) == expected);
+  }
 }
 
 TEST(BiasOnTeams, MatchesTheReferenceInEveryLayout) { check_every_call<float, TeamCalls<1>>(); }

@@ -4,9 +4,11 @@
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/tensor.hpp>
 #include <lacuna/nn/detail/bias_pieces.hpp>
+#include <lacuna/nn/detail/host/streaming.hpp>
 #include <lacuna/nn/detail/schedule.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail::nn {
 
@@ -31,12 +33,14 @@ struct AddToPieces {
       T* const to = y + column * pieces.column_step[0] + item[0];
       const T* const from = x + column * pieces.column_step[1] + item[1];
       const std::int64_t size = pieces.size_of(column, item);
+      if (size <= 0) continue;
       if (pieces.crosses()) {
         add(to, from, size, [&](std::int64_t k) { return biases[k]; });
       } else {
         add(to, from, size, [own = bias[column]](std::int64_t /*k*/) { return own; });
       }
     }
+    if (streams) finish_streaming();
   }
 
   /// One for each element of a column's pieces: a part of `bias`, or else `pattern`.
@@ -61,18 +65,49 @@ struct AddToPieces {
   void add(T* to, const T* from, std::int64_t size, const Bias& bias_at) const {
     const std::int64_t to_stride = pieces.strides[0];
     const std::int64_t from_stride = pieces.strides[1];
-    if (to_stride == 1 && from_stride == 1) {
-      for (std::int64_t k = 0; k < size; ++k) to[k] = plus(from[k], bias_at(k));
-    } else {
+    if (to_stride != 1 || from_stride != 1) {
       for (std::int64_t k = 0; k < size; ++k)
         to[k * to_stride] = plus(from[k * from_stride], bias_at(k));
+      return;
     }
+    std::int64_t done = 0;
+    if constexpr (std::is_same_v<T, Accumulator<T>>) {
+      if (streams) {
+        for (; done < smaller(elements_before_line(to), size); ++done)
+          to[done] = from[done] + bias_at(done);
+        done = add_lines(from, done, size, bias_at, [=](std::int64_t k, const Vector<T>& sums) {
+          stream_vector(to + k, sums);
+        });
+      } else if (pieces.crosses() && pieces.column_count > 1) {
+        // The hardware does not foresee the jump to the column's next piece.
+        done = add_lines(from, done, size, bias_at,
+                         [=, period = pieces.period](std::int64_t k, const Vector<T>& sums) {
+                           prefetch(from + k + period);
+                           prefetch(to + k + period);
+                           store_vector(to + k, sums);
+                         });
+      }
+    }
+    for (std::int64_t k = done; k < size; ++k) to[k] = plus(from[k], bias_at(k));
+  }
+
+  /// Calls `store(k, sums)` for the vectors of whole cache lines. Returns where the rest begins.
+  template <class Bias, class Store>
+  static std::int64_t add_lines(const T* from, std::int64_t first, std::int64_t size,
+                                const Bias& bias_at, const Store& store) {
+    constexpr int line = cache_line / sizeof(T);
+    const std::int64_t end = first + (size - first) / line * line;
+    for (std::int64_t k = first; k < end; k += vector_lanes<T>) {
+      store(k, load_vector(from + k) + make_vector<T>([&](int lane) { return bias_at(k + lane); }));
+    }
+    return end;
   }
 
   BiasPieces<2> pieces;
   const T* x;
   Strided<const T> bias;
   T* y;
+  bool streams;
 };
 
 /// For aligned tensors without gaps, in one order: the load and the store of map_indices, on packs.
@@ -197,7 +232,10 @@ void add_bias(const Exec& exec, const Tensor<const T>& x, const Strided<const T>
   const std::int64_t count = x.axes.size();
   if (count == 0) return;
   if constexpr (!has_teams<Team>) {
-    const AddToPieces<T> add{{{y.axes, x.axes}, channel_axis, host_pieces}, x.data, bias, y.data};
+    // In place, the line has just been read.
+    const bool streams = y.data != x.data && count * sizeof(T) >= least_streamed_bytes;
+    const AddToPieces<T> add{
+        {{y.axes, x.axes}, channel_axis, host_pieces}, x.data, bias, y.data, streams};
     for_each_index(exec, "lacuna::bias_add::pieces",
                    add.pieces.column_count * divide_up(add.pieces.items.size(), add.items_per_task),
                    add);
