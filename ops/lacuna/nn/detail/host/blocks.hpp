@@ -72,17 +72,28 @@ struct Block {
     });
   }
 
-  /// `weights` has a vector for each tap.
-  [[gnu::flatten]] static void correlate(const BlockSource<Sum>& source, const Sum* weights,
-                                         Sum* target, std::int64_t row_stride) {
-    Vector<Sum> sums[Rows] = {};
-    for (int tap = 0; tap < source.tap_count; tap += Run) {
-      Vector<Sum> run[Run];
-      unroll<Run>([&](int a) { run[a] = load_vector(weights + (tap + a) * width); });
-      for_each_term(source, source.taps[tap],
-                    [&](int i, int a, const Vector<Sum>& pixels) { sums[i] += pixels * run[a]; });
+  /// For `abreast` blocks in consecutive channels. `weights` has a vector for each tap, and those
+  /// of the next block are `tap_pitch` vectors on.
+  [[gnu::flatten]] static void correlate(const BlockSource<Sum>& first, int abreast,
+                                         const Sum* weights, int tap_pitch, Sum* target,
+                                         std::int64_t row_stride) {
+    BlockSource<Sum> source = first;
+    for (int block = 0; block < abreast; ++block) {
+      Vector<Sum> sums[Rows] = {};
+      for (int tap = 0; tap < source.tap_count; tap += Run) {
+        Vector<Sum> run[Run];
+        unroll<Run>([&](int a) { run[a] = load_vector(weights + (tap + a) * width); });
+        for_each_term(source, source.taps[tap],
+                      [&](int i, int a, const Vector<Sum>& pixels) { sums[i] += pixels * run[a]; });
+      }
+      std::int64_t place = block * width;
+      unroll<Rows>([&](int i) {
+        store_vector(target + place, sums[i]);
+        step_in_turn(place, row_stride);
+      });
+      source.array += width;
+      weights += tap_pitch * width;
     }
-    unroll<Rows>([&](int i) { store_vector(target + i * row_stride, sums[i]); });
   }
 
   /// Adds to a vector of `totals` for each tap. Lanes past the end of a row of `dy` have real

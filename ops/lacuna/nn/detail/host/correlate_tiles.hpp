@@ -24,13 +24,16 @@ struct CorrelateTiles {
     VectorArray<Sum, block_rows> results;
     const auto visit = [&](const BlockSource<Sum>& source, const TargetBlock<T>& block,
                            int tap_vector) {
-      const Sum* const own = &weights[tap_vector * width];
+      const auto correlate_into = [&](Sum* target, std::int64_t row_stride) {
+        functions[block.rows](source, block.abreast, &weights[tap_vector * width], tiling.tap_count,
+                              target, row_stride);
+      };
       if constexpr (std::is_same_v<T, Sum>) {
         if (block.lanes == width && block.lane_stride == 1) {
-          return functions[block.rows](source, own, block.first, block.row_stride);
+          return correlate_into(block.first, block.row_stride);
         }
       }
-      functions[block.rows](source, own, results.data(), width);
+      correlate_into(results.data(), width);
       for (int i = 0; i < block.rows; ++i) {
         copy_run(block.first + i * block.row_stride, block.lane_stride, &results[i * width], 1,
                  block.lanes);

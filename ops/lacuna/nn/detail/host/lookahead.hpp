@@ -14,9 +14,10 @@ namespace lacuna::detail::nn {
 template <class T>
 class Lookahead {
  public:
-  /// For tiles of `extents` that take `steps` blocks. It does nothing unless they come in runs.
+  /// For tiles of `extents` whose `blocks` are taken in `steps`. It does nothing unless they come
+  /// in runs.
   Lookahead(const T* elements, const ImageAxes& axes, const Patch<std::int64_t>& extents,
-            std::int64_t steps)
+            std::int64_t blocks, std::int64_t steps)
       : elements_(elements), axes_(axes) {
     Axes tile;
     tile.push_back({smaller(extents.image, axes.batch.extent), axes.batch.stride});
@@ -29,7 +30,8 @@ class Lookahead {
     runs_ = Walk<1>({tile.first(tile.rank() - 1)});
     run_lines_ = divide_up(run.extent, line);
     per_step_ = divide_up(run_lines_ * runs_.size(), steps);
-    if (per_step_ <= most_per_step) run_ = run_count_ = runs_.size();
+    if (divide_up(run_lines_ * runs_.size(), blocks) <= most_per_block)
+      run_ = run_count_ = runs_.size();
   }
 
   void aim_at(std::int64_t image, std::int64_t channel, std::int64_t row, std::int64_t column) {
@@ -62,7 +64,7 @@ class Lookahead {
 
   static constexpr std::int64_t line = cache_line / sizeof(T);
   /// With more lines for a block, the stride or dilation is so large that most would not be read.
-  static constexpr std::int64_t most_per_step = 64;
+  static constexpr std::int64_t most_per_block = 64;
 
   const T* elements_;
   const ImageAxes& axes_;

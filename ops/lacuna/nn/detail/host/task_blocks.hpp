@@ -8,6 +8,7 @@
 #include <lacuna/nn/detail/host/tasks.hpp>
 #include <lacuna/nn/detail/host/tile_copy.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -21,7 +22,13 @@ struct TargetBlock {
   int lanes;
   std::int64_t row_stride;
   std::int64_t lane_stride;
+  /// Such blocks side by side, in consecutive channels. Over 1 only if the tile is not copied.
+  int abreast;
 };
+
+/// Blocks that are written in place share the work of finding them. More would make the requests
+/// for the next tile come in bursts. So would any at a stride, whose blocks read more.
+inline constexpr int most_abreast = 6;
 
 template <class T, class Target>
 class TaskBlocks {
@@ -36,6 +43,9 @@ class TaskBlocks {
         task_(task),
         sources_(sources),
         together_(tiling.is_copied ? 1 : task.channel_tiles),
+        abreast_(std::is_const_v<Target> || tiling.rows.down * tiling.columns.down > 1
+                     ? 1
+                     : most_abreast),
         copy_(shape, tiling),
         targets_(shape, tiling, targets),
         next_sources_(
@@ -43,11 +53,11 @@ class TaskBlocks {
             {tiling.images_per_tile(), divide_up(channels(), shape.fan_out.divisor()) * shape.terms,
              tiling.rows.sources_of(tiling.rows.length),
              tiling.columns.sources_of(tiling.columns.length)},
-            blocks_per_tile()),
+            blocks_per_tile(), visits_per_tile()),
         next_targets_(targets, shape.target,
                       {tiling.images_per_tile(), channels(), tiling.rows.length * shape.rows.up,
                        tiling.columns.length * shape.columns.up},
-                      blocks_per_tile()) {}
+                      blocks_per_tile(), visits_per_tile()) {}
 
   /// Calls `visit(source, target, tap_vector)`. The last is the number of the block's first tap in
   /// the task's TapVectors.
@@ -95,6 +105,10 @@ class TaskBlocks {
            tiling_.columns.length / tiling_.columns_per_vector() * together_;
   }
 
+  std::int64_t visits_per_tile() const {
+    return blocks_per_tile() / together_ * divide_up(together_, abreast_);
+  }
+
   void look_at(const TilePlace& place, std::int64_t channel) {
     next_sources_.aim_at(place.image, shape_.fan_out.quotient(channel) * shape_.terms,
                          place.source_row, place.source_column);
@@ -131,11 +145,15 @@ class TaskBlocks {
     const auto columns_up = static_cast<int>(shape_.columns.up);
     const int per_vector = tiling_.columns_per_vector();
     const int together = together_;
+    const int abreast = abreast_;
     const int tap_count = tiling_.tap_count;
     const auto furthest = static_cast<int>(channel_of(k + together - 1) - place.channel);
     const TensorAxis row = targets_.row;
     const TensorAxis column = targets_.column;
-    TargetBlock<Target> target{nullptr, 0, place.lanes, rows_up * row.stride, targets_.lane_stride};
+    TargetBlock<Target> target{nullptr, 0, place.lanes, rows_up * row.stride, targets_.lane_stride,
+                               1};
+    // A vector that was moved back is not beside the others.
+    const int unmoved = furthest / vector_lanes<Sum> + 1;
     BlockSource<Sum> source = origin;
     const int* phase = tiling_.phase_starts;
     for (int top = 0; top < rows_up; ++top, phase += columns_up) {
@@ -156,14 +174,15 @@ class TaskBlocks {
             source.tap_count = phase[side + 1] - phase[side];
             Target* const pixel =
                 targets_.first + top * row.stride + i * target.row_stride + own * column.stride;
-            int tap_vector = k * tap_count + phase[side];
-            for (int next = 0; next < together; ++next, tap_vector += tap_count) {
+            const int tap_vector = k * tap_count + phase[side];
+            for (int next = 0; next < together; next += target.abreast) {
+              target.abreast = std::clamp(unmoved - next, 1, abreast);
               const int further = smaller(next * vector_lanes<Sum>, furthest);
               source.array = origin.array + further;
               target.first = pixel + further;
               next_sources_.step();
               next_targets_.step();
-              visit(source, target, tap_vector);
+              visit(source, target, tap_vector + next * tap_count);
             }
           }
         }
@@ -178,6 +197,7 @@ class TaskBlocks {
   const T* sources_;
   /// Tiles that are not copied go pixel by pixel through all the task's channels, in memory order.
   int together_;
+  int abreast_;
   TileCopy<T> copy_;
   TargetTile<Target> targets_;
   Lookahead<T> next_sources_;
