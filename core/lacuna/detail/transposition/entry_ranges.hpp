@@ -44,6 +44,31 @@ struct EntryRanges {
     });
   }
 
+  /// Calls `visit(key, row, k)` for each entry in turn, with the row within its member. That is
+  /// faster than `deal` where the stores find their lines in the cache.
+  template <class Visit>
+  LACUNA_IMPL_FLATTEN void for_each_entry(std::int64_t range, const Visit visit) const {
+    // Shorter rows do not pay for a loop each.
+    constexpr int least_row = 4;
+    for_each_tile(range, [&](const Tile<Offset>& tile) {
+      const bool by_rows = tile.size >= least_row * tile.rows && !is_ragged(tile);
+      HostBuffer<std::uint16_t> rows;
+      if (!by_rows) number_rows(tile, rows);
+      for_each_member(tile, shape.rows(), [&](const MemberPart& part) {
+        const std::int64_t first_row = tile.first_row - part.member * shape.rows();
+        const auto take = [=, key_at = keys_of(tile, part), first = tile.first.index](
+                              int row, std::int64_t i) {
+          visit(key_at(i), static_cast<Ordinal>(first_row + row), first + i);
+        };
+        std::int64_t i = part.begin;
+        for (int row = part.first_row; by_rows && row < part.end_row; ++row) {
+          for (const int end = span_of(tile, row).end; i < end; ++i) take(row, i);
+        }
+        for (; i < part.end; ++i) take(rows[i], i);
+      });
+    });
+  }
+
   /// Whether moving each entry straight to its place would miss the cache. A sample of tiles shows
   /// how many neighbourhoods of columns are in use at a time.
   bool is_scattered() const {

@@ -65,16 +65,16 @@ void counting_transpose(const Exec& exec, const EntryRanges<Ordinal, Offset>& ra
   });
 
   for_each_index(exec, "lacuna::transpose::move", ranges.count, [&](std::int64_t range) {
-    ranges.deal(
-        range, cursors_of(range), 0,
-        [=](Offset place, std::int64_t /*key*/, Ordinal row, [[maybe_unused]] std::int64_t k) {
-          to.columns[place] = row;
-          if constexpr (!std::is_same_v<Scalar, NoValue>) {
-            to.values[place] = source(k);
-          } else if (to.order) {
-            to.order[place] = static_cast<Offset>(k);
-          }
-        });
+    ranges.for_each_entry(range, [=, cursors = cursors_of(range)](std::int64_t key, Ordinal row,
+                                                                  [[maybe_unused]] std::int64_t k) {
+      const Offset place = cursors[key]++;
+      to.columns[place] = row;
+      if constexpr (!std::is_same_v<Scalar, NoValue>) {
+        to.values[place] = source(k);
+      } else if (to.order) {
+        to.order[place] = static_cast<Offset>(k);
+      }
+    });
   });
 }
 
