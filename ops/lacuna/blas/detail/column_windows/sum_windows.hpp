@@ -20,6 +20,8 @@ namespace lacuna::detail {
 template <class Scalar, class Ordinal, class Offset>
 struct WindowSums {
   static constexpr std::int64_t columns_per_block = 2048;
+  /// Rows of a steady length up to this take longer to spread over a buffer than to add.
+  static constexpr int longest_direct = 3;
 
   void fill(int set, const ColumnWindow& window) const {
     Scalar* const own = sums + set * sums_per_set + window.start;
@@ -27,7 +29,12 @@ struct WindowSums {
     std::fill_n(own, window.width(), Scalar{});
     std::int64_t spill = window.first_spill;
     for (int number = window.first_tile; number < window.end_tile; ++number) {
-      add_tile(tiles[set * tiles.per_set + number], window, own);
+      const Tile<Offset> tile = tiles[set * tiles.per_set + number];
+      if (tile.size <= longest_direct * tile.rows && !lengths_vary(tile)) {
+        add_tile<true>(tile, window, own);
+      } else {
+        add_tile<false>(tile, window, own);
+      }
       for (; spill < window.end_spill && spills[spill].tile == number; ++spill) {
         aside[spill] = std::exchange(own[spills[spill].place], Scalar{});
       }
@@ -37,37 +44,61 @@ struct WindowSums {
     }
   }
 
+  /// Unless it goes `ByRows`, each row's element of `x` is first repeated for each of its entries.
+  template <bool ByRows>
   LACUNA_IMPL_FLATTEN void add_tile(const Tile<Offset>& tile, const ColumnWindow& window,
                                     Scalar* own) const {
     const bool far =
         smaller(window.width(), arrays.y.row.extent) * sizeof(Scalar) > second_level_cache;
     const Ordinal* const columns = arrays.columns + tile.first.index;
     const bool conjugate = arrays.conjugate;
-    HostBuffer<Scalar> factors;
     for_each_member(tile, arrays.x.row.extent, [&](const MemberPart& part) {
       const Place first = arrays.stacking(tile.first.set, tile.first_row + part.first_row);
       const Scalar* const x = arrays.x.at(first);
-      for (int row = part.first_row; row < part.end_row; ++row) {
-        const Span span = span_of(tile, row);
-        fill_padded(&factors[span.begin], span.size(),
-                    x[(row - part.first_row) * arrays.x.row.stride]);
-      }
+      const auto factor_of = [&, stride = arrays.x.row.stride](int row) {
+        return x[(row - part.first_row) * stride];
+      };
       const Scalar* const values =
           arrays.values + first.head * arrays.set_stride + tile.first.index;
       const std::int64_t shift = part.member * arrays.y.row.extent - window.first_column;
       const auto sum_of = [=](std::int64_t i) {
         return own + (shift + static_cast<std::int64_t>(columns[i]));
       };
-      const auto add = [=, factor = factors.data()](std::int64_t i, Scalar* sum) {
-        *sum = multiply_add(conjugate_if(conjugate, values[i]), factor[i], *sum);
+      const auto add = [=](std::int64_t i, Scalar factor, Scalar* sum) {
+        *sum = multiply_add(conjugate_if(conjugate, values[i]), factor, *sum);
       };
       const auto asking = [=](std::int64_t i) {
         prefetch(sum_of(i + element_distance));
         return sum_of(i);
       };
       const int asks_until = far ? larger(part.end - element_distance, part.begin) : part.begin;
-      scatter_loop(part.begin, asks_until, asking, add);
-      scatter_loop(asks_until, part.end, sum_of, add);
+      if constexpr (ByRows) {
+        std::int64_t i = part.begin;
+        for (int row = part.first_row; row < part.end_row; ++row) {
+          const Scalar factor = factor_of(row);
+          for (const int end = span_of(tile, row).end; i < end; ++i) {
+            add(i, factor, i < asks_until ? asking(i) : sum_of(i));
+          }
+        }
+      } else {
+        HostBuffer<Scalar> factors;
+        const bool is_narrow =
+            has_narrow_rows(part.end - part.begin, part.end_row - part.first_row);
+        for (int row = part.first_row, begin = part.begin; row < part.end_row; ++row) {
+          const int end = span_of(tile, row).end;
+          if (is_narrow && end - begin <= narrow_lanes<Scalar>) {
+            std::fill_n(&factors[begin], narrow_lanes<Scalar>, factor_of(row));
+          } else {
+            fill_padded(&factors[begin], end - begin, factor_of(row));
+          }
+          begin = end;
+        }
+        const auto add_spread = [=, factor = factors.data()](std::int64_t i, Scalar* sum) {
+          add(i, factor[i], sum);
+        };
+        scatter_loop(part.begin, asks_until, asking, add_spread);
+        scatter_loop(asks_until, part.end, sum_of, add_spread);
+      }
     });
   }
 
@@ -81,16 +112,17 @@ struct WindowSums {
       if (size <= 0) continue;
       const Scalar* const own =
           sums + set * sums_per_set + window->start + (first - window->first_column);
-      for (std::int64_t i = 0; i < size; ++i) totals[first - begin + i] += own[i];
+      // The array's own index is narrower than `i`, which would keep the loop from vectorising.
+      Scalar* const to = totals.data() + (first - begin);
+      for (std::int64_t i = 0; i < size; ++i) to[i] += own[i];
     }
     const Scaling<Scalar> scaling = arrays.scaling;
     for (std::int64_t first = begin, size = 0; first < end; first += size) {
       const Place place = by_column(set, first);
       size = smaller(end - first, arrays.y.row.extent - place.row);
       Scalar* const y = arrays.y.at(place);
-      for (std::int64_t i = 0; i < size; ++i) {
-        scaling.update(y[i * arrays.y.row.stride], totals[first - begin + i]);
-      }
+      const Scalar* const from = totals.data() + (first - begin);
+      for (std::int64_t i = 0; i < size; ++i) scaling.update(y[i * arrays.y.row.stride], from[i]);
     }
   }
 
