@@ -26,17 +26,18 @@ class Members {
   template <class Crew, class Work>
   KOKKOS_FORCEINLINE_FUNCTION void load(const Crew& crew, Work& work) {
     using Matrix = typename Work::Matrix;
-    Real peak{};
+    RealOf<typename Matrix::Element> peaks{};
     crew.each_cell(work.q.strips, work.cols, problem_.a.is_row_major(), [&](int k, int column) {
       typename Matrix::Strip strip{};
       each_row<Matrix>(k, work.rows, [&](int place, int row) {
         const Number entry = read(row, column);
-        peak = greater_of(peak, peak_of(entry));
+        if constexpr (!Matrix::has_rows_in_lanes) peaks = greater_of(peaks, peak_of(entry));
         Matrix::set_row(strip, place, entry);
       });
+      if constexpr (Matrix::has_rows_in_lanes) peaks = greater_of(peaks, peak_of(strip[0]));
       work.q.strip(k, column) = strip;
     });
-    peak = crew.greatest(peak);
+    const Real peak = crew.greatest(Matrix::greatest(peaks));
     status_ = code_of(Status::not_finite);
     each_lane([&](int lane) { set_lane(status_, lane, 0); });
     fail_where(peak > in_every_lane<Real>(highest<Lane<Real>>), Status::not_finite);
@@ -114,6 +115,14 @@ class Members {
 
   template <class Matrix, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION static void each_row(int strip, int rows, const Visit& visit) {
+    if constexpr (Matrix::has_rows_in_lanes) {
+      // Without a test for each row, a whole strip is moved as a vector.
+      if ((strip + 1) * Matrix::height <= rows) {
+        for (int place = 0; place < Matrix::height; ++place)
+          visit(place, strip * Matrix::height + place);
+        return;
+      }
+    }
     LACUNA_IMPL_UNROLL
     for (int place = 0; place < Matrix::height; ++place) {
       const int row = strip * Matrix::height + place;

@@ -62,6 +62,15 @@ struct StripFormat {
       return value;
     }
   }
+
+  /// The greatest of an Element's rows.
+  KOKKOS_FORCEINLINE_FUNCTION static RealOf<Number> greatest(const RealOf<Element>& value) {
+    if constexpr (has_rows_in_lanes) {
+      return join_halves(value, [](auto a, auto b) { return greater_of(a, b); });
+    } else {
+      return value;
+    }
+  }
 };
 
 /// Access to single entries, for a `Matrix` that has `strip(k, column)`.
