@@ -173,9 +173,12 @@ TEST_P(Svd, KeepsTheSmallValuesOfGradedColumnsAccurate) {
   for_sizes({{4, 3}, {16, 8}, {60, 30}}, [&](Size size) {
     const DenseMatrix a = graded_columns(precision(), size, range);
     const auto expected = reference::singular_values(a);
-    const auto actual = solve(Batch(9, a), {Wanted::values})[0].s;
-    for (std::size_t k = 0; k < expected.size(); ++k) {
-      EXPECT_NEAR(actual[k] / expected[k], 1, tolerance(a)) << "value " << k;
+    for (const int count : {1, 9}) {
+      const auto actual = solve(Batch(count, a), {Wanted::values})[0].s;
+      for (std::size_t k = 0; k < expected.size(); ++k) {
+        EXPECT_NEAR(actual[k] / expected[k], 1, tolerance(a))
+            << "value " << k << ", batch of " << count;
+      }
     }
   });
 }
@@ -223,6 +226,17 @@ TEST_P(Svd, FailsOnlyTheMembersThatAreNotFinite) {
   });
 }
 
+/// A CPU has such a member's rows in its lanes.
+TEST_P(Svd, FailsALoneMemberWhicheverRowIsNotFinite) {
+  for_sizes({{19, 3}}, [](Size size) {
+    for (int row = 0; row < size.rows; ++row) {
+      Batch batch = random_batch(precision(), size, 1);
+      batch[0](row, 1) = row % 2 == 0 ? nan : -infinity;
+      expect_failed(solve(batch)[0], Status::not_finite);
+    }
+  });
+}
+
 TEST_P(Svd, ReportsMembersThatDoNotConverge) {
   for_sizes({{4, 4}, {9, 8}, {40, 40}}, [](Size size) {
     Batch batch = random_batch(precision(), size, 9);
@@ -232,6 +246,8 @@ TEST_P(Svd, ReportsMembersThatDoNotConverge) {
     expect_failed(results[0], Status::not_converged);
     expect_right(batch[1], results[1], Wanted::thin);
     expect_failed(results[2], Status::not_converged);
+    expect_failed(solve({batch[0]}, {Wanted::thin, Storage::row_major, 1})[0],
+                  Status::not_converged);
   });
 }
 

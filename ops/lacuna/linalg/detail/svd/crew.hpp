@@ -36,11 +36,19 @@ struct PlainLoop {
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void pairs(int count, const Visit& visit) const {
     constexpr int together = 3;
-    for (int first = 0; first < count; first += together) {
+    pairs_together(count, together, [&](int sum, int begin, int end) {
+      for (int p = begin; p < end; ++p) visit(p, sum - p);
+    });
+  }
+
+  /// `visit(sum, begin, end)` stands for the pairs `(p, sum - p)` with `begin <= p < end`.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void pairs_together(int count, int together,
+                                                         const Visit& visit) {
+    for (int first = 0; first < count - 1; first += together) {
       const int last = smaller(first + together, count - 1);
       for (int sum = 2 * first + 1; sum < last + count - 1; ++sum) {
-        for (int p = larger(sum - count + 1, first); p < last && 2 * p < sum; ++p)
-          visit(p, sum - p);
+        visit(sum, larger(sum - count + 1, first), smaller(last, (sum + 1) / 2));
       }
     }
   }

@@ -5,6 +5,7 @@
 #include <lacuna/linalg/detail/svd/complete_basis.hpp>
 #include <lacuna/linalg/detail/svd/jacobi.hpp>
 #include <lacuna/linalg/detail/svd/members.hpp>
+#include <lacuna/linalg/detail/svd/pairs_in_lanes.hpp>
 #include <lacuna/linalg/detail/svd/pivoted_qr.hpp>
 
 #include <cstdint>
@@ -42,6 +43,15 @@ KOKKOS_FORCEINLINE_FUNCTION void normalise_columns(const Crew& crew, Work& work)
   crew.barrier();
 }
 
+template <class Crew, class Work, class Condition>
+KOKKOS_FORCEINLINE_FUNCTION Condition run_sweeps(const Crew& crew, Work& work, Condition active,
+                                                 int sweep_limit) {
+  if constexpr (Work::Matrix::has_rows_in_lanes) {
+    if (work.cols >= least_cols_for_lanes) return orthogonalise_in_lanes(work, active, sweep_limit);
+  }
+  return orthogonalise(crew, work, active, sweep_limit);
+}
+
 /// Decomposes member `first`, and in SIMD lanes those that follow it.
 template <class Crew, class Work, class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION void decompose(const Crew& crew, Work& work,
@@ -53,7 +63,7 @@ KOKKOS_FORCEINLINE_FUNCTION void decompose(const Crew& crew, Work& work,
   if (wants_vectors) multiply_reflectors(crew, work);
   if (work.has_turns) set_diagonal(crew, work.turns(), 0, work.cols, one<typename Work::Number>());
 
-  members.fail_where(orthogonalise(crew, work, members.are_ok(), problem.sweep_limit),
+  members.fail_where(run_sweeps(crew, work, members.are_ok(), problem.sweep_limit),
                      Status::not_converged);
   normalise_columns(crew, work);
   members.store_values(crew, work);

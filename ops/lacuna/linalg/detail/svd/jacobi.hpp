@@ -19,10 +19,38 @@ struct alignas(larger(alignof(Number), pack_bytes)) Gram {
   RealOf<Number> qq;
 };
 
+/// On a CPU, sums for alternate strips hide the latency of an addition.
+template <class Matrix>
+KOKKOS_FORCEINLINE_FUNCTION Gram<typename Matrix::Number> gram_in_two_sums(Matrix& matrix, int p,
+                                                                           int q) {
+  using Sums = Gram<typename Matrix::Element>;
+  const auto added = [&](const Sums& sums, int k) {
+    const auto x = matrix.strip(k, p)[0];
+    const auto y = matrix.strip(k, q)[0];
+    return Sums{plus_product(sums.pq, conjugated(x), y), plus_inner(sums.pp, x, x),
+                plus_inner(sums.qq, y, y)};
+  };
+  Sums even{};
+  Sums odd{};
+  int k = 0;
+  for (; k + 1 < matrix.strips; k += 2) {
+    even = added(even, k);
+    odd = added(odd, k + 1);
+  }
+  if (k < matrix.strips) even = added(even, k);
+  const Sums all = even + odd;
+  return {Matrix::fold(all.pq), Matrix::fold(all.pp), Matrix::fold(all.qq)};
+}
+
 template <class Loop, class Matrix>
 KOKKOS_FORCEINLINE_FUNCTION Gram<typename Matrix::Number> gram_of(const Loop& share, Matrix& matrix,
                                                                   int p, int q) {
   using Element = typename Matrix::Element;
+  if constexpr (is_simd<RealOf<Element>>) {
+    // Shorter sums overlap with those of the next pair.
+    constexpr int long_column = 16;
+    if (matrix.strips >= long_column) return gram_in_two_sums(matrix, p, q);
+  }
   Element pq{};
   RealOf<Element> pp{};
   RealOf<Element> qq{};
@@ -92,6 +120,27 @@ KOKKOS_FORCEINLINE_FUNCTION void rotate(const Loop& share, Matrix& matrix, int p
   });
 }
 
+/// Squared cosines between columns of a given length.
+template <class Real>
+struct LeanLimits {
+  KOKKOS_FORCEINLINE_FUNCTION explicit LeanLimits(int length)
+      : noise(in_every_lane<Real>(larger(length, 4) * epsilon<Real> * epsilon<Real>)),
+        slight(in_every_lane<Real>(epsilon<Real> / length)) {}
+
+  /// Whether a pair's rotation calls for another sweep.
+  template <class Pair>
+  KOKKOS_FORCEINLINE_FUNCTION Mask<Real> are_passed_by(
+      const Pair& pair, const typename Pair::Rotation& rotation) const {
+    return pair.leans_over(slight) || squared(rotation.sine) > slight;
+  }
+
+  /// A cosine cannot be told from zero below this.
+  Real noise;
+  /// A sweep whose squared cosines and sines are all below this leaves only noise, so no further
+  /// sweep is needed to see that.
+  Real slight;
+};
+
 /// Makes the columns of x orthogonal, and rotates `turns()` alike if vectors are wanted. Returns
 /// where `sweep_limit` sweeps were too few. A member that has converged is left alone, so its
 /// result does not depend on its neighbours.
@@ -100,11 +149,7 @@ KOKKOS_FORCEINLINE_FUNCTION Condition orthogonalise(const Crew& crew, Work& work
                                                     int sweep_limit) {
   using Number = typename Work::Number;
   using Real = typename Work::Real;
-  // A cosine cannot be told from zero below this, squared.
-  const auto noise = in_every_lane<Real>(larger(work.cols, 4) * epsilon<Real> * epsilon<Real>);
-  // A sweep whose squared cosines and sines are all below this leaves only noise, so no further
-  // sweep is needed to see that.
-  const auto slight = in_every_lane<Real>(epsilon<Real> / work.cols);
+  const LeanLimits<Real> limits(work.cols);
 
   LACUNA_IMPL_NO_UNROLL
   for (int sweep = 0; sweep < sweep_limit && crew.any(active); ++sweep) {
@@ -113,12 +158,12 @@ KOKKOS_FORCEINLINE_FUNCTION Condition orthogonalise(const Crew& crew, Work& work
         work.cols, [&](int p, int q, const auto& share) { return gram_of(share, work.x, p, q); },
         [&](int p, int q, const Gram<Number>& gram, const auto& share) {
           const ColumnPair<Number> pair(gram);
-          const Condition wanted = active && pair.leans_over(noise);
+          const Condition wanted = active && pair.leans_over(limits.noise);
           if (!any_lane(wanted)) return;
           const auto rotation = pair.rotation(wanted);
           rotate(share, work.x, p, q, rotation);
           if (work.left_cols > 0) rotate(share, work.turns(), p, q, rotation);
-          const Condition large = pair.leans_over(slight) || squared(rotation.sine) > slight;
+          const Condition large = limits.are_passed_by(pair, rotation);
           unsettled = choose(wanted && large, one<Real>(), unsettled);
         });
     active = crew.greatest(unsettled) > 0;
