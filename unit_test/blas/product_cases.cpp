@@ -96,8 +96,14 @@ void add_column_windows(Cases& cases) {
   cases.back().members = 2;
 }
 
-/// A CPU unrolls short rows of one length.
+/// A CPU unrolls short rows of one length, or mostly of one.
 void add_equal_rows(Cases& cases) {
+  Indices steady(3000, 4);
+  for (std::int64_t row = 0; row < 3000; row += 40) steady[row] = row / 40 % 11;
+  for (const Op op : {Op::none, Op::transpose}) {
+    cases.push_back(
+        {"rows mostly of 4", random_matrix({3, 1000, 50}, steady, Order::canonical), op});
+  }
   for (std::int64_t length = 1; length <= 6; ++length) {
     Indices lengths(3 * 500, length);
     const auto name = detail::concat("rows of ", length);

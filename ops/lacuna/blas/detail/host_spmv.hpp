@@ -99,6 +99,12 @@ struct HostSpmv {
         sum_equal_rows(terms, k, length, count, sums + row);
         row += count;
         k += count * length;
+      } else if (std::is_arithmetic_v<Scalar> && tile.size <= longest_unrolled * tile.rows) {
+        for (const int end_row = smaller(part.end_row, tile.rows); row < end_row; ++row) {
+          const int stop = tile.row_begin(row + 1);
+          sums[row] = sum_short_row(terms, k, stop);
+          k = stop;
+        }
       }
       sum_up_to(part.end_row);
     });
@@ -124,6 +130,17 @@ struct HostSpmv {
       if (length < Length) return sum_equal_rows<Length - 1>(terms, k, length, count, sums);
     }
     for (int row = 0; row < count; ++row, k += Length) sums[row] = sum_row(terms, k, k + Length);
+  }
+
+  /// The same for a row that is likely to be short, among others of mostly the same length.
+  template <int Length = longest_unrolled, class RowTerms>
+  static Scalar sum_short_row(const RowTerms& terms, int k, int end) {
+    if constexpr (Length > 0) {
+      return end - k == Length ? sum_row(terms, k, k + Length)
+                               : sum_short_row<Length - 1>(terms, k, end);
+    } else {
+      return sum_row(terms, k, end);
+    }
   }
 
   template <class RowTerms>
