@@ -156,11 +156,13 @@ class LaneGroup {
     }
   }
 
-  void conjugate(int count, Block<T, Width>& block) const {
-    if (!is_complex<T> || !systems_.conjugate) return;
-    for (int i = 0; i < count; ++i) {
-      Lanes<T, Width>& values = block.at[i];
-      for (int lane = 0; lane < Width; ++lane) values.set(lane, conjugate_of(values.get(lane)));
+  void conjugate([[maybe_unused]] int count, [[maybe_unused]] Block<T, Width>& block) const {
+    if constexpr (is_complex<T>) {
+      if (!systems_.conjugate) return;
+      for (int i = 0; i < count; ++i) {
+        Lanes<T, Width>& values = block.at[i];
+        for (int lane = 0; lane < Width; ++lane) values.set(lane, conjugate_of(values.get(lane)));
+      }
     }
   }
 
