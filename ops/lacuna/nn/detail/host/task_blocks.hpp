@@ -48,16 +48,15 @@ class TaskBlocks {
                      : most_abreast),
         copy_(shape, tiling),
         targets_(shape, tiling, targets),
-        next_sources_(
-            sources, shape.source,
-            {tiling.images_per_tile(), divide_up(channels(), shape.fan_out.divisor()) * shape.terms,
-             tiling.rows.sources_of(tiling.rows.length),
-             tiling.columns.sources_of(tiling.columns.length)},
-            blocks_per_tile(), visits_per_tile()),
+        next_sources_(sources, shape.source,
+                      {images(), divide_up(channels(), shape.fan_out.divisor()) * shape.terms,
+                       tiling.rows.sources_of(tiling.rows.length),
+                       tiling.columns.sources_of(tiling.columns.length)},
+                      blocks_per_look(), visits_per_look()),
         next_targets_(targets, shape.target,
-                      {tiling.images_per_tile(), channels(), tiling.rows.length * shape.rows.up,
+                      {images(), channels(), tiling.rows.length * shape.rows.up,
                        tiling.columns.length * shape.columns.up},
-                      blocks_per_tile(), visits_per_tile()) {}
+                      blocks_per_look(), visits_per_look()) {}
 
   /// Calls `visit(source, target, tap_vector)`. The last is the number of the block's first tap in
   /// the task's TapVectors.
@@ -68,19 +67,8 @@ class TaskBlocks {
          first += tasks_.neighbours) {
       const std::int64_t next = smaller(first + tasks_.neighbours, end);
       for (int k = 0; k < task_.channel_tiles; k += together_) {
+        look_past(first, end, k);
         for (std::int64_t number = first; number < next; ++number) {
-          if (number + 1 < next) {
-            look_at(place_of(number + 1), channel_of(k));
-          } else if (k + together_ < task_.channel_tiles) {
-            look_at(place_of(first), channel_of(k + together_));
-          } else if (next < end) {
-            look_at(place_of(next), channel_of(0));
-          } else if (task_.number + 1 < tasks_.count()) {
-            // A thread mostly takes consecutive tasks.
-            const TileTask later = tasks_[task_.number + 1];
-            look_at(place_of(later.part * tasks_.per_part),
-                    tiling_.first_channel(later.first_channel_tile, shape_.target));
-          }
           TilePlace place = place_of(number);
           place.channel = channel_of(k);
           targets_.open(place);
@@ -98,15 +86,31 @@ class TaskBlocks {
     return tiling_.first_channel(task_.first_channel_tile + k, shape_.target);
   }
 
+  std::int64_t images() const { return tiling_.images_per_tile() * tasks_.neighbours; }
   std::int64_t channels() const { return std::int64_t{together_} * tiling_.channels_per_tile(); }
 
-  std::int64_t blocks_per_tile() const {
+  std::int64_t blocks_per_look() const {
     return divide_up(tiling_.rows.length, block_rows) * shape_.rows.up * shape_.columns.up *
-           tiling_.columns.length / tiling_.columns_per_vector() * together_;
+           tiling_.columns.length / tiling_.columns_per_vector() * together_ * tasks_.neighbours;
   }
 
-  std::int64_t visits_per_tile() const {
-    return blocks_per_tile() / together_ * divide_up(together_, abreast_);
+  std::int64_t visits_per_look() const {
+    return blocks_per_look() / together_ * divide_up(together_, abreast_);
+  }
+
+  /// Aims at what follows the neighbours from `first` in channel tile `k`. They are asked for
+  /// together, since each alone has only part of every line.
+  void look_past(std::int64_t first, std::int64_t end, int k) {
+    if (k + together_ < task_.channel_tiles) {
+      look_at(place_of(first), channel_of(k + together_));
+    } else if (first + tasks_.neighbours < end) {
+      look_at(place_of(first + tasks_.neighbours), channel_of(0));
+    } else if (task_.number + 1 < tasks_.count()) {
+      // A thread mostly takes consecutive tasks.
+      const TileTask later = tasks_[task_.number + 1];
+      look_at(place_of(later.part * tasks_.per_part),
+              tiling_.first_channel(later.first_channel_tile, shape_.target));
+    }
   }
 
   void look_at(const TilePlace& place, std::int64_t channel) {
