@@ -7,7 +7,6 @@
 #include <lacuna/detail/host/row_offsets.hpp>
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/reduce.hpp>
-#include <lacuna/detail/search.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>
