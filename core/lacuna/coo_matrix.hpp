@@ -2,7 +2,6 @@
 
 #include <lacuna/detail/arguments.hpp>
 #include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/shared_columns.hpp>
 #include <lacuna/shape.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -35,26 +34,23 @@ class CooMatrix {
   CooMatrix(const Shape& shape, const Rows& rows, const Columns& columns, const Values& values)
       : shape_(shape),
         rows_(detail::contiguous<indices_type>("CooMatrix", "rows", rows)),
-        columns_("CooMatrix", columns),
+        columns_(detail::contiguous<indices_type>("CooMatrix", "columns", columns)),
         values_(detail::contiguous<values_type>("CooMatrix", "values", values)) {
     detail::require_ordinal_fit<Ordinal>("CooMatrix", shape);
     detail::require_extent("CooMatrix", "rows", detail::extent_of(rows_), nnz(), "as values");
-    detail::require_extent("CooMatrix", "columns", detail::extent_of(columns_.view()), nnz(),
-                           "as values");
+    detail::require_extent("CooMatrix", "columns", detail::extent_of(columns_), nnz(), "as values");
   }
 
   const Shape& shape() const { return shape_; }
   std::int64_t nnz() const { return detail::extent_of(values_); }
   const indices_type& rows() const { return rows_; }
-  const indices_type& columns() const { return columns_.view(); }
+  const indices_type& columns() const { return columns_; }
   const values_type& values() const { return values_; }
 
  private:
-  friend struct detail::ColumnAccess;
-
   Shape shape_;
   indices_type rows_;
-  detail::SharedColumns<Ordinal, MemorySpace> columns_;
+  indices_type columns_;
   values_type values_;
 };
 

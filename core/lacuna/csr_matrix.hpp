@@ -92,6 +92,13 @@ template <class Ordinal, class Offset, class MemorySpace, class... Properties>
 CsrMatrix(CsrPattern<Ordinal, Offset, MemorySpace>, const Kokkos::View<Properties...>&, int = 1)
     -> CsrMatrix<typename Kokkos::View<Properties...>::value_type, Ordinal, Offset, MemorySpace>;
 
+/// `matrix` with a batch axis, of one if it has none. It shares the pattern and the values.
+template <class Scalar, class Ordinal, class Offset, class MemorySpace>
+[[nodiscard]] CsrMatrix<Scalar, Ordinal, Offset, MemorySpace> as_batch(
+    const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& matrix) {
+  return {as_batch(matrix.pattern()), matrix.values(), matrix.sets()};
+}
+
 namespace experimental {
 
 /// The matrix's stacked rows, once for each value set, for the row primitives.

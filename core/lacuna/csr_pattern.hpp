@@ -10,7 +10,9 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 
 namespace lacuna {
 namespace detail {
@@ -78,14 +80,15 @@ class CsrPattern {
   /// Stored entries, in all the members together.
   std::int64_t nnz() const { return detail::extent_of(columns()); }
   const Kokkos::View<const Offset*, MemorySpace>& offsets() const { return rows_.offsets(); }
-  const Kokkos::View<const Ordinal*, MemorySpace>& columns() const { return columns_.view(); }
+  const Kokkos::View<const Ordinal*, MemorySpace>& columns() const { return columns_; }
 
   /// Whether the columns are known to ascend in every row.
   bool is_sorted() const { return facts_.sorted; }
   /// Whether the rows are known to be sorted and free of duplicates.
   bool is_canonical() const { return facts_.canonical; }
 
-  /// Whether the two have one shape and wrap the same memory. Contents are not compared.
+  /// Whether the two have equal shapes and wrap the same memory. Contents are not compared, nor
+  /// are ranks: `as_batch(pattern)` is the same as `pattern`.
   bool is_same_as(const CsrPattern& other) const {
     return shape_ == other.shape_ && nnz() == other.nnz() &&
            (nnz() == 0 || (offsets().data() == other.offsets().data() &&
@@ -93,7 +96,6 @@ class CsrPattern {
   }
 
  private:
-  friend struct detail::ColumnAccess;
   friend struct detail::PatternAccess;
   using Arrays = detail::CsrArrays<Ordinal, Offset, MemorySpace>;
 
@@ -104,16 +106,20 @@ class CsrPattern {
   template <class Exec>
   CsrPattern(const Exec& exec, const Arrays& arrays, const detail::PatternFacts& facts)
       : shape_(arrays.shape),
-        columns_(arrays.shared_columns),
+        columns_(arrays.columns),
         rows_(exec, arrays.offsets, nnz(), facts.longest_row),
-        facts_(facts) {
+        facts_(facts),
+        found_canonical_(facts.canonical ? nullptr : std::make_shared<std::atomic<bool>>(false)) {
     LACUNA_IMPL_REQUIRE_ACCESS("CsrPattern", Exec, MemorySpace);
   }
 
   Shape shape_;
-  detail::SharedColumns<Ordinal, MemorySpace> columns_;
+  Kokkos::View<const Ordinal*, MemorySpace> columns_;
   experimental::RowPartition<Offset, MemorySpace> rows_;
   detail::PatternFacts facts_;
+  /// What a later check has found, for all copies. Apart from the facts, which choose kernels and
+  /// so must not depend on earlier calls.
+  std::shared_ptr<std::atomic<bool>> found_canonical_;
 };
 
 template <class Exec, class Offsets, class Columns>
@@ -132,6 +138,33 @@ struct PatternAccess {
   template <class Pattern>
   static const PatternFacts& facts(const Pattern& pattern) {
     return pattern.facts_;
+  }
+
+  /// `pattern` under a shape that equals its own, and may differ in rank.
+  template <class Pattern>
+  static Pattern with_shape(Pattern pattern, const Shape& shape) {
+    pattern.shape_ = shape;
+    return pattern;
+  }
+
+  template <class Pattern>
+  static Pattern as_canonical(Pattern pattern) {
+    pattern.facts_.sorted = pattern.facts_.canonical = true;
+    return pattern;
+  }
+
+  /// `pattern`, known to be canonical if it is. If that is not known, the first call waits to look.
+  template <class Exec, class Pattern>
+  static Pattern with_known_order(const Exec& exec, const Pattern& pattern,
+                                  Workspace<typename Pattern::memory_space>* workspace = nullptr) {
+    if (pattern.is_canonical()) return pattern;
+    if (!pattern.found_canonical_->load()) {
+      const typename Pattern::Arrays arrays("CsrPattern", pattern.shape(), pattern.offsets(),
+                                            pattern.columns());
+      if (!arrays.inspect(exec, workspace).canonical()) return pattern;
+      pattern.found_canonical_->store(true);
+    }
+    return as_canonical(pattern);
   }
 
   /// A pattern over arrays that an operator has made, so they need no check.
@@ -153,6 +186,15 @@ struct PatternAccess {
 };
 
 }  // namespace detail
+
+/// `pattern` with a batch axis, of one if it has none. Nothing is copied. A dense operand beside it
+/// then starts with a batch, all of whose members share the pattern.
+template <class Ordinal, class Offset, class MemorySpace>
+[[nodiscard]] CsrPattern<Ordinal, Offset, MemorySpace> as_batch(
+    const CsrPattern<Ordinal, Offset, MemorySpace>& pattern) {
+  const Shape& shape = pattern.shape();
+  return detail::PatternAccess::with_shape(pattern, {shape.batch(), shape.rows(), shape.cols()});
+}
 
 namespace experimental {
 

@@ -37,7 +37,7 @@ class Shape {
     return detail::concat(rank_ == 3 ? detail::concat(batch_, " x ") : "", rows_, " x ", cols_);
   }
 
-  /// A single matrix equals a batch of one.
+  /// Compares extents, not ranks: a single matrix equals a batch of one.
   friend bool operator==(const Shape& a, const Shape& b) {
     return a.batch_ == b.batch_ && a.rows_ == b.rows_ && a.cols_ == b.cols_;
   }

@@ -12,7 +12,7 @@ namespace lacuna {
 /// How one member of a batch fared. Numerical failure never throws: that member's result is NaN.
 enum class Status : std::int32_t {
   ok,
-  singular,       ///< A pivot was zero.
+  singular,       ///< The matrix is singular to working precision.
   not_finite,     ///< The input held a NaN or an infinity, or the result overflowed.
   not_converged,  ///< An iteration reached its limit.
 };

@@ -24,19 +24,19 @@ auto block_of(const DeviceArray<Real>& data, const DenseOperands<Real>& dense, s
 // A width of 1 runs the kernels of spmv.
 template <class Real>
 Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order) {
-  return [=, x = block_of(dense.x, dense, a.shape().batch()),
+  return [=, batch = as_batch(a), x = block_of(dense.x, dense, a.shape().batch()),
           y = block_of(dense.y, dense, a.shape().batch()), plan = std::make_shared<ProductPlan<>>(),
           workspace = std::make_shared<Workspace<>>()] {
-    spmm(Exec(), 1, Operand(a, dense.transposed ? Op::transpose : Op::none), x, 0, y,
+    spmm(Exec(), 1, Operand(batch, dense.transposed ? Op::transpose : Op::none), x, 0, y,
          {order == SumOrder::any ? nullptr : plan.get(), *workspace, order});
   };
 }
 
 template <class Real>
 Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense) {
-  return [=, x = block_of(dense.x, dense, a.shape().batch()),
+  return [=, batch = as_batch(a), x = block_of(dense.x, dense, a.shape().batch()),
           y = block_of(dense.y, dense, a.shape().batch())] {
-    sddmm(Exec(), 1, y, transposed(x), 0, a);
+    sddmm(Exec(), 1, y, transposed(x), 0, batch);
   };
 }
 

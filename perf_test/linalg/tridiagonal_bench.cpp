@@ -28,8 +28,8 @@ std::vector<Case> cases() {
 }
 
 template <class T>
-Job solve(const Case& shape, Pivoting pivoting) {
-  const Problem<T> p(shape);
+Job solve(const Case& shape, Pivoting pivoting, bool is_dominant = true) {
+  const Problem<T> p(shape, is_dominant);
   return p.job([=, workspace = std::make_shared<Workspace<>>()] {
     tridiagonal_solve(Exec(), p.lower, p.main, p.upper, p.b, p.x, {Along(1), pivoting, *workspace});
   });
@@ -61,6 +61,8 @@ void add_tridiagonal_rows(Rows& rows) {
       rows.push_back({name, [=] { return solve<double>(shape, pivoting); }});
       rows.push_back({name + "_float", [=] { return solve<float>(shape, pivoting); }});
     }
+    rows.push_back({shape.row("lacuna_not_dominant"),
+                    [=] { return solve<double>(shape, Pivoting::partial, false); }});
 #ifdef LACUNA_ENABLE_CUSPARSE
     add_cusparse_rows(rows, shape);
 #endif

@@ -39,6 +39,7 @@ struct Operands {
 
 /// Nearly the identity plus a small skew-symmetric matrix. That needs no pivoting, and a peer that
 /// solves in place can do so thousands of times before its numbers leave the normal range.
+/// With a larger `skew` it is still well conditioned, but not dominant.
 template <class T>
 struct Fill {
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
@@ -47,11 +48,12 @@ struct Fill {
     const auto step = static_cast<std::int64_t>(to.main.extent(2));
     const auto rows = static_cast<std::int64_t>(to.main.extent(1));
     const std::int64_t row = i / step % rows;
-    to.lower.data()[i] = static_cast<T>(row == 0 ? 0 : RandomValue{2}(i) / 20);
+    to.lower.data()[i] = static_cast<T>(row == 0 ? 0 : RandomValue{2}(i)*skew);
     to.main.data()[i] = static_cast<T>(1 + RandomValue{3}(i) / 4000);
-    to.upper.data()[i] = static_cast<T>(row + 1 == rows ? 0 : RandomValue{2}(i + step) / -20);
+    to.upper.data()[i] = static_cast<T>(row + 1 == rows ? 0 : RandomValue{2}(i + step) * -skew);
   }
   Operands<T> to;
+  double skew;
 };
 
 /// Flags a row of `A x` that is not `b`.
@@ -74,12 +76,13 @@ struct Check {
 
 template <class T>
 struct Problem : Operands<T> {
-  explicit Problem(const Case& shape) : x(grid(shape, false)) {
+  explicit Problem(const Case& shape, bool is_dominant = true) : x(grid(shape, false)) {
     for (Grid<T>* diagonal : {&this->lower, &this->main, &this->upper}) {
       *diagonal = grid(shape, shape.one_matrix);
     }
     this->b = grid(shape, false);
-    detail::for_each_index(Exec(), "bench::fill", size(), Fill<T>{*this});
+    detail::for_each_index(Exec(), "bench::fill", size(),
+                           Fill<T>{*this, is_dominant ? 0.05 : 0.25});
     detail::fill(Exec(), "bench::fill", x.data(), size(), T(value_bound));
   }
 

@@ -27,7 +27,7 @@ logged() {
 has_apt() { command -v apt-get >/dev/null; }
 
 die_without_apt() {
-  echo "Install g++, CMake 3.20+, zlib, libzip, CLI11, GoogleTest, Google Benchmark, Kokkos and Kokkos Kernels (3.4.01+)," >&2
+  echo "Install g++, CMake 3.20+, zlib, libarchive, CLI11, GoogleTest, Google Benchmark, Kokkos and Kokkos Kernels (3.4.01+)," >&2
   echo "then run this again with CMAKE_PREFIX_PATH naming the folders they are installed in." >&2
   exit 1
 }
@@ -54,6 +54,15 @@ install_packages() {
   "${sudo[@]}" apt-get update >"$root/build/apt-update.log" 2>&1 || true
   logged "$root/build/apt-install.log" \
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+readonly python_tools=$root/build/python-tools
+
+# Installs into python_tools, a virtual environment. pip leaves alone what is there already.
+install_python_packages() {
+  install_packages python3-venv
+  [[ -x $python_tools/bin/pip ]] || python3 -m venv "$python_tools"
+  logged "$root/build/pip.log" "$python_tools/bin/pip" install "$@"
 }
 
 # Prints the comment at the top of the script, and exits.

@@ -28,7 +28,7 @@ mend_for_cuda() {
 
   # Block size deduction throws on a capability it does not list. Later GPUs follow Ampere's rule.
   mend "$cuda/Kokkos_Cuda_BlockSize_Deduction.hpp" \
-    's/^      case 86: return 8;/      case 86: case 87: case 89: case 90: case 100: case 103: case 120: return 8;/'
+    's/^    switch (compute_capability) {/    if (compute_capability > 86) return 8;\n&/'
 
   if (($(nvcc --version | sed -n 's/.*release \([0-9]*\).*/\1/p') >= 13)); then
     # CUDA 13 changed the signatures of these two calls.

@@ -65,6 +65,17 @@ void add_broadcasts(Cases& cases) {
   }
 }
 
+/// With one value set, the heads of spmv go to an engine as the columns of a matrix.
+void add_multivectors(Cases& cases, const Csr& a) {
+  for (const Layout layout : every_layout) {
+    for (const Op op : {Op::none, Op::adjoint}) {
+      cases.push_back({detail::concat("multivector, layout ", number(layout), ", op ", number(op)),
+                       a, op, Op::conjugate, 0, layout, layout});
+      cases.back().heads = 5;
+    }
+  }
+}
+
 /// A GPU's transposed product with a vector sums each tile's runs of one column, and then the runs.
 void add_column_runs(Cases& cases) {
   constexpr std::int64_t tile = detail::tiles_for<Memory>.capacity;
@@ -192,6 +203,7 @@ Cases make_cases() {
   add_layouts(cases, random_sparse({70, 90}, 0.1, 2));
   add_layouts(cases, random_sparse({3, 35, 20}, 0.2, 3, 2));
   add_broadcasts(cases);
+  add_multivectors(cases, random_sparse({70, 90}, 0.1, 2));
   add_column_runs(cases);
   add_column_windows(cases);
   add_equal_rows(cases);

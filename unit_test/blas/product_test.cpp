@@ -1,4 +1,5 @@
 #include "blas/product_cases.hpp"
+#include "support/tool_events.hpp"
 
 #include <array>
 #include <numeric>
@@ -74,7 +75,7 @@ TEST(DenseProductViews, MayLeaveOutUnusedAxes) {
   EXPECT_EQ(to_host(columns), (Floats{21, 30, 2100, 3000}));
 
   // [batch][row], then [row][head].
-  spmv(Exec(), 1, a, view_of<float**>(x, 2, 2), 0, rows);
+  spmv(Exec(), 1, as_batch(a), view_of<float**>(x, 2, 2), 0, rows);
   EXPECT_EQ(to_host(rows), (Floats{21, 30, 2100, 3000}));
   spmv(Exec(), 1, triangle(2), view_of<float**>(x, 2, 2), 0, rows);
   EXPECT_EQ(to_host(rows), (Floats{201, -2010, 300, -3000}));
@@ -82,6 +83,56 @@ TEST(DenseProductViews, MayLeaveOutUnusedAxes) {
   const auto one_head = view_of<float***>(old, 2, 1, 2);
   spmm(Exec(), 1, a, view_of<float***>(x, 2, 1, 2), 0, one_head);
   EXPECT_EQ(to_host(one_head), (Floats{201, 2010, 300, 3000}));
+}
+
+TEST(DenseProductViews, StartWithABatchOnlyIfTheMatrixHasOne) {
+  const auto halves = device_csr({{2, 2}, {0, 2, 4}, {0, 1, 0, 1}, Values(4, 0.5)});
+  const auto x = view_of<float***>({1, 2, 10, 20}, 2, 2, 1);
+  const auto y = view_of<float***>(Floats(4, nan), 2, 2, 1);
+  spmm(Exec(), 1, halves, x, 0, y);
+  EXPECT_EQ(to_host(y), (Floats{5.5, 11, 5.5, 11}));
+  spmm(Exec(), 1, as_batch(halves), x, 0, y);
+  EXPECT_EQ(to_host(y), (Floats{1.5, 1.5, 15, 15}));
+
+  // Value sets do not move the axes either.
+  const auto sets = view_of<float****>(Floats(8, nan), 2, 2, 2, 1);
+  spmm(Exec(), 1, as_batch(triangle(2)), x, 0, sets);
+  EXPECT_EQ(to_host(sets), (Floats{5, -5, 6, -6, 50, -50, 60, -60}));
+
+  // The matrix on the right: two members of one row, then two rows of one head.
+  const auto left = view_of<float***>({1, 2, 10, 20}, 2, 1, 2);
+  const auto members = view_of<float****>(Floats(4, nan), 2, 1, 1, 2);
+  spmm(Exec(), 1, left, as_batch(triangle()), 0, members);
+  EXPECT_EQ(to_host(members), (Floats{1, 8, 10, 80}));
+  const auto rows = view_of<float**>(Floats(4, nan), 2, 2);
+  spmm(Exec(), 1, left, triangle(), 0, rows);
+  EXPECT_EQ(to_host(rows), (Floats{1, 8, 10, 80}));
+}
+
+TEST(DenseProductViews, MayBeAMultivectorOfSpmv) {
+  const auto rows = view_of<float**>(Floats(4, nan), 2, 2);
+  spmv(Exec(), 1, triangle(), view_of<float**>({1, 0, 0, 1}, 2, 2), 0, rows);
+  EXPECT_EQ(to_host(rows), (Floats{1, 2, 0, 3}));
+
+  // The very kernels of spmm, which read the matrix once for all the vectors.
+  const auto a = device_csr(arrow(1000));
+  const auto x = device_values<float>(random_reals(3000, 1, 1));
+  const auto check = [&](auto layout, Op op) {
+    using View = Kokkos::View<float**, decltype(layout), Memory>;
+    const auto y = poisoned<float>(3000);
+    const auto c = poisoned<float>(3000);
+    const View from(x.data(), 1000, 3);
+    const ToolEvents by_spmv =
+        events_of([&] { spmv(Exec(), 1, Operand(a, op), from, 0, View(y.data(), 1000, 3)); });
+    const ToolEvents by_spmm =
+        events_of([&] { spmm(Exec(), 1, Operand(a, op), from, 0, View(c.data(), 1000, 3)); });
+    EXPECT_EQ(by_spmv.kernels, by_spmm.kernels);
+    expect_same_bits(y, c);
+  };
+  for (const Op op : {Op::none, Op::transpose}) {
+    check(Kokkos::LayoutLeft(), op);
+    check(Kokkos::LayoutRight(), op);
+  }
 }
 
 TEST(DenseProductViews, MayBeColumnBlocksOfOneArray) {
@@ -272,6 +323,35 @@ TEST(DenseProductValues, HaveTheSameBitsAtAnyAlignment) {
     EXPECT_TRUE(first == product(misaligned_csr(matrix), misaligned(x),
                                  misaligned(poisoned<float>(9 * width))));
   }
+}
+
+TEST(DenseProductArguments, AreShownWithTheirAxesAndARemedy) {
+  const auto a = device_csr(random_sparse({3, 4}, 0.9, 1));
+  const auto in = poisoned<float>(100);
+  const auto out = poisoned<float>(100);
+  using Two = Kokkos::View<float**, Kokkos::LayoutRight, Memory>;
+  using Three = Kokkos::View<float***, Kokkos::LayoutRight, Memory>;
+  EXPECT_EQ(
+      outcome_of(
+          [&] { spmm(Exec(), 1, a, Three(in.data(), 2, 4, 5), 0, Three(out.data(), 2, 3, 5)); }),
+      "ShapeError: lacuna::spmm: op(b) has 2 rows but must have 4: a is [row 3][column 4], b is "
+      "[row 2][head 4][feature 5] and c is [row 2][head 3][feature 5]; if the first axis is a "
+      "batch, pass a through lacuna::as_batch");
+  EXPECT_EQ(
+      outcome_of(
+          [&] { spmv(Exec(), 1, as_batch(a), Two(in.data(), 4, 2), 0, Two(out.data(), 3, 2)); }),
+      "ShapeError: lacuna::spmv: x has 2 rows but must have 4: a is [batch 1][row 3][column 4], x "
+      "is [batch 4][row 2] and y is [batch 3][row 2]; if the last axis holds features, call "
+      "lacuna::spmm");
+  // Neither would help.
+  EXPECT_EQ(outcome_of([&] { spmv(Exec(), 1, a, Two(in.data(), 5, 2), 0, Two(out.data(), 3, 2)); }),
+            "ShapeError: lacuna::spmv: x has 5 rows but must have 4: a is [row 3][column 4], x is "
+            "[row 5][head 2] and y is [row 3][head 2]");
+  // An extent of one does not turn a batch into rows.
+  expect_refusal("ShapeError: lacuna::spmm: op(b) has 1 rows but must have 4", [&] {
+    spmm(Exec(), 1, as_batch(a), Three(in.data(), 4, 1, 5), 0, Three(out.data(), 3, 1, 5));
+  });
+  expect_untouched(out);
 }
 
 TEST(DenseProductArguments, AreRefusedBeforeAnythingIsWritten) {

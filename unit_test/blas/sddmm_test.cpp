@@ -41,9 +41,9 @@ void check(const SampleCase& sample) {
           Operand(b.matrices(), sample.b_op), scalar<Scalar>(beta), c);
   } else {
     detail::sample_product<true>(Exec(), scalar<Scalar>(alpha),
-                                 detail::dense_of(a.matrices(), {}).read_only(), Op::none,
-                                 detail::dense_of(b.matrices(), {}).read_only(), Op::none,
-                                 scalar<Scalar>(beta), c, static_cast<Workspace<>*>(nullptr));
+                                 {"a", detail::read_tensor(a.matrices())},
+                                 {"b", detail::read_tensor(b.matrices())}, scalar<Scalar>(beta), c,
+                                 static_cast<Workspace<>*>(nullptr));
   }
   expect_equal(host_csr(c), reference::sample(alpha, left, right, beta, old));
 }
@@ -123,6 +123,22 @@ TEST(SddmmValues, ComeInASetForEachHead) {
       host_csr(sddmm(Exec(), DeviceTensor<float>(a, Layout::padded).matrices(),
                      DeviceTensor<float>(b, Layout::padded).matrices(), device_csr(c).pattern())),
       reference::sample(1, a, b, 0, c));
+}
+
+TEST(SddmmValues, TakeAThirdAxisForABatchOnlyIfThePatternHasOne) {
+  const auto full = device_csr({{2, 2}, {0, 2, 4}, {0, 1, 0, 1}, Values(4)}).pattern();
+  const auto memory = device_values<float>({1, 2, 10, 20});
+  const Kokkos::View<float***, Kokkos::LayoutRight, Memory> x(memory.data(), 2, 2, 1);
+  expect_equal(host_csr(sddmm(Exec(), x, transposed(x), full)),
+               {{2, 2}, {0, 2, 4}, {0, 1, 0, 1}, {1, 10, 10, 100, 4, 40, 40, 400}, 2});
+  expect_equal(host_csr(sddmm(Exec(), x, transposed(x), as_batch(full))),
+               {{1, 2, 2}, {0, 2, 4}, {0, 1, 0, 1}, {101, 202, 202, 404}});
+
+  const decltype(x) one(memory.data(), 1, 2, 2);
+  EXPECT_EQ(outcome_of([&] { (void)sddmm(Exec(), one, transposed(one), full); }),
+            "ShapeError: lacuna::sddmm: op(a) has 1 rows but must have 2: a is [row 1][head 2]"
+            "[feature 2], b is [row 1][head 2][feature 2] and the pattern is [row 2][column 2]; if "
+            "the first axis is a batch, pass the pattern through lacuna::as_batch");
 }
 
 TEST(SddmmValues, HaveTheSameBitsAtAnyAlignment) {

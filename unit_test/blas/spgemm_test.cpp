@@ -1,5 +1,6 @@
 #include "blas/sparse_cases.hpp"
 
+#include <lacuna/detail/permute.hpp>
 #include <lacuna/sparse/sort_rows.hpp>
 
 namespace lacuna::test {
@@ -22,6 +23,41 @@ TYPED_TEST(Spgemm, TakesColumnsOf31Bits) {
   }
 }
 
+/// Long rows among short and empty ones, in a batch. With so many columns a CPU takes the GPU's
+/// way.
+TYPED_TEST(Spgemm, KeepsItsAccuracyInLongSums) {
+  constexpr std::int64_t length = 60000;
+  Csr left = random_matrix({2, 3, length}, {2, length, 0, length - 9, 7, 3000}, Order::canonical);
+  left.values.assign(left.values.size(), Value(0.1, 0.3));
+  const auto a = device_csr<TypeParam>(left);
+  for (const std::int64_t cols : {5, 1 << 29}) {
+    Csr right = random_matrix({length, 3}, Indices(length, 2), Order::canonical);
+    right.shape = {length, cols};
+    // A short column among the long ones.
+    right.columns.back() = 4;
+    right.values.assign(right.values.size(), 1);
+    const auto b = device_csr<TypeParam>(right);
+    const Csr expected = reference::multiply(host_csr(a), right);
+    detail::PlanFor<SpgemmPlan, TypeParam> plan;
+    expect_long_sums(host_values(spgemm(Exec(), a, b).values()), expected.values);
+    const auto c = poisoned_like(spgemm(Exec(), a, b, plan));
+    spgemm(Exec(), a, b, c, plan, SumOrder::fixed);
+    expect_long_sums(host_values(c.values()), expected.values);
+  }
+}
+
+TEST(SpgemmValues, CountBeyond2To24) {
+  constexpr std::int64_t length = 20000000;
+  const auto numbers = detail::allocate<int, Memory>(Exec(), "test::numbers", length + 1);
+  const auto ones = filled(length, 1.0F);
+  detail::generate(Exec(), "test::numbers", numbers.data(), length + 1, detail::Position{});
+  const FloatMatrix row(
+      {Exec(), Shape(1, length), to_device<int>(Indices{0, length}), slice(numbers, 0, length)},
+      ones);
+  const FloatMatrix column({Exec(), Shape(length, 1), numbers, filled(length, 0)}, ones);
+  expect_values(host_values(spgemm(Exec(), row, column).values()), {double{length}});
+}
+
 TEST(SpgemmBySorting, MatchesTheReferenceInChunksOfAnySize) {
   Workspace<> workspace;
   for (const PairCase& product : sparse_product_cases()) {
@@ -42,7 +78,10 @@ TEST(SpgemmBySorting, MatchesTheReferenceInChunksOfAnySize) {
                                     {size, size});
       EXPECT_EQ(pattern.count(), expected.nnz());
       const FloatMatrix c(exec, pattern.make(expected.shape));
-      detail::search_values(exec, terms, a, b, c, size == 200 ? SumOrder::fixed : SumOrder::any);
+      const auto long_rows =
+          detail::find_long_rows(exec, a.pattern(), c.pattern(), &scratch, &workspace);
+      detail::search_values(exec, terms, long_rows, a, b, c,
+                            size == 200 ? SumOrder::fixed : SumOrder::any, scratch);
       expect_equal(host_csr(c), expected);
     }
   }

@@ -1,9 +1,12 @@
-// What the sparse BLAS shows to Kokkos Tools.
+// What holds across the sparse BLAS: what it shows to Kokkos Tools, and its long sums.
 
 #include "blas/operands.hpp"
 #include "support/tool_events.hpp"
 
 #include <lacuna/lacuna.hpp>
+
+#include <numeric>
+#include <vector>
 
 namespace lacuna::test {
 namespace {
@@ -99,6 +102,57 @@ TEST(BlasLaunches, DoNotFollowTheBatch) {
     return events_of([&] { Prepared(random_sparse({members, 4, 4}, 0.5, 1)); }).kernels.size();
   };
   EXPECT_LT(launches(20000), 2 * launches(200));
+}
+
+TEST(LongSums, OfSddmmKeepTheirAccuracy) {
+  constexpr std::int64_t length = 20000000;
+  const auto ones = filled(length, 1.0F);
+  const auto tenths = filled(length, 0.1F);
+  const auto c = device_csr({{1, 1}, {0, 1}, {0}, {500000}});
+  sddmm(Exec(), 2, with_strides<float**>(tenths.data(), {1, 1, length, 1}),
+        with_strides<float**>(ones.data(), {length, 1, 1, 1}), 3, c);
+  expect_long_sums(host_values(c.values()), {0.2 * length + 1500000});
+
+  // Over the members of a batch.
+  sddmm(Exec(), 1, with_strides<float***>(tenths.data(), {length / 20, 4, 1, 4, 4, 1}),
+        with_strides<float***>(ones.data(), {length / 20, 4, 4, 1, 1, 1}), 0, as_batch(c));
+  expect_long_sums(host_values(c.values()), {0.02 * length});
+}
+
+/// Exact, so that every piece of every vector counts.
+TEST(LongSums, OfSddmmTakeEachFeatureOnce) {
+  const Csr old = kept<float>(random_sparse({2, 3, 4}, 0.7, 1));
+  for (const std::int64_t width : {16385, 32768, 40003}) {
+    const Tensor left = kept<float>(random_tensor(2, 3, 1, width, 1));
+    const Tensor right = kept<float>(random_tensor(2, width, 1, 4, 2));
+    const DeviceTensor<float> a(left, Layout::row_major);
+    const DeviceTensor<float> b(right, Layout::row_major);
+    const auto c = device_csr(old);
+    Workspace<> workspace;
+    const auto run = [&] { sddmm(Exec(), 2, a.matrices(), b.matrices(), -1, c, workspace); };
+    run();
+    expect_equal(host_csr(c), reference::sample(2, left, right, -1, old));
+    EXPECT_EQ(events_of(run).allocations, std::vector<std::string>());
+  }
+}
+
+/// Two dense columns, so far apart that a CPU has one window for all the rows.
+TEST(LongSums, OfATransposeKeepTheirAccuracy) {
+  constexpr int rows = 4000000;
+  constexpr int cols = rows + 2;
+  std::vector<int> offsets(rows + 1);
+  std::vector<int> columns(rows);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  for (int row = 0; row < rows; row += 1000) columns[row] = cols - 1;
+  // Beside this one, a running sum loses even the totals of a thousand terms.
+  const auto values = filled(rows, 0.1F);
+  detail::fill(Exec(), "test::array", values.data() + 1, 1, 0x1p31F);
+  const FloatMatrix a({Exec(), Shape(rows, cols), to_device<int>(offsets), to_device<int>(columns)},
+                      values);
+  const auto y = filled(cols, 0.0F);
+  spmv(Exec(), 1, transposed(a), filled(rows, 1.0F), 0, y);
+  expect_long_sums(host_values(slice(y, 0, 1)), {0x1p31 + 0.0999 * rows});
+  expect_long_sums(host_values(slice(y, cols - 1, 1)), {0.0001 * rows});
 }
 
 }  // namespace

@@ -1,6 +1,12 @@
 #include "blas/operands.hpp"
+#include "support/tool_events.hpp"
 
+#include <lacuna/blas/add.hpp>
+#include <lacuna/blas/restrict_to.hpp>
+#include <lacuna/blas/spgemm.hpp>
 #include <lacuna/blas/transpose.hpp>
+
+#include <algorithm>
 
 namespace lacuna::test {
 namespace {
@@ -19,7 +25,10 @@ TYPED_TEST(Transpose, MatchesTheReference) {
       expect_equal(host_csr(result),
                    reference::apply(conjugates ? Op::adjoint : Op::transpose, host_csr(a)));
       EXPECT_TRUE(result.pattern().is_sorted());
-      EXPECT_EQ(result.pattern().is_canonical(), a.pattern().is_canonical());
+      const auto& pattern = result.pattern();
+      EXPECT_EQ(
+          pattern.is_canonical(),
+          inspect_csr(Exec(), pattern.shape(), pattern.offsets(), pattern.columns()).canonical());
     }
   }
 }
@@ -96,6 +105,81 @@ TEST(TransposeBySorting, MatchesTheReferenceOnAnyBackEnd) {
         {expected.shape, host_indices(offsets), host_indices(columns), host_values(values)},
         expected);
   }
+}
+
+TEST(Plans, GiveTheRankOfTheArgumentsAtHand) {
+  const auto single = device_csr(random_sparse({4, 4}, 0.5, 1));
+  const auto batch = as_batch(single);
+  for (const FloatMatrix& first : {single, batch}) {
+    TransposePlan<> for_transpose;
+    AddPlan<> for_sum;
+    SpgemmPlan<> for_product;
+    for (const FloatMatrix& a : {first, batch, single}) {
+      expect_equal(host_csr(transpose(Exec(), a, for_transpose)),
+                   reference::apply(Op::transpose, host_csr(a)));
+      const int rank = a.shape().rank();
+      EXPECT_EQ(transpose(Exec(), a.pattern(), for_transpose).shape().rank(), rank);
+      EXPECT_EQ(add(Exec(), 1, single, 1, a, for_sum).shape().rank(), rank);
+      EXPECT_EQ(spgemm(Exec(), a, transposed(single), for_product).shape().rank(), rank);
+      EXPECT_EQ(add(Exec(), 1, a, 1, single).shape().rank(), rank);
+      EXPECT_EQ(spgemm(Exec(), single, a).shape().rank(), rank);
+      EXPECT_EQ(restrict_to(Exec(), batch, a.pattern()).shape().rank(), rank);
+    }
+  }
+}
+
+TEST(CanonicalOperands, MayBeTheTransposeOfUnsortedRows) {
+  const auto t = transpose(Exec(), device_csr({{2, 2}, {0, 2, 3}, {1, 0, 1}, {2, 1, 3}}));
+  EXPECT_TRUE(t.pattern().is_canonical());
+  expect_equal(host_csr(add(Exec(), 1, t, 1, t)), {{2, 2}, {0, 1, 3}, {0, 0, 1}, {2, 4, 6}});
+}
+
+TEST(CanonicalOperands, NeedNotBeKnownAsSuch) {
+  const Csr matrix = kept<float>(random_sparse({2, 40, 40}, 0.2, 1));
+  const auto known = device_csr(matrix);
+  const auto unknown = [&] { return device_csr(matrix, Assume::valid); };
+  expect_equal(host_csr(add(Exec(), 2, unknown(), 3, unknown())),
+               reference::add(2, matrix, 3, matrix));
+  for (const Op op : {Op::none, Op::transpose}) {
+    expect_equal(host_csr(spgemm(Exec(), Operand(unknown(), op), unknown())),
+                 host_csr(spgemm(Exec(), Operand(known, op), known)));
+  }
+  expect_equal(host_csr(restrict_to(Exec(), unknown(), known.pattern())), matrix);
+
+  for (const Indices& columns : {Indices{1, 0}, Indices{1, 1}}) {
+    const auto other = device_csr({{2, 2}, {0, 2, 2}, columns, {1, 2}}, Assume::valid);
+    expect_refusal("ArgumentError: lacuna::add: a must have sorted rows",
+                   [&] { (void)add(Exec(), 1, other, 1, other); });
+    expect_refusal("ArgumentError: lacuna::spgemm: a must have sorted rows",
+                   [&] { (void)spgemm(Exec(), other, other); });
+    expect_refusal("ArgumentError: lacuna::restrict_to: a must have sorted rows",
+                   [&] { (void)restrict_to(Exec(), other, other.pattern()); });
+  }
+}
+
+TEST(CanonicalOperands, AreCheckedOnceAndNeverWithAFilledPlan) {
+  const auto checks_in = [](const std::function<void()>& call) {
+    const auto kernels = events_of(call).kernels;
+    return std::count(kernels.begin(), kernels.end(), "lacuna::inspect_csr::check");
+  };
+  const auto a = device_csr(random_sparse({9, 9}, 0.3, 1), Assume::valid);
+  const auto restrict_a_copy = [&] { (void)restrict_to(Exec(), as_batch(a), a.pattern()); };
+  EXPECT_EQ(checks_in(restrict_a_copy), 1);
+  EXPECT_EQ(checks_in(restrict_a_copy), 0);
+
+  AddPlan<> for_sum;
+  SpgemmPlan<> for_product;
+  const auto sum = add(Exec(), 1, a, 1, a, for_sum);
+  const auto product = spgemm(Exec(), a, a, for_product);
+  const FloatMatrix anew(
+      {Exec(), a.shape(), a.pattern().offsets(), a.pattern().columns(), Assume::valid}, a.values());
+  const auto planned_calls = [&] {
+    add(Exec(), 1, anew, 1, anew, sum, for_sum);
+    spgemm(Exec(), anew, anew, product, for_product);
+    (void)add(Exec(), 1, anew, 1, anew, for_sum);
+    (void)spgemm(Exec(), anew, anew, for_product);
+  };
+  EXPECT_EQ(checks_in(planned_calls), 0);
 }
 
 TEST(TransposeArguments, AreRefusedBeforeAnythingIsWritten) {

@@ -116,6 +116,18 @@ TEST(CsrPattern, KnowsOnlyWhatItCheckedOrWasTold) {
   EXPECT_FALSE(pattern_of({1, 3}, offsets, {0, 2}).is_same_as(pattern_of({1, 3}, offsets, {0, 2})));
 }
 
+TEST(AsBatch, AddsAnAxisOfOneAndCopiesNothing) {
+  const auto values = to_device<float>(std::vector<float>{1, 2, 3, 4});
+  const CsrMatrix single(pattern_of({1, 3}, {0, 2}, {0, 2}), values, 2);
+  const auto batch = as_batch(single);
+  EXPECT_EQ(single.shape().to_string(), "1 x 3");
+  EXPECT_EQ(batch.shape().to_string(), "1 x 1 x 3");
+  EXPECT_TRUE(batch.pattern().is_same_as(single.pattern()) && batch.pattern().is_canonical());
+  EXPECT_EQ(batch.values().data(), values.data());
+  EXPECT_EQ(batch.sets(), 2);
+  EXPECT_EQ(as_batch(pattern_of({2, 1, 3}, {0, 1, 1}, {0})).shape().to_string(), "2 x 1 x 3");
+}
+
 TEST(CsrPattern, NeedsNoOffsetsWithoutRows) {
   EXPECT_EQ(pattern_of({0, 5}, {}, {}).nnz(), 0);
   EXPECT_TRUE(pattern_of({0, 3, 5}, {0}, {}).is_canonical());

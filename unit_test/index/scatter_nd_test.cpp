@@ -336,6 +336,36 @@ TEST_F(ScatterNdCalls, RefusesWrongShapesAndOverlap) {
   expect_values(target.elements(), Values(4));
 }
 
+TEST_F(ScatterNdCalls, TakesEmptyIndicesOfRank1AsNoTuples) {
+  const Array<int> none("test::indices", 0);
+  const Array<float> nothing("test::updates", 0);
+  const Tensor before = real_parts(random_tensor({4, 3}, 1));
+  const DeviceTensor<float> table(before);
+  const DeviceTensor<float> no_rows(random_tensor({0, 3}, 1));
+  const BadIndexRecord record;
+  ScatterPlan<> plan;
+  for (const ScatterNdOptions<>& options :
+       {ScatterNdOptions<>{}, ScatterNdOptions<>{SumOrder::any}, ScatterNdOptions<>{plan},
+        ScatterNdOptions<>{record.setting()}}) {
+    for (const Combine combine : every_combine) {
+      scatter_nd(Exec(), none, nothing, table.view<2>(), combine, options);
+      scatter_nd(Exec(), none, no_rows.view<2>(), table.view<2>(), combine, options);
+    }
+  }
+  expect_values(table.elements(), before.elements);
+  EXPECT_EQ(record.position(), -1);
+  expect_values(host_values(scatter_nd(Exec(), none, nothing, {4})), Values(4));
+  EXPECT_EQ(scatter_nd(Exec(), none, nothing, {0}).size(), 0U);
+
+  // With updates they are one tuple of depth 0, which is not what the plan was made for.
+  const DeviceTensor<float> whole(Tensor{{4, 3}, Values(12, 5)});
+  expect_refusal("ArgumentError: lacuna::scatter_nd: plan was made for other inputs", [&] {
+    scatter_nd(Exec(), none, whole.view<2>(), table.view<2>(), Combine::update, plan);
+  });
+  scatter_nd(Exec(), none, whole.view<2>(), table.view<2>(), Combine::update);
+  expect_values(table.elements(), Values(12, 5));
+}
+
 TEST_F(ScatterNdCalls, AllocatesNothingOnceWarmAndSortsOnceWithAPlan) {
   const DeviceTensor<int> rows(tuples_with_runs({30000, 1, 5}, true));
   const DeviceTensor<float> source(random_tensor({30006, 2}, 7));

@@ -41,3 +41,25 @@ lacuna_enable_warnings(lacuna_headers_alone)
 add_test(NAME install.headers_alone COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --config "$<CONFIG>"
                                             --target lacuna_headers_alone)
 set_tests_properties(install.headers_alone PROPERTIES LABELS install RUN_SERIAL ON)
+
+# Builds that would give wrong results.
+function(lacuna_add_refusal name message item_parts)
+  set(target lacuna_refused_${name})
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL refused.cpp)
+  target_link_libraries(${target} PRIVATE Lacuna::lacuna)
+  # In the place of the directory's options, which turn fast math off.
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF COMPILE_OPTIONS "${ARGN}")
+  target_compile_definitions(${target} PRIVATE LACUNA_TEST_ITEM_PARTS=${item_parts})
+  add_test(NAME install.refuses_${name} COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --config "$<CONFIG>"
+                                                --target ${target})
+  set_tests_properties(install.refuses_${name} PROPERTIES LABELS install RUN_SERIAL ON PASS_REGULAR_EXPRESSION
+                                                          "${message}")
+endfunction()
+
+lacuna_add_refusal(fast_math "with -fno-fast-math" 2 -ffast-math)
+lacuna_add_refusal(unsafe_math "with -fno-fast-math" 2 -O2 -funsafe-math-optimizations)
+lacuna_add_refusal(hpx "HPX back end is not supported" 2 -DKOKKOS_ENABLE_HPX)
+lacuna_add_refusal(large_items "at most 16 bytes" 3)
+if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
+  lacuna_add_refusal(device_fast_math "without_use_fast_math" 2 --use_fast_math)
+endif()

@@ -6,7 +6,7 @@ cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 
 # A user of the library alone has none of these.
 set(without_extras "")
-foreach(package ZLIB CLI11 GTest benchmark libzip)
+foreach(package ZLIB CLI11 GTest benchmark LibArchive)
   list(APPEND without_extras "-DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON")
 endforeach()
 

@@ -157,6 +157,8 @@ void expect_accurate_on_every_kind(const Operators& operators, const Indices& si
     SCOPED_TRACE(detail::concat("kind ", number));
     for (const std::int64_t rows : sizes) {
       const auto kind = static_cast<Kind>(number);
+      // Its condition number is then past the precision.
+      if (kind == Kind::laplacian && operators.is_single && rows > 4096) continue;
       const Batch batch = batch_of(operators, kind, rows, rows < 1000 ? 5 : 2);
       Form form;
       expect_accurate(operators, batch, form, peer);

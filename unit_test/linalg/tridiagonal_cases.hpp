@@ -106,6 +106,29 @@ enum class Kind {
 Tridiagonal system_of(const Operators& operators, Kind kind, std::int64_t rows, unsigned seed);
 Batch batch_of(const Operators& operators, Kind kind, std::int64_t rows, std::int64_t count);
 
+/// Matrices that were singular before their entries were rounded.
+enum class Singular {
+  neumann,
+  neumann_in_tenths,
+  varying_conductivity,
+  alternating_conductivity,
+  /// Null vectors that decay exponentially on one side, as in a Markov chain.
+  drift,
+  /// A Neumann line among rows that are dominant.
+  embedded,
+  /// Indefinite, with null vectors that are concentrated far from both ends.
+  localised,
+  /// Constant, at an eigenvalue near the middle of the spectrum.
+  resonant,
+};
+
+/// For 4 rows or more.
+Tridiagonal singular_system(const Operators& operators, Singular kind, std::int64_t rows,
+                            unsigned seed);
+
+/// With each row, and perhaps each column, multiplied by a number from a range of twenty decades.
+Tridiagonal badly_scaled(const Operators& operators, Tridiagonal a, bool rows, bool columns);
+
 /// Has constant diagonals.
 Tridiagonal toeplitz(const Operators& operators, Value lower, Value main, Value upper,
                      std::int64_t rows);

@@ -2,6 +2,7 @@
 
 #include "linalg/tridiagonal_cases.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -39,6 +40,12 @@ Tridiagonal finished(const Operators& operators, Tridiagonal a) {
 
 void scale_row(Tridiagonal& a, std::int64_t i, double factor) {
   for (Values* array : {&a.lower, &a.main, &a.upper, &a.b}) (*array)[i] *= factor;
+}
+
+void scale_column(Tridiagonal& a, std::int64_t i, double factor) {
+  a.main[i] *= factor;
+  if (i > 0) a.upper[i - 1] *= factor;
+  if (i + 1 < a.rows()) a.lower[i + 1] *= factor;
 }
 
 }  // namespace
@@ -85,9 +92,7 @@ Tridiagonal system_of(const Operators& operators, Kind kind, std::int64_t rows, 
         scale_row(a, i, factor);
         break;
       case Kind::scaled_columns:
-        a.main[i] *= factor;
-        if (i > 0) a.upper[i - 1] *= factor;
-        if (!is_last) a.lower[i + 1] *= factor;
+        scale_column(a, i, factor);
         break;
       case Kind::huge:
         scale_row(a, i, extreme);
@@ -117,6 +122,49 @@ Batch batch_of(const Operators& operators, Kind kind, std::int64_t rows, std::in
     batch.push_back(system_of(operators, kind, rows, seed));
   }
   return batch;
+}
+
+Tridiagonal singular_system(const Operators& operators, Singular kind, std::int64_t rows,
+                            unsigned seed) {
+  Generator random(operators, rows, seed);
+  if (kind == Singular::resonant) {
+    // From a right angle, so that the small eigenvalue is right relative to itself.
+    const std::int64_t mode = rows / 2 - seed % 2;
+    const long double angle = std::asin(1.0L) * (rows + 1 - 2 * mode) / (rows + 1);
+    return toeplitz(operators, 0.3, static_cast<double>(-0.6L * std::sin(angle)), 0.3, rows);
+  }
+  Tridiagonal a{Values(rows), Values(rows), Values(rows), random.values()};
+  Values null(rows, 1);
+  for (std::int64_t i = 0; i + 1 < rows; ++i) {
+    const double varying = std::exp2(5 * random.fraction());
+    a.upper[i] = a.lower[i + 1] = kind == Singular::neumann             ? -1
+                                  : kind == Singular::neumann_in_tenths ? -0.1
+                                                                        : -varying;
+    if (kind == Singular::alternating_conductivity)
+      a.upper[i] = a.lower[i + 1] = i % 2 == 0 ? -0.7 : -0.71;
+    if (kind == Singular::drift) a.lower[i + 1] *= 1.7;
+    if (kind == Singular::embedded && (i == rows / 4 || i == rows - 2))
+      a.upper[i] = a.lower[i + 1] = 0;
+    if (kind == Singular::localised) {
+      a.upper[i] = a.lower[i + 1] = random.phase();
+      null[i] = random.phase() * std::pow(0.6, std::min<std::int64_t>(std::abs(i - rows / 3), 90));
+      null[i + 1] = null[i];
+    }
+  }
+  for (std::int64_t i = 0; i < rows; ++i) {
+    a.main[i] = -(a.lower[i] * null[i - (i > 0)] + a.upper[i] * null[i + (i + 1 < rows)]) / null[i];
+    if (kind == Singular::embedded && (i <= rows / 4 || i == rows - 1)) a.main[i] += 1;
+  }
+  return finished(operators, a);
+}
+
+Tridiagonal badly_scaled(const Operators& operators, Tridiagonal a, bool rows, bool columns) {
+  Generator random(operators, a.rows(), 9);
+  for (std::int64_t i = 0; i < a.rows(); ++i) {
+    if (rows) scale_row(a, i, std::pow(10, 10 * random.fraction()));
+    if (columns) scale_column(a, i, std::pow(10, 10 * random.fraction()));
+  }
+  return finished(operators, a);
 }
 
 Tridiagonal toeplitz(const Operators& operators, Value lower, Value main, Value upper,

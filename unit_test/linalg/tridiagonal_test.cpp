@@ -239,6 +239,68 @@ TEST_P(Tridiagonals, EqualRowsAndOddZeroDiagonalsAreSingular) {
   }
 }
 
+TEST_P(Tridiagonals, ThoseSingularToWorkingPrecisionFailAlone) {
+  int turn = 0;
+  for (const std::int64_t rows : affordable({4, 8, 9, 40, 129, 1000, 4096, 4097, 20000})) {
+    Batch batch;
+    for (unsigned seed = 0; seed < 8; ++seed) {
+      const Tridiagonal a =
+          singular_system(operators(), static_cast<Singular>(seed), rows, seed + ++turn);
+      batch.insert(batch.end(), {a, badly_scaled(operators(), a, turn % 2 == 0, turn % 2 != 0),
+                                 system_of(operators(), Kind::dominant, rows, seed)});
+      // Whatever the right-hand side is.
+      batch[batch.size() - 2].b = Values(rows);
+    }
+    const Form forms[] = {{2, 8},
+                          {0, 24, Layout::right, Layout::right, Layout::right, false, false, true,
+                           Op::adjoint, Pivoting::none}};
+    for (const Form& form : forms) {
+      const auto solutions = operators().solve(batch, form);
+      for (std::size_t member = 0; member < batch.size(); ++member) {
+        SCOPED_TRACE(detail::concat(rows, " rows along ", form.along, ", member ", member));
+        if (member % 3 == 2) {
+          EXPECT_EQ(solutions[member].status, Status::ok);
+        } else {
+          expect_failure(solutions[member], Status::singular);
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Tridiagonals, ANeumannLineIsSingularAloneOrSharedUntilItIsPinned) {
+  for (const std::int64_t rows : affordable({6, 40, 1024, 4097, 300000})) {
+    SCOPED_TRACE(detail::concat(rows, " rows"));
+    Tridiagonal a = singular_system(operators(), Singular::neumann_in_tenths, rows, 0);
+    a.b = Values(rows, 1);
+    expect_failure(operators().solve({a})[0], Status::singular);
+    if (rows > 1024) continue;
+    // A GPU factors the matrix once only for half a million unknowns.
+    Form form{2, rows == 1024 && !detail::runs_on_host<Exec> ? 512 : 40};
+    form.shares_inner = true;
+    expect_failure(operators().solve(Batch(form.inner, a), form).back(), Status::singular);
+    a.main[0] = 1;
+    a.upper[0] = a.b[0] = 0;
+    expect_solved(Batch(form.inner, a), form);
+  }
+}
+
+TEST_P(Tridiagonals, ScalingAndAZeroSideMakeNoRegularOneSingular) {
+  for (const std::int64_t rows : affordable({7, 100, 4096, 9000})) {
+    const Tridiagonal dominant = system_of(operators(), Kind::dominant, rows, 1);
+    Batch batch{dominant, badly_scaled(operators(), dominant, true, false),
+                badly_scaled(operators(), dominant, false, true)};
+    if (!operators().is_single) batch.push_back(badly_scaled(operators(), dominant, true, true));
+    if (!operators().is_single || rows <= 4096) {
+      const Tridiagonal laplacian = system_of(operators(), Kind::laplacian, rows, 1);
+      batch.insert(batch.end(), {laplacian, badly_scaled(operators(), laplacian, false, true)});
+    }
+    EXPECT_EQ(count_solved(operators().solve(batch)), size_of(batch)) << rows << " rows";
+    for (Tridiagonal& a : batch) a.b = Values(rows);
+    for (const Solution& x : operators().solve(batch)) expect_near(x, Values(rows));
+  }
+}
+
 TEST_P(Tridiagonals, AMemberThatIsNotFiniteFailsAlone) {
   const auto flaw = Status::not_finite;
   expect_isolated(flaw, [](Tridiagonal& a, auto row) { a.b[row] = not_a_number; });

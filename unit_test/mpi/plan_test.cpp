@@ -39,6 +39,23 @@ TEST_F(TpetraPlan, AWarmStepAllocatesNothing) {
   EXPECT_EQ(events.open_regions, 0);
 }
 
+TEST_F(TpetraPlan, LeavesNoStaleFrobeniusNorm) {
+  const auto expect_new_norm = [&](const std::function<void()>& write) {
+    const double before = y->getFrobeniusNorm();
+    write();
+    const double after = y->getFrobeniusNorm();
+    EXPECT_NE(after, before);
+    // Tpetra's own way to compute it afresh.
+    y->resumeFill();
+    y->fillComplete(problem.domain_map, problem.row_map);
+    EXPECT_EQ(after, y->getFrobeniusNorm());
+  };
+  expect_new_norm([&] { tpetra::softmax(Exec(), *problem.a, *y, plan); });
+  expect_new_norm([&] { tpetra::softmax_grad(Exec(), *y, *problem.a, *y, plan); });
+  data.forward({data.heads, plan});
+  expect_new_norm([&] { data.backward({data.heads, tpetra::AttentionBiasGrad(*y), plan}); });
+}
+
 TEST_F(TpetraPlan, HoldsNoViewOfTpetras) {
   const auto use_counts = [&] {
     const auto local = problem.a->getLocalMatrixDevice();

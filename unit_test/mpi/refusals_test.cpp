@@ -106,7 +106,7 @@ TEST_F(Refusals, MapThatDiffersOnOneRank) {
       [&] { multiply(a, Vectors(reordered, width)); });
   expect_refusal<ShapeError>(
       detail::concat("b has ", last_has - 1, " local rows but the domain map has ", last_has,
-                     on_last()),
+                     ": locally the graph is [row "),
       [&] { multiply(a, Vectors(shorter, width)); });
 
   // Each argument in turn.
@@ -148,9 +148,10 @@ TEST_F(Refusals, NoConstantStrideOnOneRank) {
 }
 
 TEST_F(Refusals, Widths) {
-  expect_refusal<ShapeError>("c has 4 columns but must have 3" + on_last(), [&] {
-    multiply(a, Vectors(problem.domain_map, is_last() ? 3 : width));
-  });
+  const auto too_narrow = [&] { multiply(a, Vectors(problem.domain_map, is_last() ? 3 : width)); };
+  expect_refusal<ShapeError>("c has 4 columns but must have 3: locally the graph is", too_narrow);
+  expect_refusal<ShapeError>("][column 3], c is [row ", too_narrow);
+  expect_refusal<ShapeError>("][column 4]" + on_last(), too_narrow);
   expect_refusal<ShapeError>("q has 4 columns, which 3 heads cannot share equally",
                              [&] { data.forward(tpetra::Heads(3)); });
   expect_refusal<ShapeError>("Heads is 0, below 1", [&] { data.backward(tpetra::Heads(0)); });

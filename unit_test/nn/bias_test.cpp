@@ -148,6 +148,15 @@ TYPED_TEST(Bias, KeepsNanInItsChannel) {
   expect_values(host_values(bias_add(Exec(), x, sums)), {6, nan, 12, 9, nan, 15});
 }
 
+/// With gaps between the rows, a piece is one row.
+TEST(BiasGrad, KeepsItsAccuracyInLongSums) {
+  constexpr std::int64_t rows = 5000000;
+  const auto elements = filled(4 * rows, 0.1F);
+  const auto dbias = poisoned<float>(3);
+  bias_grad(Exec(), with_strides<float**>(elements.data(), {rows, 4, 3, 1}), dbias);
+  expect_long_sums(host_values(dbias), Values(3, 0.1 * rows));
+}
+
 /// A CPU writes so large a result past its caches, in whole lines.
 TEST(BiasAdd, WritesAllOfALargeResultAndNothingElse) {
   constexpr std::int64_t channels = 5;

@@ -194,7 +194,45 @@ void check_special_values(const ConvSubject& subject) {
     call = call_on_integers(sample);
     call.filter.elements.front() = infinity;
     check_pass(subject, call, Pass::forward);
+    call.filter.elements.back() = std::nan("");
+    check_pass(subject, call, Pass::input_grad);
   }
+  // Every tap of a filter with several outputs for each channel, in turn.
+  ConvSample sample = square_conv(2, 2, 9, 3, 2, false);
+  sample.multiplier = 2;
+  for (std::int64_t tap = 0; tap < reference::product(sample.filter_shape()); ++tap) {
+    ConvCall call = call_on_integers(sample, Layout::padded);
+    call.filter.elements[tap] = -infinity;
+    check_pass(subject, call, Pass::input_grad);
+  }
+}
+
+void check_long_sums(const ConvSubject& subject) {
+  const auto check = [&](std::int64_t batch, std::int64_t width, std::int64_t taps,
+                         std::int64_t multiplier, Pass pass) {
+    ConvSample conv = square_conv(batch, 1, 1, 1, 1, false);
+    conv.cols.extent = width;
+    conv.cols.taps = taps;
+    conv.multiplier = multiplier;
+    SCOPED_TRACE(conv.to_string());
+    const auto all = [](const Indices& shape, float value) {
+      return Tensor{shape, Values(reference::product(shape), value)};
+    };
+    ConvCall call{conv,
+                  pass,
+                  all(conv.x_shape(), 0.99F),
+                  all(conv.filter_shape(), 0.3F),
+                  all(conv.y_shape(), 1),
+                  Layout::right,
+                  Layout::right,
+                  Layout::right};
+    // A running sum loses every term after this one.
+    call.x.elements.front() = 0x1p24;
+    expect_long_sums(run(subject, call, pass), expected_of(call, pass).elements);
+  };
+  check(1, 100001, 100000, 1, Pass::forward);
+  check(2, 1, 1, 100000, Pass::input_grad);
+  check(1, 100000, 600, 1, Pass::filter_grad);
 }
 
 void check_same_bits(const ConvSubject& subject) {

@@ -77,6 +77,9 @@ void check_adjoint_identities(const ConvSubject& subject);
 /// NaN and infinity reach the results that read them, and no others.
 void check_special_values(const ConvSubject& subject);
 
+/// Many taps, many outputs for each channel, and many pixels, with terms that round.
+void check_long_sums(const ConvSubject& subject);
+
 void check_same_bits(const ConvSubject& subject);
 
 }  // namespace lacuna::test

@@ -44,6 +44,7 @@ TEST_F(DepthwiseConvOnTeams, TakesAnyWindow) { check_general_samples(subject); }
 TEST_F(DepthwiseConvOnTeams, TakesEmptyAndExtremeShapes) { check_extreme_samples(subject); }
 TEST_F(DepthwiseConvOnTeams, TakesALayoutForEachView) { check_mixed_layouts(subject); }
 TEST_F(DepthwiseConvOnTeams, SpreadsNanOnlyToWhatReadsIt) { check_special_values(subject); }
+TEST_F(DepthwiseConvOnTeams, KeepsItsAccuracyInLongSums) { check_long_sums(subject); }
 
 }  // namespace
 }  // namespace lacuna::test

@@ -6,6 +6,7 @@
 
 #include <pipeline/planned_calls.hpp>
 #include <support/cuda_or_default_instance.hpp>
+#include <support/failing_allocation.hpp>
 #include <support/matrices.hpp>
 
 #include <vector>
@@ -59,6 +60,37 @@ TEST(SparseBlas, GivesTheSameBitsOnAnInstanceOfItsOwn) {
 #ifdef LACUNA_ENABLE_CUSPARSE
   EXPECT_TRUE(run_chain(instance.get(), Engine::cusparse) == expected);
 #endif
+}
+
+TEST(SparseBlas, AddsNoValueSetBeforeItsLastAllocation) {
+  const auto with_sets = [](const Shape& shape) {
+    const auto pattern =
+        device_csr(random_matrix(shape, Indices(shape.stacked_rows(), 3), Order::canonical))
+            .pattern();
+    return FloatMatrix(pattern, device_values<float>(random_integers(3 * pattern.nnz(), 1)), 3);
+  };
+  const auto one = with_sets({9, 9});
+  const auto many = with_sets({5, 9, 9});
+  AddPlan<> plan;
+  const auto sum = add(Exec(), 1, one, 2, many, plan);
+  expect_no_write_before_an_allocation(sum.values(),
+                                       [&] { add(Exec(), 1, one, 2, many, sum, plan); });
+}
+
+/// One row of `a` is long enough for wide sums, and so are the vectors.
+TEST(SparseBlas, WritesNoLongSumBeforeItsLastAllocation) {
+  const auto a = skewed_signs();
+  SpgemmPlan<> plan;
+  const auto product = spgemm(Exec(), a, a, plan);
+  expect_no_write_before_an_allocation(product.values(),
+                                       [&] { spgemm(Exec(), a, a, product, plan); });
+
+  constexpr std::int64_t length = 40000;
+  const auto x = device_values<float>(random_integers(length, 1));
+  const auto dot = device_csr({{1, 1}, {0, 1}, {0}, {1}});
+  expect_no_write_before_an_allocation(dot.values(), [&] {
+    sddmm(Exec(), 1, Block(x.data(), 1, length), Block(x.data(), length, 1), 0, dot);
+  });
 }
 
 struct PlannedBlas {

@@ -7,10 +7,14 @@
 #include <support/fence_events.hpp>
 #include <support/tool_events.hpp>
 
+#include <lacuna/error.hpp>
+
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <functional>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -59,6 +63,28 @@ TEST(Citizen, AllocatesNothingInAPlannedCall) {
     const ToolEvents events = events_of(calls.run);
     EXPECT_FALSE(events.kernels.empty());
     EXPECT_EQ(events.allocations, Labels());
+  });
+}
+
+int launches_until_refusal = 0;
+
+/// Kokkos calls this from within a launch, where it would throw its own refusals.
+void refuse_one_launch(const char* /*label*/, std::uint32_t /*device*/, std::uint64_t* /*id*/) {
+  if (launches_until_refusal-- == 0) throw std::runtime_error("requested too large team size");
+}
+
+TEST(Citizen, LetsNoExceptionOfKokkosEscape) {
+  namespace tools = Kokkos::Tools::Experimental;
+  with_warm_calls(Exec(), [](const PlannedCalls& calls) {
+    const auto launches = static_cast<int>(events_of(calls.run).kernels.size());
+    const tools::EventSet earlier = tools::get_callbacks();
+    tools::set_begin_parallel_for_callback(refuse_one_launch);
+    tools::set_begin_parallel_scan_callback(refuse_one_launch);
+    for (int number = 0; number < launches; ++number) {
+      launches_until_refusal = number;
+      EXPECT_THROW(calls.run(), Error) << "launch " << number;
+    }
+    tools::set_callbacks(earlier);
   });
 }
 

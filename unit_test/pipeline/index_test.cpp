@@ -8,6 +8,7 @@
 
 #include <pipeline/planned_calls.hpp>
 #include <support/cuda_or_default_instance.hpp>
+#include <support/failing_allocation.hpp>
 #include <support/matrices.hpp>
 #include <support/views.hpp>
 
@@ -73,6 +74,54 @@ void run_chain(const Exec& exec, int width) {
 TEST(IndexOperators, KeepTheirOrderOnAnInstanceOfTheirOwn) {
   const OwnInstance instance;
   for (const int width : {1, 4}) run_chain(instance.get(), width);
+}
+
+/// A CPU takes over 4,096 elements of a slice in two passes, and the long slice is cut.
+TEST(IndexOperators, WriteNothingBeforeTheirLastAllocation) {
+  for (const int width : {1, 4, 4096 + 100}) {
+    SCOPED_TRACE(width);
+    const int length = width > 4 ? 400 : 9000;
+    const auto table = [&](const Array<float>& array) {
+      return Table<float>(array.data(), array.size() / width, width);
+    };
+    const auto long_input = device_values<float>(random_integers(length * width, 1));
+    const auto short_input = device_values<float>(random_integers(2 * width, 2));
+    const auto long_output = poisoned<float>(length * width);
+    const auto short_output = poisoned<float>(2 * width);
+    const auto ones = to_device<int>(Indices(length, 1));
+    const auto boundaries = to_device<int>(Indices{1, 3, length});
+    Indices repeated;
+    for (int i = 0; i < length; ++i) repeated.insert(repeated.end(), {0, 2});
+    const auto overlapping = to_device<int>(repeated);
+
+    const auto check = [](const Array<float>& output, const auto& call) {
+      expect_no_write_before_an_allocation(output, [&] { call(nullptr, nullptr, nullptr); });
+      expect_no_write_before_an_allocation(output, [&] {
+        Workspace<> workspace;
+        ScatterPlan<> scatter_plan;
+        SlicePlan<> slice_plan;
+        call(&workspace, &scatter_plan, &slice_plan);
+        Kokkos::fence();
+      });
+    };
+    check(short_output, [&](Workspace<>* workspace, ScatterPlan<>* plan, SlicePlan<>* /*plan*/) {
+      scatter_nd(Exec(), Table<const int>(ones.data(), length, 1), table(long_input),
+                 table(short_output), Combine::add, {plan, workspace});
+    });
+    check(short_output, [&](Workspace<>* workspace, ScatterPlan<>* /*plan*/, SlicePlan<>* plan) {
+      reduce_slice<Reduction::sum>(Exec(), table(long_input), boundaries, 0, table(short_output),
+                                   {plan, workspace});
+    });
+    check(long_output, [&](Workspace<>* workspace, ScatterPlan<>* /*plan*/, SlicePlan<>* plan) {
+      reduce_slice_grad<Reduction::max>(Exec(), table(long_input), boundaries, 0,
+                                        table(short_input), table(long_output), {plan, workspace});
+    });
+    check(short_output, [&](Workspace<>* workspace, ScatterPlan<>* /*plan*/, SlicePlan<>* plan) {
+      reduce_slice_grad<Reduction::max>(Exec(), table(short_input),
+                                        Table<const int>(overlapping.data(), length, 2), 0,
+                                        table(long_input), table(short_output), {plan, workspace});
+    });
+  }
 }
 
 struct PlannedIndex {

@@ -65,5 +65,25 @@ TEST(TridiagonalOperators, KeepTheirOrderOnAnInstanceOfTheirOwn) {
   for (std::size_t i = 0; i < expected.size(); ++i) ASSERT_NEAR(actual[i], expected[i], 1e-5) << i;
 }
 
+Status status_of_laplacian(int rows, float corner) {
+  std::vector<float> main(rows, 2);
+  main.front() = main.back() = corner;
+  const auto off = to_device<float>(std::vector<float>(rows, -1));
+  const auto b = to_device<float>(std::vector<float>(rows, 1));
+  const Array<Status> status("test::status", 1);
+  tridiagonal_solve(Exec(), off, to_device<float>(main), off, b, b, RecordStatus(status));
+  return to_host(status)[0];
+}
+
+TEST(TridiagonalOperators, TellDirichletFromNeumannInFloat) {
+  for (const int rows : {3, 100, 2048, 4095, 4096})
+    EXPECT_EQ(status_of_laplacian(rows, 2), Status::ok) << rows;
+  for (const int rows : {3, 100, 2048, 4096, 4097, 1000000}) {
+    EXPECT_EQ(status_of_laplacian(rows, 1), Status::singular) << rows;
+  }
+  // No digit of its solution would be right.
+  EXPECT_EQ(status_of_laplacian(100000, 2), Status::singular);
+}
+
 }  // namespace
 }  // namespace lacuna::test

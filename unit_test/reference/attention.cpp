@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace lacuna::reference {
 namespace {
@@ -29,18 +30,19 @@ class Row {
         head_(head),
         scale_(inputs.scale.value_or(1 / std::sqrt(std::max<double>(inputs.q.features, 1)))) {
     const std::int64_t stacked = member % in_.pattern.shape.batch() * in_.q.rows + row;
-    begin_ = in_.pattern.offsets[stacked];
+    const std::int64_t begin = in_.pattern.offsets[stacked];
     std::vector<double> scores;
     double max = masked;
-    for (std::int64_t k = begin_; k < in_.pattern.offsets[stacked + 1]; ++k) {
+    for (std::int64_t k = begin; k < in_.pattern.offsets[stacked + 1]; ++k) {
       scores.push_back(score(k, false));
       max = std::isnan(max) || scores.back() < max ? max : scores.back();
     }
     long double sum = 0;
     for (const double x : scores) sum += max == masked ? 0 : std::exp(x - max);
     log_sum_exp_ = max + std::log(static_cast<double>(sum));
-    for (const double x : scores) {
-      probabilities_.push_back(max == masked ? 0 : std::exp(x - max) / static_cast<double>(sum));
+    for (std::int64_t i = 0; i < size_of(scores); ++i) {
+      if (scores[i] == masked) continue;
+      probabilities_.emplace_back(begin + i, std::exp(scores[i] - max) / static_cast<double>(sum));
     }
   }
 
@@ -74,9 +76,7 @@ class Row {
 
   template <class Visit>
   void for_entries(const Visit& visit) const {
-    for (std::int64_t i = 0; i < size_of(probabilities_); ++i) {
-      visit(begin_ + i, in_.pattern.columns[begin_ + i], probabilities_[i]);
-    }
+    for (const auto& [k, p] : probabilities_) visit(k, in_.pattern.columns[k], p);
   }
 
   std::int64_t bias_index(std::int64_t k) const {
@@ -85,6 +85,7 @@ class Row {
 
   double score(std::int64_t k, bool absolute) const {
     const double bias = in_.has_bias ? in_.pattern.values[bias_index(k)].real() : 0;
+    if (bias == masked) return masked;
     return term(scale_, absolute) * dot(in_.q, row_, in_.k, in_.pattern.columns[k], absolute) +
            term(bias, absolute);
   }
@@ -112,9 +113,9 @@ class Row {
   std::int64_t row_;
   std::int64_t head_;
   double scale_;
-  std::int64_t begin_;
   double log_sum_exp_;
-  std::vector<double> probabilities_;
+  /// Of the entries that are not masked.
+  std::vector<std::pair<std::int64_t, double>> probabilities_;
 };
 
 }  // namespace

@@ -148,6 +148,16 @@ TEST(AssemblyPlan, RepeatsTheAssemblyWithNewValues) {
   }
 }
 
+TEST(AssemblyPlan, GivesTheRankOfTheMatrixAtHand) {
+  const auto single = device_coo({{2, 3}, {0, 1}, {2, 0}, {1, 2}});
+  const CooMatrix batch(Shape(1, 2, 3), single.rows(), single.columns(), single.values());
+  for (const Assume assumed : {Assume::nothing, Assume::canonical}) {
+    AssemblyPlan<> plan;
+    EXPECT_EQ(to_csr(Exec(), single, {assumed, plan}).shape().to_string(), "2 x 3");
+    EXPECT_EQ(to_csr(Exec(), batch, {assumed, plan}).shape().to_string(), "1 x 2 x 3");
+  }
+}
+
 TEST(AssemblyPlan, OfCanonicalInputRefillsInPlace) {
   const auto coo = device_coo({{2, 2}, {0, 1}, {1, 0}, {1, 2}});
   AssemblyPlan<> plan;

@@ -57,6 +57,27 @@ TEST(ToCrsMatrix, KeepsItsArraysAlive) {
   expect_equal(host_csr(from_crs_matrix(Exec(), member)), reference::batch_member(matrix, 1));
 }
 
+TEST(ToCrsMatrix, KeepsColumnsAliveThatCameFromAnotherContainer) {
+  const Csr matrix{{2, 3}, {0, 1, 3}, {1, 0, 2}, {1, 2, 3}};
+  const auto through_pattern = [&] {
+    const auto first = device_csr(matrix);
+    const CsrPattern second(Exec(), first.shape(), first.pattern().offsets(),
+                            first.pattern().columns());
+    return FloatMatrix(second, first.values());
+  };
+  const auto through_coo = [&] {
+    const auto first = to_coo(Exec(), device_csr(matrix));
+    return to_csr(Exec(), CooMatrix(first.shape(), first.rows(), first.columns(), first.values()),
+                  Assume::canonical);
+  };
+  const auto from_pattern = to_crs_matrix(Exec(), through_pattern());
+  const auto from_coo = to_crs_matrix(Exec(), through_coo());
+  for (const auto* crs : {&from_pattern, &from_coo}) {
+    ASSERT_EQ(crs->graph.entries.use_count(), 1);
+    expect_equal(host_csr(from_crs_matrix(Exec(), *crs)), matrix);
+  }
+}
+
 TEST(ToCrsMatrix, AndBackTakeReadOnlyAndDefaultConstructedMatrices) {
   const auto csr = device_csr(uneven_batch());
   const auto crs = to_crs_matrix(Exec(), ReadOnly<FloatMatrix>(csr));

@@ -213,6 +213,12 @@ TEST(SoftmaxGrad, CountsAnAbsentEntryAsZeroAndDropsAnExtraOne) {
   expect_values(gradient({{1, 3}, {0, 1}, {1}, {not_a_number}}), {not_a_number, not_a_number});
 }
 
+TEST(SoftmaxGrad, FindsOutThatUncheckedPatternsAreCanonical) {
+  const auto y = device_csr({{1, 3}, {0, 2}, {0, 1}, {.25, .75}}, Assume::valid);
+  const auto dy = device_csr({{1, 3}, {0, 2}, {0, 2}, {1, 7}}, Assume::valid);
+  expect_values(host_values(softmax_grad(Exec(), y, dy).values()), {.1875, -.1875});
+}
+
 TEST(SoftmaxGrad, MatchesFiniteDifferences) {
   // Central differences are off by about step^2 + epsilon / step.
   constexpr double step = 1e-5;

@@ -24,6 +24,8 @@ void expect_same_elements(const std::vector<T>& actual, const std::vector<T>& ex
   }
 }
 
+}  // namespace
+
 std::string outcome_of(const std::function<void()>& call) {
   try {
     call();
@@ -41,8 +43,6 @@ std::string outcome_of(const std::function<void()>& call) {
   return "no error";
 }
 
-}  // namespace
-
 void expect_indices(const Indices& actual, const Indices& expected, const char* name) {
   expect_same_elements(actual, expected, name);
 }
@@ -52,6 +52,14 @@ void expect_values(const Values& actual, const Values& expected) {
 }
 
 // Shapes are compared as text, since operator== ignores the rank.
+void expect_long_sums(const Values& actual, const Values& expected) {
+  ASSERT_EQ(actual.size(), expected.size());
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    ASSERT_LE(std::abs(actual[i] - expected[i]), 1e-4 * std::abs(expected[i]))
+        << "sum " << i << " is " << actual[i] << ", not " << expected[i];
+  }
+}
+
 void expect_equal(const Csr& actual, const Csr& expected) {
   EXPECT_EQ(actual.shape.to_string(), expected.shape.to_string());
   EXPECT_EQ(actual.sets, expected.sets);

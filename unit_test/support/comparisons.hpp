@@ -14,6 +14,8 @@ void expect_indices(const Indices& actual, const Indices& expected, const char* 
 
 /// NaN equals NaN, and -0 equals 0.
 void expect_values(const Values& actual, const Values& expected);
+/// Each within 1e-4 of its own size, which is what a sum of any length must be in `float`.
+void expect_long_sums(const Values& actual, const Values& expected);
 void expect_equal(const Csr& actual, const Csr& expected);
 void expect_equal(const Coo& actual, const Coo& expected);
 
@@ -25,6 +27,9 @@ struct Claims {
 };
 
 void expect_true_of(const Csr& matrix, const Claims& claims);
+
+/// The type and the message of the error that `call` throws.
+std::string outcome_of(const std::function<void()>& call);
 
 /// `beginning` is the error's type and the start of its message: `ShapeError: lacuna::scale: b`, or
 /// with the position, `IndexError at 3: lacuna::to_csr:`.

@@ -1,11 +1,15 @@
 #pragma once
 
+#include "support/matrices.hpp"
 #include "support/views.hpp"
+
+#include <lacuna/error.hpp>
 
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <new>
 
 namespace lacuna::test {
@@ -41,5 +45,25 @@ class FailingAllocation {
 
   Kokkos::Tools::Experimental::EventSet earlier_ = Kokkos::Tools::Experimental::get_callbacks();
 };
+
+/// Fails each allocation of `call` in turn. `output` must be untouched whenever that is an error.
+inline void expect_no_write_before_an_allocation(const Array<float>& output,
+                                                 const std::function<void()>& call) {
+  int errors = 0;
+  bool has_failed = true;
+  for (int number = 0; has_failed; ++number) {
+    SCOPED_TRACE(number);
+    detail::fill(Exec(), "test::poison", output.data(), detail::extent_of(output), float{poison});
+    const FailingAllocation failure(number);
+    try {
+      call();
+    } catch (const MemoryError&) {
+      ++errors;
+      expect_untouched(output);
+    }
+    has_failed = failure.has_happened();
+  }
+  EXPECT_GT(errors, 0);
+}
 
 }  // namespace lacuna::test

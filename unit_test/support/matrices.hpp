@@ -116,6 +116,14 @@ Coo host_coo(const Matrix& a) {
   return {a.shape(), host_indices(a.rows()), host_indices(a.columns()), host_values(a.values())};
 }
 
+/// Without a copy on the host, for long arrays.
+template <class T>
+Array<T> filled(std::int64_t count, T value) {
+  auto array = detail::allocate<T, Memory>(Exec(), "test::array", count);
+  detail::fill(Exec(), "test::array", array.data(), count, value);
+  return array;
+}
+
 template <class T>
 Array<T> poisoned(std::int64_t count) {
   return device_values<T>(Values(count, double{poison}));

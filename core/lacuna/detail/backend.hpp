@@ -4,9 +4,17 @@
 
 #include <lacuna/config.hpp>
 
-#include <Kokkos_Core.hpp>
+#include <Kokkos_Macros.hpp>
 
-#include <type_traits>
+// CPU kernels take it that a loop is done when it returns, and GPU kernels need scratch and
+// barriers.
+#if defined(KOKKOS_ENABLE_HPX)
+#error "lacuna: Kokkos' HPX back end is not supported; use a Kokkos with OpenMP, Threads or Serial"
+#elif defined(KOKKOS_ENABLE_OPENMPTARGET) || defined(KOKKOS_ENABLE_OPENACC)
+#error "lacuna: Kokkos' OpenMPTarget and OpenACC back ends are not supported; use CUDA, HIP or SYCL"
+#endif
+
+#include <Kokkos_Core.hpp>
 
 #if defined(KOKKOS_ENABLE_CUDA) && defined(LACUNA_ENABLE_CUB)
 #define LACUNA_IMPL_CUDA_SCHEDULE
@@ -40,9 +48,16 @@ template <class MemorySpace>
 inline constexpr bool is_device_memory = !runs_on_host<Kokkos::DefaultExecutionSpace> &&
                                          can_access<Kokkos::DefaultExecutionSpace, MemorySpace>;
 
+template <class Exec>
+inline constexpr bool is_cuda = false;
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+inline constexpr bool is_cuda<Kokkos::Cuda> = true;
+#endif
+
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
 template <class Exec>
-inline constexpr bool uses_cuda_schedule = std::is_same_v<Exec, Kokkos::Cuda>;
+inline constexpr bool uses_cuda_schedule = is_cuda<Exec>;
 #else
 template <class Exec>
 inline constexpr bool uses_cuda_schedule = false;

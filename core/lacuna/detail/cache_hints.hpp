@@ -76,4 +76,13 @@ KOKKOS_FORCEINLINE_FUNCTION T* keep_in_registers(T* address) {
   return address;
 }
 
+/// Makes a GPU compiler work out again what follows from `number`, and hold no register for that
+/// until here.
+KOKKOS_FORCEINLINE_FUNCTION int afresh(int number) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(number));
+#endif
+  return number;
+}
+
 }  // namespace lacuna::detail

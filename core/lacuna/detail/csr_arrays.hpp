@@ -9,7 +9,6 @@
 #include <lacuna/detail/memory.hpp>
 #include <lacuna/detail/reduce.hpp>
 #include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/shared_columns.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/shape.hpp>
 
@@ -77,8 +76,7 @@ struct CsrArrays {
       : op(op_name),
         shape(matrix_shape),
         offsets(contiguous<decltype(offsets)>(op, "offsets", given_offsets)),
-        shared_columns(op, given_columns),
-        columns(shared_columns.view()) {
+        columns(contiguous<decltype(columns)>(op, "columns", given_columns)) {
     require_ordinal_fit<Ordinal>(op, shape);
     require_fit<Offset>(op, "entries", extent_of(columns), "Offset");
     if (shape.stacked_rows() == 0) {
@@ -121,7 +119,6 @@ struct CsrArrays {
   const char* op;
   Shape shape;
   Kokkos::View<const Offset*, MemorySpace> offsets;
-  SharedColumns<Ordinal, MemorySpace> shared_columns;
   Kokkos::View<const Ordinal*, MemorySpace> columns;
 };
 

@@ -2,6 +2,8 @@
 
 // The one place that knows how Kokkos versions differ.
 
+#include <lacuna/detail/kokkos_errors.hpp>
+
 #include <Kokkos_Core.hpp>
 
 #include <cstddef>
@@ -24,23 +26,24 @@ inline std::string kokkos_version() {
 
 /// Waits for one instance, never for the whole device.
 template <class Exec>
-void fence(const Exec& exec, [[maybe_unused]] const char* label) {
+void fence(const Exec& exec, const char* label) {
 #if KOKKOS_VERSION < 30500
-  exec.fence();
+  with_kokkos_errors(label, [&] { exec.fence(); });
 #else
-  exec.fence(label);
+  with_kokkos_errors(label, [&] { exec.fence(label); });
 #endif
 }
 
 #if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 40000
 /// Gives a kernel only the shared memory that its resident blocks use. A hint, so it cannot fail.
 template <class Kernel>
-bool fit_shared_memory(Kernel kernel, const cudaDeviceProp& device, std::size_t dynamic_bytes) {
+bool fit_shared_memory(Kernel kernel, const cudaDeviceProp& device, int threads,
+                       std::size_t dynamic_bytes) {
   cudaFuncAttributes attributes{};
   int blocks = 0;
   if (cudaFuncGetAttributes(&attributes, kernel) != cudaSuccess ||
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, attributes.maxThreadsPerBlock,
-                                                    dynamic_bytes) != cudaSuccess) {
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, dynamic_bytes) !=
+          cudaSuccess) {
     return false;
   }
   const std::size_t needed =
@@ -55,7 +58,7 @@ bool fit_shared_memory(Kernel kernel, const cudaDeviceProp& device, std::size_t 
 /// Kokkos 3 gives a team kernel on CUDA all the shared memory there is, on its first launch, which
 /// leaves it almost no data cache. Called after that launch, this undoes it.
 template <class Body, class Policy>
-void restore_data_cache([[maybe_unused]] const Policy& policy) {
+void restore_data_cache([[maybe_unused]] const Policy& policy, [[maybe_unused]] int threads) {
 #if defined(KOKKOS_ENABLE_CUDA) && KOKKOS_VERSION < 40000
   if constexpr (std::is_same_v<typename Policy::execution_space, Kokkos::Cuda>) {
     using Launch = Kokkos::Impl::CudaParallelLaunch<Kokkos::Impl::ParallelFor<Body, Policy>,
@@ -64,7 +67,7 @@ void restore_data_cache([[maybe_unused]] const Policy& policy) {
     const std::size_t dynamic_bytes =
         policy.scratch_size(0) + sizeof(double) * (policy.team_size() + 2);
     [[maybe_unused]] static const bool once = fit_shared_memory(
-        Launch::get_kernel_func(), policy.space().cuda_device_prop(), dynamic_bytes);
+        Launch::get_kernel_func(), policy.space().cuda_device_prop(), threads, dynamic_bytes);
   }
 #endif
 }

@@ -4,15 +4,16 @@
 // constant memory, a launch would block the host.
 
 #include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/exact_math.hpp>
 #include <lacuna/detail/host/threads.hpp>
 #include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/kokkos_errors.hpp>
 #include <lacuna/detail/scalar.hpp>
 
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
 #include <string>
-#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -29,11 +30,12 @@ void for_each_index(const Exec& exec, const char* label, std::int64_t count, con
   if constexpr (runs_on_host<Exec>) {
     HostLoop(count, body).share(exec, label, most_alone);
   } else {
+    require_exact_math<Exec>();
     // Kokkos 3 numbers the threads of a CUDA launch in 32 bits, whatever the policy's index type.
     constexpr std::int64_t per_launch = std::int64_t{1} << 31;
     for (std::int64_t begin = 0; begin < count; begin += per_launch) {
       const Range<Exec> range(exec, begin, smaller(begin + per_launch, count));
-      Kokkos::parallel_for(label, light(range), body);
+      with_kokkos_errors(label, [&] { Kokkos::parallel_for(label, light(range), body); });
     }
   }
 }
@@ -48,21 +50,6 @@ void for_each_index_dynamic(const Exec& exec, const std::string& label, std::int
   const std::int64_t most = count / (least_turns * exec.concurrency());
   while (per_turn > 1 && per_turn > most) per_turn /= 2;
   HostLoop(count, body).take_turns(exec, label.c_str(), per_turn);
-}
-
-/// How many of a kernel's teams should share a CUDA multiprocessor, or 0 to let the compiler
-/// choose. It aims at many, and then has too few registers to keep a gather's loads in flight.
-template <class Kernel, class = void>
-inline constexpr unsigned resident_teams_of = 0;
-template <class Kernel>
-inline constexpr unsigned resident_teams_of<Kernel, std::void_t<decltype(Kernel::resident_teams)>> =
-    Kernel::resident_teams;
-
-/// Calls `body(member)` for each team of a TeamPolicy.
-template <class Policy, class Body>
-void for_each_team(const std::string& label, const Policy& policy, const Body& body) {
-  Kokkos::parallel_for(label, light(policy), body);
-  restore_data_cache<Body>(light(policy));
 }
 
 /// Gives each GPU thread several elements, a block apart, and loads them all before it stores any.

@@ -63,12 +63,21 @@ void require_planned_output(const char* op, const char* name, const Output& outp
   require_off_patterns(op, name, output.values(), planned);
 }
 
+/// For a pattern from PatternAccess::with_known_order.
 template <class Pattern>
 void require_canonical(const char* op, const char* name, const Pattern& pattern) {
   if (!pattern.is_canonical()) {
     throw ArgumentError(message(op, name, " must have sorted rows without duplicates; ",
                                 "lacuna::sum_duplicates makes such a matrix"));
   }
+}
+
+/// The same for a pattern whose order may not be known yet, which it then waits to check.
+template <class Exec, class Pattern>
+void require_canonical(const Exec& exec, const char* op, const char* name, const Pattern& pattern,
+                       Workspace<typename Pattern::memory_space>* workspace = nullptr) {
+  if (pattern.is_canonical()) return;
+  require_canonical(op, name, PatternAccess::with_known_order(exec, pattern, workspace));
 }
 
 template <class Matrix>

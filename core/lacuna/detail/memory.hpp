@@ -79,9 +79,11 @@ void transfer(const Exec& exec, void* to, const void* from, std::size_t bytes) {
   } else {
     // As bytes, so that deep_copy, which is slow to compile, has one instantiation each way.
     using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
-    Kokkos::deep_copy(
-        exec, Kokkos::View<char*, ToSpace, Unmanaged>(static_cast<char*>(to), bytes),
-        Kokkos::View<const char*, FromSpace, Unmanaged>(static_cast<const char*>(from), bytes));
+    with_kokkos_errors("lacuna::transfer", [&] {
+      Kokkos::deep_copy(
+          exec, Kokkos::View<char*, ToSpace, Unmanaged>(static_cast<char*>(to), bytes),
+          Kokkos::View<const char*, FromSpace, Unmanaged>(static_cast<const char*>(from), bytes));
+    });
     fence(exec, "lacuna::transfer");
   }
 }

@@ -44,6 +44,11 @@ class Plan {
 };
 
 struct PlanAccess {
+  template <class Inputs, class State>
+  static bool is_filled_for(const Plan<Inputs, State>& plan, const NonDeduced<Inputs>& inputs) {
+    return plan.contents_ && plan.contents_->inputs.is_same_as(inputs);
+  }
+
   /// The state of a filled plan. Throws ArgumentError if it is empty or was made for other inputs.
   template <class Inputs, class State>
   static const State& reuse(const char* op, const Plan<Inputs, State>& plan,

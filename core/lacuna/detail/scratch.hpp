@@ -71,6 +71,14 @@ class Scratch {
     return static_cast<T*>(static_cast<void*>(memory));
   }
 
+  /// A workspace of `bytes` from this scope, so that the passes that get it cannot run out of
+  /// memory once the first has written. Throws MemoryError.
+  Workspace<MemorySpace> set_aside(std::size_t bytes) {
+    Workspace<MemorySpace> part;
+    if (bytes > 0) part.block_ = Block(take<char>(static_cast<std::int64_t>(bytes)), bytes);
+    return part;
+  }
+
  private:
   using Block = Kokkos::View<char*, MemorySpace>;
 

@@ -25,6 +25,12 @@ using VectorScheduleFor =
                        std::conditional_t<runs_on_host<Exec>, HostVectorSchedule,
                                           TeamVectorSchedule<DeviceTeam<Exec>>>>;
 
+/// From one piece of a cut row to the next: whole packs.
+template <class Total>
+std::int64_t piece_pitch(std::int64_t width) {
+  return divide_up<std::int64_t>(width, pack_size<Total>) * pack_size<Total>;
+}
+
 template <class Op>
 struct FinishFeature {
   KOKKOS_FUNCTION void operator()(int set, std::int64_t row, std::int64_t feature,
@@ -64,8 +70,7 @@ void reduce_row_vectors(const Exec& exec, const char* label,
   const detail::Tiles<Offset> tiles = rows.tiles();
   if (tiles.count() == 0 || layout.width == 0) return;
   detail::Scratch scratch(exec, workspace);
-  const auto pitch = detail::divide_up<std::int64_t>(layout.width, detail::pack_size<Total>) *
-                     detail::pack_size<Total>;
+  const std::int64_t pitch = detail::piece_pitch<Total>(layout.width);
   const detail::CutTotals<Total> pieces{
       scratch.template take<Total>(detail::CutTotals<Total>::count(rows, pitch)), pitch};
   detail::VectorScheduleFor<Schedule, Exec>::reduce(exec, label, tiles, rows.longest_row(), layout,

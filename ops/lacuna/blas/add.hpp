@@ -23,8 +23,9 @@ struct AddSetUp {
 };
 
 /// Returns the shape of the sum.
-template <class A, class B>
-Shape check_sum(const A& a, const B& b) {
+template <class Exec, class A, class B, class Plan>
+Shape check_sum(const Exec& exec, const A& a, const B& b, const Plan* plan,
+                Workspace<MemoryOf<A>>* workspace) {
   constexpr const char* op = "add";
   static_assert(is_blas_scalar<ScalarOf<A>> && std::is_same_v<CsrOf<A>, CsrOf<B>>,
                 "lacuna::add: a and b must be one type of CsrMatrix, of float, double or complex");
@@ -34,8 +35,10 @@ Shape check_sum(const A& a, const B& b) {
   }
   require_axis(op, "b", "value sets", b.sets(), a.sets());
   const Shape result = broadcast_shape(op, shape, b.shape(), shape.rows(), shape.cols());
-  require_canonical(op, "a", a.pattern());
-  require_canonical(op, "b", b.pattern());
+  const auto known =
+      PlanFor<PatternPair, A>{a.pattern(), b.pattern()}.with_known_order(exec, plan, workspace);
+  require_canonical(op, "a", known.a);
+  require_canonical(op, "b", known.b);
   return result;
 }
 
@@ -76,22 +79,17 @@ void add(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a,
                 "lacuna::add: c must have the type of a and b, and be writable");
   constexpr const char* op = "add";
   const detail::Region region("lacuna::add");
-  detail::check_sum(a, b);
+  auto* workspace = options.template get<Workspace<MemorySpace>>();
+  detail::check_sum(exec, a, b, &plan, workspace);
   const detail::PatternPair<Ordinal, Offset, MemorySpace> inputs{a.pattern(), b.pattern()};
   const auto& set_up = detail::PlanAccess::reuse(op, plan, inputs);
   detail::require_planned_output(op, "c", c, set_up.sum, a.sets());
   detail::require_apart(op, "c", c.values(), "a", a.values());
   detail::require_apart(op, "c", c.values(), "b", b.values());
   detail::require_off_patterns(op, "c", c.values(), a.pattern(), b.pattern());
-  const detail::SparseSum<Exec, Matrix> sum{exec,
-                                            alpha,
-                                            a,
-                                            beta,
-                                            b,
-                                            c.shape(),
-                                            set_up.merge,
-                                            options.template get<Workspace<MemorySpace>>()};
-  for (int set = 0; set < c.sets(); ++set) detail::write_sum<false>(sum, set, c);
+  const detail::SparseSum<Exec, Matrix> sum{exec,      alpha,        a,        beta, b,
+                                            c.shape(), set_up.merge, workspace};
+  detail::write_sum<false>(sum, 0, c.sets(), c);
 }
 
 /// `alpha * a + beta * b` in each value set, on the union of the two patterns, whatever cancels.
@@ -113,11 +111,11 @@ template <class Exec, class Input, class B, class Ordinal, class Offset, class M
   LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, MemorySpace);
   constexpr const char* op = "add";
   const detail::Region region("lacuna::add");
-  const Shape shape = detail::check_sum(a, b);
-  const auto engine = options.template get<detail::EngineChoice<Sum>>();
   auto* workspace = options.template get<Workspace<MemorySpace>>();
-  if (engine.outside) detail::require_one_set(op, "an operand of Engine::kokkos_kernels", a);
   auto* given = options.template get<AddPlan<Ordinal, Offset, MemorySpace>>();
+  const Shape shape = detail::check_sum(exec, a, b, given, workspace);
+  const auto engine = options.template get<detail::EngineChoice<Sum>>();
+  if (engine.outside) detail::require_one_set(op, "an operand of Engine::kokkos_kernels", a);
   detail::Scratch scratch(exec, workspace);
   detail::PlanForCall plan(exec, given);
 
@@ -134,7 +132,10 @@ template <class Exec, class Input, class B, class Ordinal, class Offset, class M
     c = outside ? engine.outside(sum) : detail::merged_sum(sum);
     return SetUp{merge, c->pattern()};
   });
-  if (!c) add(exec, alpha, a, beta, b, c.emplace(exec, set_up.sum, a.sets()), *plan, workspace);
+  if (!c) {
+    c.emplace(exec, detail::PatternAccess::with_shape(set_up.sum, shape), a.sets());
+    add(exec, alpha, a, beta, b, *c, *plan, workspace);
+  }
   return *c;
 }
 

@@ -37,15 +37,15 @@ void restrict_to(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, Memor
   }
   detail::broadcast(op, "members", "a", from.batch(), "result", to.batch());
   detail::require_axis(op, "result", "value sets", result.sets(), a.sets());
-  detail::require_canonical(op, "a", a.pattern());
+  auto* workspace = options.template get<Workspace<MemorySpace>>();
+  detail::require_canonical(exec, op, "a", a.pattern(), workspace);
   detail::require_apart(op, "result", result.values(), "a", a.values());
   detail::require_off_patterns(op, "result", result.values(), a.pattern(), result.pattern());
 
   const detail::ValueAt<Scalar, Ordinal, Offset> value_at{
       a.pattern().offsets().data(), a.pattern().columns().data(), a.values().data(), a.nnz()};
   if (to.batch() == 1 && from.batch() != 1) {
-    detail::sum_members_on_pattern(exec, value_at, from.batch(), result,
-                                   options.template get<Workspace<MemorySpace>>());
+    detail::sum_members_on_pattern(exec, value_at, from.batch(), result, workspace);
   } else {
     detail::look_up_on_pattern(exec, value_at, from.stacked_rows(), result);
   }

@@ -32,25 +32,23 @@ void sddmm(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a, const
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, MemorySpace);
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<A>);
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<B>);
-  const auto left = detail::as_operand(a);
-  const auto right = transposed(b);
-  const Shape& shape = c.shape();
-  const auto [lefts, rights] = detail::dense_pair(left, shape.rows(), right, shape.cols(), c);
   detail::sample_product<!detail::runs_on_host<Exec>>(
-      exec, alpha, lefts.read_only(), left.op(), rights.read_only(), right.op(), beta, c,
+      exec, alpha, detail::dense_input("a", detail::as_operand(a)),
+      detail::dense_input("b", transposed(b)), beta, c,
       options.template get<Workspace<MemorySpace>>());
 }
 
-/// `op(a) * op(b)` on `pattern`, as a new matrix with a value set for each head of a rank-4 View.
+/// `op(a) * op(b)` on `pattern`, as a new matrix with its shape and a value set for each head.
 template <class Exec, class A, class B, class Ordinal, class Offset, class MemorySpace>
 [[nodiscard]] CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> sddmm(
     const Exec& exec, const A& a, const B& b,
     const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
     const detail::NonDeduced<SddmmOptions<MemorySpace>>& options = {}) {
-  const auto heads = [](const auto& operand) {
-    return detail::dense_of(detail::as_operand(operand).matrix(), {}).head.extent;
-  };
-  const auto sets = detail::larger<std::int64_t>(detail::larger(heads(a), heads(b)), 1);
+  // Checked before the values are allocated, as for one set: that would sum over all the heads.
+  const detail::SummedAxes summed = detail::find_summed_axes(
+      detail::dense_input("a", detail::as_operand(a)), detail::dense_input("b", transposed(b)),
+      "the pattern", pattern.shape(), 1);
+  const auto sets = detail::larger<std::int64_t>(summed.heads, 1);
   detail::require_fit<int>("sddmm", "heads", sets, "count of value sets");
   CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> c(exec, pattern,
                                                                  static_cast<int>(sets));

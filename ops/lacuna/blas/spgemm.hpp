@@ -13,6 +13,19 @@
 #include <type_traits>
 
 namespace lacuna {
+namespace detail {
+
+/// Returns the shape of the product.
+template <class Exec, class A, class B, class Inputs, class Plan>
+Shape check_factors(const Exec& exec, const Operand<A>& a, const Operand<B>& b,
+                    const Inputs& inputs, const Plan* plan, Workspace<MemoryOf<A>>* workspace) {
+  const Inputs known = inputs.with_known_order(exec, plan, workspace);
+  return check_sparse_product(
+      Operand<A>(A(known.a, a.matrix().values(), a.matrix().sets()), a.op()),
+      Operand<B>(B(known.b, b.matrix().values(), b.matrix().sets()), b.op()));
+}
+
+}  // namespace detail
 
 /// Keeps the pattern of a product, and those of its transposed operands.
 template <class Ordinal = int, class Offset = Ordinal,
@@ -49,9 +62,10 @@ void spgemm(const Exec& exec, const A& a, const B& b,
   const detail::Region region("lacuna::spgemm");
   const auto left = detail::as_operand(a);
   const auto right = detail::as_operand(b);
-  detail::check_sparse_product(left, right);
+  auto* workspace = options.template get<Workspace<MemorySpace>>();
   const detail::PatternPair<Ordinal, Offset, MemorySpace> inputs{
       left.matrix().pattern(), right.matrix().pattern(), left.op(), right.op()};
+  detail::check_factors(exec, left, right, inputs, &plan, workspace);
   const auto& set_up = detail::PlanAccess::reuse(op, plan, inputs);
   detail::require_planned_output(op, "c", c, set_up.c, 1);
   detail::require_apart(op, "c", c.values(), "a", left.matrix().values());
@@ -59,7 +73,7 @@ void spgemm(const Exec& exec, const A& a, const B& b,
   detail::require_off_patterns(op, "c", c.values(), left.matrix().pattern(),
                                right.matrix().pattern());
   detail::own_product_values(exec, left, right, set_up, c, options.template get<SumOrder>(),
-                             options.template get<Workspace<MemorySpace>>());
+                             workspace);
 }
 
 /// `op(a) * op(b)`, canonical, with an entry wherever a term falls, whatever cancels.
@@ -77,33 +91,35 @@ template <class Exec, class A, class B>
   const detail::Region region("lacuna::spgemm");
   const auto left = detail::as_operand(a);
   const auto right = detail::as_operand(b);
-  const Shape shape = detail::check_sparse_product(left, right);
+  auto* workspace = options.template get<Workspace<detail::MemoryOf<A>>>();
+  auto* given = options.template get<detail::PlanFor<SpgemmPlan, Matrix>>();
+  const detail::PlanFor<detail::PatternPair, Matrix> inputs{
+      left.matrix().pattern(), right.matrix().pattern(), left.op(), right.op()};
+  const Shape shape = detail::check_factors(exec, left, right, inputs, given, workspace);
   const auto engine =
       options.template get<detail::EngineChoice<detail::SparseProduct<Exec, Matrix>>>();
   const auto order = options.template get<SumOrder>();
-  auto* workspace = options.template get<Workspace<detail::MemoryOf<A>>>();
   if (engine.outside && order == SumOrder::fixed) {
     throw ArgumentError(detail::message("spgemm", "only Engine::lacuna offers SumOrder::fixed"));
   }
-  auto* given = options.template get<detail::PlanFor<SpgemmPlan, Matrix>>();
   detail::Scratch scratch(exec, workspace);
   detail::PlanForCall plan(exec, given);
 
-  const detail::PlanFor<detail::PatternPair, Matrix> inputs{
-      left.matrix().pattern(), right.matrix().pattern(), left.op(), right.op()};
   std::optional<Matrix> c;
   const auto& set_up = detail::PlanAccess::prepare("spgemm", *plan, inputs, [&] {
-    detail::PlanFor<detail::SpgemmSetUp, Matrix> made(exec, inputs, shape,
-                                                      given ? nullptr : &scratch, workspace);
+    auto* const lent = given ? nullptr : &scratch;
+    detail::PlanFor<detail::SpgemmSetUp, Matrix> made(exec, inputs, shape, lent, workspace);
     if (engine.outside) {
       c = detail::outside_product(engine.outside, exec, left, right, made, shape, workspace);
     }
     made.c = c ? c->pattern() : detail::own_product_pattern(exec, made, shape, workspace);
+    if (made.terms)
+      made.long_rows = detail::find_long_rows(exec, made.a.pattern, made.c, lent, workspace);
     return made;
   });
   if (!c) {
-    detail::own_product_values(exec, left, right, set_up, c.emplace(exec, set_up.c), order,
-                               workspace);
+    c.emplace(exec, detail::PatternAccess::with_shape(set_up.c, shape));
+    detail::own_product_values(exec, left, right, set_up, *c, order, workspace);
   }
   return *c;
 }

@@ -23,8 +23,9 @@ using SparseOf = CsrOf<std::conditional_t<is_csr<MatrixOf<A>>, A, B>>;
 
 template <class Exec, class Sparse, class X, class Y, class Scalar>
 void sparse_times_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
-                        const Operand<Sparse>& a, const Operand<X>& x, Scalar beta,
-                        const Operand<Y>& y, const SpmmOptions<CsrOf<Sparse>, Exec>& options) {
+                        const Operand<Sparse>& a, const char* x_name, const Operand<X>& x,
+                        Scalar beta, const Operand<Y>& y,
+                        const SpmmOptions<CsrOf<Sparse>, Exec>& options) {
   static_assert(is_blas_scalar<Scalar> && is_dense_of<X, Scalar, 2, 4>() &&
                     is_dense_of<Y, Scalar, 2, 4>() &&
                     std::is_same_v<typename Y::value_type, Scalar>,
@@ -33,10 +34,9 @@ void sparse_times_dense(const Exec& exec, const ProductNames& names, Scalar alph
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Sparse>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<X>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Y>);
-  const Shape shape = shape_after(a.op(), a.matrix().shape());
-  const auto [from, to] = dense_pair(x, shape.cols(), y, shape.rows(), a.matrix());
-  multiply_dense<2, Exec, CsrOf<Sparse>>(exec, names, alpha, a.matrix(), a.op(), from.read_only(),
-                                         x.op(), beta, to, options);
+  multiply_dense<2, true, Exec, CsrOf<Sparse>>(exec, names, alpha, a.matrix(), a.op(),
+                                               dense_input(x_name, x), beta,
+                                               {"c", write_tensor(y.matrix()), y.op()}, options);
 }
 
 }  // namespace detail
@@ -44,9 +44,9 @@ void sparse_times_dense(const Exec& exec, const ProductNames& names, Scalar alph
 /// `c = alpha * op(a) * op(b) + beta * c`, where one of `a` and `b` is sparse.
 ///
 /// Either may be an Operand. The dense ones are Views of any layout: `[row][feature]`,
-/// `[batch][row][feature]` or `[batch][row][head][feature]`, but `[row][head][feature]` if the
-/// sparse one has several value sets. A batch or a head axis of one broadcasts. `c` is not read if
-/// `beta` is 0, nor `a` and `b` if `alpha` is.
+/// `[row][head][feature]` or `[batch][row][head][feature]`, but rank 3 is `[batch][row][feature]`
+/// if the sparse one's shape has a batch axis. A batch or a head axis of one broadcasts. `c` is not
+/// read if `beta` is 0, nor `a` and `b` if `alpha` is.
 ///
 /// A transposed sparse `a`, or a sparse `b` that is not transposed, needs a set-up phase, which
 /// waits; a ProductPlan keeps it. Throws ShapeError, ArgumentError.
@@ -55,11 +55,11 @@ void spmm(const Exec& exec, detail::ScalarOf<A> alpha, const A& a, const B& b,
           detail::ScalarOf<A> beta, const C& c,
           const SpmmOptions<detail::SparseOf<A, B>, detail::NonDeduced<Exec>>& options = {}) {
   if constexpr (detail::is_csr<detail::MatrixOf<A>>) {
-    detail::sparse_times_dense(exec, {"op(a)", "op(b)", "c"}, alpha, detail::as_operand(a),
-                               detail::as_operand(b), beta, Operand(c, Op::none), options);
+    detail::sparse_times_dense(exec, {"a", "op(a)", "op(b)", "c"}, alpha, detail::as_operand(a),
+                               "b", detail::as_operand(b), beta, Operand(c, Op::none), options);
   } else {
-    detail::sparse_times_dense(exec, {"op(b)", "op(a)", "c", "columns", "rows"}, alpha,
-                               transposed(b), transposed(a), beta, Operand(c, Op::transpose),
+    detail::sparse_times_dense(exec, {"b", "op(b)", "op(a)", "c", "columns", "rows"}, alpha,
+                               transposed(b), "a", transposed(a), beta, Operand(c, Op::transpose),
                                options);
   }
 }

@@ -18,9 +18,9 @@ struct SpmvOptions : detail::ProductSettings<Exec, Matrix, 1> {
 /// `y = alpha * op(a) * op(x) + beta * y`.
 ///
 /// `a` is a CsrMatrix or an Operand; `x` may be conjugated. `x` and `y` are Views of any layout:
-/// `[row]`, `[batch][row]` or `[batch][row][head]`, but `[row][head]` if `a` has several value
-/// sets. Columns of vectors are a job for spmm. A batch or a head axis of one broadcasts. `y` is
-/// not read if `beta` is 0, nor `a` and `x` if `alpha` is.
+/// `[row]`, `[row][head]` or `[batch][row][head]`, but rank 2 is `[batch][row]` if the shape of `a`
+/// has a batch axis. A batch or a head axis of one broadcasts, so one value set multiplies several
+/// vectors. `y` is not read if `beta` is 0, nor `a` and `x` if `alpha` is.
 ///
 /// A transposed `a` needs a set-up phase, which waits; a ProductPlan keeps it. Throws ShapeError,
 /// ArgumentError.
@@ -43,12 +43,11 @@ void spmv(const Exec& exec, detail::ScalarOf<A> alpha, const A& a, const X& x,
     throw ArgumentError(
         detail::message("spmv", "x cannot be transposed; spmm multiplies by a matrix"));
   }
-  const Shape shape = detail::shape_after(sparse.op(), sparse.matrix().shape());
-  const int sets = sparse.matrix().sets();
-  detail::multiply_dense<1, Exec, detail::CsrOf<A>>(
-      exec, {"a", "x", "y"}, alpha, sparse.matrix(), sparse.op(),
-      detail::dense_of<false>(dense.matrix(), {sets, shape.batch(), shape.cols()}).read_only(),
-      dense.op(), beta, detail::dense_of<false>(y, {sets, shape.batch(), shape.rows()}), options);
+  // The transpose of a vector is that vector.
+  const Operand vectors(dense.matrix(), detail::conjugates(dense.op()) ? Op::conjugate : Op::none);
+  detail::multiply_dense<1, (detail::rank_of<Y> > 1), Exec, detail::CsrOf<A>>(
+      exec, {"a", "a", "x", "y"}, alpha, sparse.matrix(), sparse.op(),
+      detail::dense_input("x", vectors), beta, {"y", detail::write_tensor(y)}, options);
 }
 
 }  // namespace lacuna

@@ -48,7 +48,9 @@ template <class Exec, class Ordinal, class Offset, class MemorySpace>
   auto* plan = options.template get<TransposePlan<Ordinal, Offset, MemorySpace>>();
   if (!plan) return detail::transpose_pattern(exec, a, static_cast<Offset*>(nullptr), workspace);
   const auto make = [&] { return detail::make_transposition(exec, a, workspace); };
-  return detail::PlanAccess::prepare("transpose", *plan, a, make).pattern;
+  return detail::PatternAccess::with_shape(
+      detail::PlanAccess::prepare("transpose", *plan, a, make).pattern,
+      detail::transposed_shape(a.shape()));
 }
 
 /// Moves only the values, into a `result` over the pattern that `plan` made. Throws ShapeError,

@@ -129,7 +129,7 @@ template <Reduction Kind, class Exec, class Input, class Slices>
 ///
 /// A sum gives all of `dy` to each position, and reads only the shape of `x`. A max or min divides
 /// `dy` evenly among the positions that equal it, or are NaN if it is. `dx` may be `x`. Waits and
-/// throws as reduce_slice does, but a MemoryError may leave `dx` a copy of `x`.
+/// throws as reduce_slice does.
 template <Reduction Kind, class Exec, class Input, class Slices, class Gradient,
           class... Properties>
 void reduce_slice_grad(const Exec& exec, const Input& x, const Slices& slices, int axis,

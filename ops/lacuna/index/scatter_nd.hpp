@@ -164,9 +164,14 @@ void scatter_slices(const Exec& exec, const std::any& indices_view,
                     const ScatterNdOptions<MemorySpace>& options) {
   constexpr const char* op = "scatter_nd";
   const Region region("lacuna::scatter_nd");
-  const Indexing indexing(op, "target", target.axes, indices.axes,
-                          options.template get<BatchDims>());
-  indexing.require_listed("updates", updates.axes);
+  const auto batch_dims = options.template get<BatchDims>();
+  // Empty indices of rank 1 are one tuple of depth 0, which would have a whole target of updates.
+  const bool is_empty_list = batch_dims.count() == 0 && indices.axes.rank() == 1 &&
+                             indices.axes.size() == 0 && updates.axes.size() == 0;
+  Axes tuples = indices.axes;
+  if (is_empty_list) tuples.push_back({1, 1});
+  const Indexing indexing(op, "target", target.axes, tuples, batch_dims);
+  if (!is_empty_list) indexing.require_listed("updates", updates.axes);
   if (is_complex<Scalar> && (combine == Combine::min || combine == Combine::max)) {
     throw ArgumentError(message(op, "combine is min or max, but updates are complex"));
   }
@@ -187,7 +192,8 @@ void scatter_slices(const Exec& exec, const std::any& indices_view,
 }  // namespace detail
 
 /// `target[indices[i..., :]] = combine(that slice, updates[i...])`, for every tuple along the last
-/// axis of `indices`. The shape of `updates` is `indices.shape[:-1] + target.shape[depth:]`.
+/// axis of `indices`. The shape of `updates` is `indices.shape[:-1] + target.shape[depth:]`. Empty
+/// `indices` of rank 1 with empty `updates` change nothing.
 ///
 /// With Combine::update the last tuple for a slice wins, as a whole. NaN propagates in min and max,
 /// which complex numbers do not have. The tuples are sorted, unless the options have SumOrder::any

@@ -29,7 +29,8 @@ struct TridiagonalSolveOptions
 ///
 /// A diagonal of rank 1 serves every vector. Any other has the leading axes of `b`, with extent 1
 /// where it is shared. The axis is the diagonals' last, unless `Along` names one. `x` has the shape
-/// of `b`, and may be `b`. Each vector has a Status, and is all NaN unless that is `ok`.
+/// of `b`, and may be `b`. Each vector has a Status, and is all NaN unless that is `ok`. A
+/// matrix that a few roundings of its entries could make singular is `singular`.
 ///
 /// Throws ShapeError, ArgumentError.
 template <class Exec, class Lower, class Main, class Upper, class B, class... Properties>

@@ -46,9 +46,8 @@ void attend_into(const Exec& exec, const Pattern& pattern, const Q& q, const K& 
       "double or half; and out writable");
   static_assert(can_access_all<Exec, Pattern, Q, K, V, Out>,
                 "lacuna::attention: the execution space cannot access an argument's memory");
-  forward(exec, problem_of("attention", pattern, q, k, v, options),
-          vectors_of(out, pattern.shape()), log_sum_exp,
-          options.template get<Workspace<typename Pattern::memory_space>>());
+  forward(exec, problem_of("attention", pattern, q, k, v, options), dense_of(out, pattern.shape()),
+          log_sum_exp, options.template get<Workspace<typename Pattern::memory_space>>());
 }
 
 }  // namespace detail::attend
@@ -85,7 +84,7 @@ void attention(const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>&
                 "lacuna::attention: log_sum_exp must be writable, with one axis less than q, and "
                 "of q's type, or float if that is half");
   LACUNA_IMPL_REQUIRE_ACCESS("attention", Exec, typename LogSumExp::memory_space);
-  const auto saved = attend::vectors_of<false>(log_sum_exp, pattern.shape());
+  const auto saved = detail::dense_of<false>(log_sum_exp, pattern.shape());
   attend::attend_into(exec, pattern, q, k, v, out, &saved, options);
 }
 
@@ -127,13 +126,12 @@ void attention_grad(
                                        LogSumExp, DOut, DQ, DK, DV>,
                 "lacuna::attention_grad: the execution space cannot access an argument's memory");
   const auto problem = attend::problem_of("attention_grad", pattern, q, k, v, options);
-  const auto vectors = [&](const auto& view) { return attend::vectors_of(view, pattern.shape()); };
+  const auto vectors = [&](const auto& view) { return detail::dense_of(view, pattern.shape()); };
   const auto dbias =
       options.template get<AttentionBiasGrad<Scalar, Ordinal, Offset, MemorySpace>>().matrix();
   attend::backward(
       exec, problem,
-      {vectors(out).read_only(),
-       attend::vectors_of<false>(log_sum_exp, pattern.shape()).read_only(),
+      {vectors(out).read_only(), detail::dense_of<false>(log_sum_exp, pattern.shape()).read_only(),
        vectors(dout).read_only(), vectors(dq), vectors(dk), vectors(dv),
        dbias ? problem.values_of("the bias gradient", *dbias) : detail::Dense<Scalar>{}},
       options.template get<AttentionPlan<Ordinal, Offset, MemorySpace>>(),

@@ -43,7 +43,7 @@ using OrDefault = std::conditional_t<std::is_void_v<Chosen>, Default, Chosen>;
 
 template <class Scalar, class Ordinal, class MemorySpace>
 CooIndices<Ordinal, MemorySpace> indices_of(const CooMatrix<Scalar, Ordinal, MemorySpace>& coo) {
-  return {coo.shape(), coo.rows(), ColumnAccess::shared(coo)};
+  return {coo.shape(), coo.rows(), coo.columns()};
 }
 
 }  // namespace detail
@@ -76,12 +76,13 @@ to_csr(const Exec& exec, const CooMatrix<Scalar, CooOrdinal, MemorySpace>& coo,
   const auto& assembly = detail::PlanAccess::prepare(
       "to_csr", kept ? *kept : one_shot, indices,
       [&] { return detail::assemble_coo<CsrOffset>(exec, "to_csr", indices, assumed, workspace); });
+  const auto pattern = detail::PatternAccess::with_shape(assembly.pattern, coo.shape());
 
   if constexpr (!std::is_const_v<Scalar>) {
-    const bool shares_columns = assembly.pattern.columns().data() == coo.columns().data();
-    if (assumed == Assume::canonical && shares_columns) return {assembly.pattern, coo.values()};
+    const bool shares_columns = pattern.columns().data() == coo.columns().data();
+    if (assumed == Assume::canonical && shares_columns) return {pattern, coo.values()};
   }
-  detail::OutputMatrix<Scalar, CooOrdinal, CsrOffset, MemorySpace> csr(exec, assembly.pattern);
+  detail::OutputMatrix<Scalar, CooOrdinal, CsrOffset, MemorySpace> csr(exec, pattern);
   detail::assemble_values(exec, assembly, coo.values().data(), csr, workspace);
   if (!kept && assumed != Assume::canonical) detail::fence(exec, "lacuna::to_csr::free");
   return csr;
@@ -129,7 +130,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpa
   detail::require_one_set("to_coo", "csr", csr);
   const auto rows = detail::allocate<Ordinal, MemorySpace>(exec, "lacuna::to_coo::rows", csr.nnz());
   detail::write_row_indices(exec, csr.pattern(), rows.data());
-  return {csr.shape(), rows, detail::ColumnAccess::shared(csr.pattern()), csr.values()};
+  return {csr.shape(), rows, csr.pattern().columns(), csr.values()};
 }
 
 }  // namespace lacuna

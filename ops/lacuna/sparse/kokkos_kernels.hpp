@@ -8,10 +8,29 @@
 
 #include <KokkosSparse_CrsMatrix.hpp>
 
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <new>
 #include <type_traits>
 
 namespace lacuna {
+namespace detail {
+
+/// A View that shares the ownership of `view`'s elements: a CrsMatrix takes no const columns.
+///
+/// Kokkos has no such cast, and a View made from the pointer would own nothing. The two types
+/// differ only in the const of a pointer, so this copies the one from the bytes of the other.
+template <class T, class MemorySpace>
+Kokkos::View<T*, MemorySpace> without_const(const Kokkos::View<const T*, MemorySpace>& view) {
+  using Writable = Kokkos::View<T*, MemorySpace>;
+  static_assert(sizeof(Writable) == sizeof(view));
+  alignas(Writable) std::byte bytes[sizeof(Writable)];
+  std::memcpy(bytes, static_cast<const void*>(&view), sizeof(Writable));
+  return *std::launder(reinterpret_cast<const Writable*>(bytes));
+}
+
+}  // namespace detail
 
 /// Wraps the three arrays of `crs`. Its graph must not change while the result lives.
 ///
@@ -31,9 +50,8 @@ from_crs_matrix(const Exec& exec,
 
 /// Wraps the three arrays of `csr`, for the execution space of `exec`. Do not change its graph.
 ///
-/// A batch becomes its stacked rows, `(batch * rows) x cols`. The result does not keep the columns
-/// alive if the pattern was given them as a const View. Throws
-/// ShapeError for several value sets.
+/// A batch becomes its stacked rows, `(batch * rows) x cols`. The result keeps all three alive.
+/// Throws ShapeError for several value sets.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
 [[nodiscard]] KokkosSparse::CrsMatrix<Scalar, Ordinal, Kokkos::Device<Exec, MemorySpace>, void,
                                       Offset>
@@ -46,7 +64,7 @@ to_crs_matrix(const Exec& /*exec*/, const CsrMatrix<Scalar, Ordinal, Offset, Mem
           static_cast<Offset>(csr.nnz()),
           csr.values(),
           csr.pattern().offsets(),
-          detail::ColumnAccess::shared(csr.pattern()).writable()};
+          detail::without_const(csr.pattern().columns())};
 }
 
 }  // namespace lacuna

@@ -92,18 +92,18 @@ void softmax_grad(const Exec& exec, const CsrMatrix<Output, Ordinal, Offset, Mem
   detail::require_same_extents(op, "dy", dy, "y", y);
   detail::require_output_like(op, "dx", dx, "y", y);
 
+  auto* workspace = options.template get<Workspace<MemorySpace>>();
   const auto run = [&](const auto& load) {
     experimental::transform_rows(exec, "lacuna::softmax_grad::rows", experimental::rows_of(y), load,
                                  detail::SoftmaxGradOp<detail::Accumulator<Scalar>>{},
-                                 detail::WriteValues<Scalar>{dx.values().data()},
-                                 options.template get<Workspace<MemorySpace>>());
+                                 detail::WriteValues<Scalar>{dx.values().data()}, workspace);
   };
   if (dy.pattern().is_same_as(y.pattern())) {
     detail::require_same_or_apart(op, "dx", dx.values(), "dy", dy.values());
     run(detail::ReadOnSamePattern<Scalar>{{y.values().data()}, {dy.values().data()}});
   } else {
-    detail::require_canonical(op, "y", y.pattern());
-    detail::require_canonical(op, "dy", dy.pattern());
+    detail::require_canonical(exec, op, "y", y.pattern(), workspace);
+    detail::require_canonical(exec, op, "dy", dy.pattern(), workspace);
     detail::require_apart(op, "dx", dx.values(), "a dy of another pattern", dy.values());
     detail::require_off_patterns(op, "dx", dx.values(), dy.pattern());
     run(detail::ReadAcrossPatterns<Scalar, Ordinal, Offset>{{y.values().data()},

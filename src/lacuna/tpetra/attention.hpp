@@ -125,6 +125,7 @@ void attention_grad(
     call.reserve(Halo::first_sum, dk);
     call.reserve(Halo::second_sum, dv);
   });
+  if (dbias) distributed::forget_norm(*dbias);
   const auto& local_k = call.imported(Halo::first_input, k);
   const auto& local_v = call.imported(Halo::second_input, v);
   auto& dk_share = call.share_of(Halo::first_sum, dk);

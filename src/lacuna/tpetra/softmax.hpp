@@ -31,6 +31,7 @@ void softmax(const Exec& exec, const Tpetra::CrsMatrix<Types...>& x, Tpetra::Crs
     checks.input("x", x);
     checks.input("y", y);
   });
+  detail::distributed::forget_norm(y);
   call.compute([&] {
     lacuna::softmax(exec, call.local(x), call.local(y),
                     {options.template get<MaskedRows>(), call.workspace()});
@@ -53,6 +54,7 @@ void softmax_grad(
     checks.input("dy", dy);
     checks.input("dx", dx);
   });
+  detail::distributed::forget_norm(dx);
   call.compute([&] {
     lacuna::softmax_grad(exec, call.local(y), call.local(dy), call.local(dx), call.workspace());
   });

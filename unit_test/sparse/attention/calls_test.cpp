@@ -46,6 +46,25 @@ TEST(AttentionCalls, TakeAThirdAxisForABatchOnlyIfThePatternHasOne) {
   }
 }
 
+TEST(AttentionCalls, ReadTheirAxesAsSpmmDoes) {
+  const auto halves = device_csr({{2, 2}, {0, 2, 4}, {0, 1, 0, 1}, Values(4, 0.5)});
+  const auto zeros = device_values<float>(Values(4));
+  const auto values = device_values<float>({1, 2, 10, 20});
+  const RowMajor<float***> q(zeros.data(), 2, 2, 1);
+  const RowMajor<float***> v(values.data(), 2, 2, 1);
+  expect_near(host_values(attention(Exec(), halves.pattern(), q, q, v)), {5.5, 11, 5.5, 11});
+  expect_near(
+      host_values(attention(Exec(), as_batch(halves.pattern()), q, q, v, AttentionBias(halves))),
+      {1.5, 1.5, 15, 15});
+
+  const RowMajor<float***> one(values.data(), 1, 2, 2);
+  EXPECT_EQ(outcome_of([&] { (void)attention(Exec(), halves.pattern(), one, one, one); }),
+            "ShapeError: lacuna::attention: q has 1 rows but must have 2: the pattern is [row 2]"
+            "[column 2], q is [row 1][head 2][feature 2], k is [row 1][head 2][feature 2] and v is "
+            "[row 1][head 2][feature 2]; if the first axis is a batch, pass the pattern through "
+            "lacuna::as_batch");
+}
+
 TEST(AttentionCalls, MatchTheUnfusedChain) {
   AttentionInputs inputs = attention_inputs(random_sparse({2, 30, 50}, 0.3, 1, 3), {8, 12, 3});
   inputs.scale = 0.5;
@@ -156,7 +175,9 @@ TEST_F(AttentionArguments, MustHaveExtentsThatAgree) {
                  [&] { forward(block(0), block(1), block(2, 2), block(3)); });
   expect_refused(error + "out has 4 features but must have 1",
                  [&] { forward(block(0), block(1), block(2, 5, 1), block(3)); });
-  expect_refused(error + "log_sum_exp has 3 rows but must have 5",
+  expect_refused(error +
+                     "log_sum_exp has 3 rows but must have 5: the pattern is [row 5][column 5], q "
+                     "is [row 5][feature 4], v is [row 5][feature 4] and log_sum_exp is [row 3]",
                  [&] { forward(block(0), block(1), block(2), block(3), slice(saved(), 0, 3)); });
   expect_refused(error + "the bias has 2 value sets but must have 1", [&] {
     const FloatMatrix two_sets(Exec(), bias().pattern(), 2);

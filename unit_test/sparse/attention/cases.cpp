@@ -5,7 +5,9 @@
 #include <lacuna/detail/matrix_arguments.hpp>
 #include <lacuna/detail/rows/tuning.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <string>
 #include <utility>
 
@@ -61,6 +63,25 @@ std::vector<Values> all_of(const AttentionResults& x) {
   return {x.out.values, x.log_sum_exp.values, x.dq.values, x.dk.values, x.dv.values, x.dbias};
 }
 
+/// The tolerance follows from the scores of `expected`, not from those of `inputs`.
+void expect_results(const AttentionRunner& runner, const AttentionInputs& inputs, Layout layout,
+                    const reference::Attention& expected) {
+  SCOPED_TRACE(runner.name);
+  const auto wanted = all_of(expected.exact);
+  const auto scales = all_of(expected.magnitudes);
+  const auto actual = all_of(runner.run(inputs, layout));
+  const char* const names[] = {"out", "log_sum_exp", "dq", "dk", "dv", "dbias"};
+  const double relative =
+      runner.epsilon * (8 + 2 * expected.exponent_bound) + runner.stored_epsilon;
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    expect_close(names[i], actual[i], wanted[i], scales[i], relative, runner.least_stored);
+  }
+}
+
+void fill_row(Tensor& tensor, std::int64_t row, double value) {
+  std::fill_n(&tensor.values[tensor.index(0, row, 0, 0)], tensor.heads * tensor.features, value);
+}
+
 }  // namespace
 
 AttentionInputs attention_inputs(Csr pattern, const AttentionSizes& sizes) {
@@ -94,18 +115,8 @@ Tensor tensor_in(const Values& memory, Tensor extents, Layout layout) {
 
 void expect_like_reference(const AttentionRunners& runners, const AttentionInputs& inputs,
                            Layout layout) {
-  const auto [exact, magnitudes, exponent_bound] = reference::attention(inputs);
-  const auto wanted = all_of(exact);
-  const auto scales = all_of(magnitudes);
-  const char* const names[] = {"out", "log_sum_exp", "dq", "dk", "dv", "dbias"};
-  for (const AttentionRunner& runner : runners) {
-    SCOPED_TRACE(runner.name);
-    const auto actual = all_of(runner.run(inputs, layout));
-    const double relative = runner.epsilon * (8 + 2 * exponent_bound) + runner.stored_epsilon;
-    for (std::size_t i = 0; i < actual.size(); ++i) {
-      expect_close(names[i], actual[i], wanted[i], scales[i], relative, runner.least_stored);
-    }
-  }
+  const reference::Attention expected = reference::attention(inputs);
+  for (const AttentionRunner& runner : runners) expect_results(runner, inputs, layout, expected);
 }
 
 void check_row_shapes(const AttentionRunners& runners) {
@@ -201,6 +212,95 @@ void check_extreme_scores(const AttentionRunners& runners) {
     const Values out = runner.run(inputs, Layout::row_major).out.values;
     EXPECT_EQ(out.back().real(), inf) << runner.name;
     EXPECT_TRUE(std::isfinite(out.front().real())) << runner.name;
+  }
+}
+
+void check_masked_vectors(const AttentionRunners& runners) {
+  AttentionInputs three = with_biases({{0, 0, -inf}});
+  three.scale = 0;
+  fill_row(three.v, 0, 2);
+  fill_row(three.v, 1, 4);
+  fill_row(three.v, 2, not_a_number);
+  for (const AttentionRunner& runner : runners) {
+    EXPECT_EQ(runner.run(three, Layout::row_major).out.values, Values(4, 3)) << runner.name;
+  }
+
+  // At width 4 the scores' gradients are not kept, and at 260 a GPU takes several rounds.
+  for (const auto& [cols, width] : {std::pair(23, 4), {400, 16}, {60, 64}, {23, 260}}) {
+    SCOPED_TRACE(testing::Message() << "width " << width);
+    AttentionInputs inputs = attention_inputs(mixed_rows({18, cols}), {width, width, 2});
+    Csr& bias = inputs.pattern;
+    for (std::int64_t k = 0; k < bias.nnz(); ++k) {
+      const bool in_masked_row = k >= bias.offsets[9] && k < bias.offsets[10];
+      if (in_masked_row || bias.columns[k] % 4 == 2 || k % 7 == 0) bias.values[k] = -inf;
+    }
+    const reference::Attention expected = reference::attention(inputs);
+    for (const double junk : {not_a_number, inf}) {
+      fill_row(inputs.q, 9, junk);
+      fill_row(inputs.dout, 9, junk);
+      for (std::int64_t column = 2; column < cols; column += 4) {
+        fill_row(inputs.k, column, junk);
+        fill_row(inputs.v, column, junk);
+      }
+      for (const auto& runner : runners)
+        expect_results(runner, inputs, Layout::row_major, expected);
+    }
+  }
+}
+
+void check_shifted_scores(const AttentionRunners& runners) {
+  for (const AttentionRunner& runner : runners) {
+    const double highest = runner.highest_stored;
+    AttentionInputs padded = with_biases({Values(8, std::max(-1e9, -highest))});
+    padded.k.values.assign(padded.k.values.size(), 1);
+    padded.dout.values.assign(padded.dout.values.size(), 1);
+    EXPECT_EQ(runner.run(padded, Layout::row_major).dv.values, Values(32, 0.125)) << runner.name;
+
+    // A huge bias swallows the products in both passes, so here they are the same along a row.
+    const double shifts[] = {0, -highest, 31, 1024, highest, -33, 0x1p24, -0x1p30, 0x1p60, -0x1p14};
+    for (const auto& [cols, width] : {std::pair(23, 4), {60, 64}}) {
+      AttentionInputs inputs = attention_inputs(mixed_rows({2, 20, cols}, 2), {width, width, 2});
+      inputs.k.for_each([&](auto member, auto row, auto head, auto feature) {
+        if (feature % 2 == 0) inputs.k.values[inputs.k.index(member, row, head, feature)] = 0;
+      });
+      for (std::size_t i = 1; i < inputs.q.values.size(); i += 2) inputs.q.values[i] = 0;
+      Csr& bias = inputs.pattern;
+      bias.values.assign(bias.values.size(), 0);
+      reference::Attention expected = reference::attention(inputs);
+      inputs.q.for_each([&](auto member, auto row, auto head, auto feature) {
+        if (feature > 0) return;
+        const auto stacked = member * inputs.q.rows + row;
+        const double shift = std::clamp(shifts[(stacked + 3 * head) % 10], -highest, highest);
+        const auto first = bias.values.begin() + head * bias.nnz();
+        std::fill(first + bias.offsets[stacked], first + bias.offsets[stacked + 1], shift);
+        const auto at = expected.exact.log_sum_exp.index(member, row, head, 0);
+        expected.exact.log_sum_exp.values[at] += shift;
+        expected.magnitudes.log_sum_exp.values[at] += std::abs(shift);
+      });
+      expect_results(runner, inputs, Layout::row_major, expected);
+    }
+
+    // Scores that are large through their products are rounded, but alike in every pass. So the
+    // probabilities behind `dv` are those behind `out`: with `dout` of ones, both have one total.
+    for (const auto& [key_width, value_width] :
+         {std::pair(24, 4), {12, 64}, {600, 8}, {300, 300}}) {
+      AttentionInputs inputs =
+          attention_inputs(random_sparse({9, 40}, 0.5, 1), {key_width, value_width});
+      inputs.scale = 1 / (3 * runner.epsilon);
+      for (std::size_t i = 0; i < inputs.k.values.size(); ++i) {
+        inputs.k.values[i] =
+            inputs.k.values[i % key_width] * (1 + static_cast<double>(i % 7) * runner.epsilon);
+      }
+      inputs.dout.values.assign(inputs.dout.values.size(), 1);
+      const AttentionResults results = runner.run(inputs, Layout::row_major);
+      const Values& out = results.out.values;
+      const Values& dv = results.dv.values;
+      const double through_dv =
+          std::inner_product(dv.begin(), dv.end(), inputs.v.values.begin(), Value{}).real();
+      EXPECT_NEAR(through_dv, std::accumulate(out.begin(), out.end(), Value{}).real(),
+                  (8 * runner.epsilon + runner.stored_epsilon) * static_cast<double>(out.size()))
+          << runner.name << ", widths " << key_width << " and " << value_width;
+    }
   }
 }
 

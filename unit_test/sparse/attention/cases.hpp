@@ -33,6 +33,7 @@ struct AttentionRunner {
   double epsilon;
   double stored_epsilon;
   double least_stored;
+  double highest_stored;
 };
 
 using AttentionRunners = std::vector<AttentionRunner>;
@@ -44,6 +45,8 @@ void check_row_shapes(const AttentionRunners& runners);
 void check_widths(const AttentionRunners& runners);
 void check_heads_and_members(const AttentionRunners& runners);
 void check_extreme_scores(const AttentionRunners& runners);
+void check_masked_vectors(const AttentionRunners& runners);
+void check_shifted_scores(const AttentionRunners& runners);
 void check_same_bits(const AttentionRunners& runners);
 
 /// The tensor that a layout has put into `memory`. Also checks that the gaps hold poison.

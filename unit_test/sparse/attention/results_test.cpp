@@ -29,6 +29,8 @@ TEST(Attention, IsRightForEveryShapeOfRows) { check_row_shapes(runners()); }
 TEST(Attention, IsRightAtEveryWidth) { check_widths(runners()); }
 TEST(Attention, IsRightForHeadsMembersAndLayouts) { check_heads_and_members(runners()); }
 TEST(Attention, IsRightForMaskedHugeAndUndefinedScores) { check_extreme_scores(runners()); }
+TEST(Attention, TakesNothingFromMaskedEntries) { check_masked_vectors(runners()); }
+TEST(Attention, IsAsAccurateWhateverIsAddedToARow) { check_shifted_scores(runners()); }
 TEST(Attention, GivesTheSameBitsInEveryLayout) { check_same_bits(runners()); }
 
 /// The reference shares the library's formulas; differences of the forward pass do not.

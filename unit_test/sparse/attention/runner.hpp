@@ -60,11 +60,11 @@ struct DeviceAttention {
   template <class Schedule>
   void run_on() const {
     namespace attend = detail::attend;
-    const auto vectors = [&](const auto& x) { return attend::vectors_of(x.matrices(), {}); };
+    const auto vectors = [&](const auto& x) { return detail::dense_of(x.matrices(), {}); };
     const attend::Problem<Scalar, typename Matrix::pattern_type> problem(
         "attention", bias.pattern(), q.matrices(), k.matrices(), v.matrices(), inputs.scale,
         bias_setting().matrix());
-    const auto saved = attend::vectors_of<false>(log_sum_exp.vectors(), {});
+    const auto saved = detail::dense_of<false>(log_sum_exp.vectors(), {});
     Workspace<> workspace;
     AttentionPlan<typename Matrix::ordinal_type, typename Matrix::offset_type> plan;
     attend::forward<Schedule>(Exec(), problem, vectors(out), &saved, &workspace);
@@ -110,8 +110,12 @@ AttentionRunner attention_runner(const char* name) {
   };
   constexpr bool is_half = sizeof(Scalar) == 2;
   // A probability that is subnormal may be 0, and thousands of them may meet in a sum.
-  return {name, run, Limits::epsilon(), is_half ? 0x1p-10 : 0,
-          is_half ? 0x1p-24 : 0x1p16 * Limits::min()};
+  return {name,
+          run,
+          Limits::epsilon(),
+          is_half ? 0x1p-10 : 0,
+          is_half ? 0x1p-24 : 0x1p16 * Limits::min(),
+          is_half ? 65504 : Limits::max()};
 }
 
 }  // namespace lacuna::test

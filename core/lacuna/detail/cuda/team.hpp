@@ -1,9 +1,9 @@
 #pragma once
 
 #include <lacuna/detail/cuda/lanes.hpp>
-#include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/portable/team.hpp>
 #include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/team_launch.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -18,8 +18,7 @@ class CudaTeam {
   static constexpr int warps = Size / warp_size;
 
  public:
-  using Policy = Kokkos::TeamPolicy<Kokkos::Cuda, Kokkos::LaunchBounds<Size>>;
-  using Member = typename Policy::member_type;
+  using Member = TeamMember<Kokkos::Cuda>;
   static constexpr int size = Size;
 
   template <class T>
@@ -29,9 +28,8 @@ class CudaTeam {
   template <class Kernel>
   static void launch(const Kokkos::Cuda& exec, const std::string& label, int count,
                      const Kernel& kernel) {
-    using Bounds = Kokkos::LaunchBounds<Size, resident_teams_of<Kernel>>;
-    for_each_team(label, Kokkos::TeamPolicy<Kokkos::Cuda, Bounds>(exec, count, Size),
-                  Launched<Kernel>{kernel});
+    for_each_team<TeamNeeds<Size, 0, sizeof(typename Kernel::Shared)>>(exec, label, {count, Size},
+                                                                       Launched<Kernel>{kernel});
   }
 
   __device__ explicit CudaTeam(const Member& member)
@@ -40,6 +38,10 @@ class CudaTeam {
   KOKKOS_FUNCTION int number() const { return number_; }
   KOKKOS_FUNCTION int rank() const { return rank_; }
   __device__ void barrier() const { __syncthreads(); }
+  /// The vote shows the compiler that a warp agrees, or it would give up its uniform registers.
+  __device__ bool any(bool condition) const {
+    return __any_sync(~0U, __syncthreads_or(condition)) != 0;
+  }
 
   __device__ Run find_runs(bool flagged, RunStorage& storage) const {
     const LaneGroup lanes(rank_);
@@ -76,6 +78,8 @@ class CudaTeam {
 
   template <class Kernel>
   struct Launched {
+    static constexpr unsigned resident_teams = resident_teams_of<Kernel>;
+
     __device__ void operator()(const Member& member) const {
       // Static, unlike team scratch, so that every address in it is a constant.
       __shared__ typename Kernel::Shared shared;

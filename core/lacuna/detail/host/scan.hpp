@@ -26,7 +26,9 @@ void host_exclusive_scan(const Exec& exec, const char* label, Integer* data, std
     for (std::int64_t i = 0; i < count; ++i) sum += std::exchange(data[i], sum);
     return;
   }
-  Kokkos::parallel_scan(label, Range<Exec>(exec, 0, count), ScanInPlace<Integer>{data});
+  with_kokkos_errors(label, [&] {
+    Kokkos::parallel_scan(label, Range<Exec>(exec, 0, count), ScanInPlace<Integer>{data});
+  });
 }
 
 }  // namespace lacuna::detail

@@ -3,6 +3,8 @@
 // Loops on CPU threads. They share one Kokkos kernel, so each body is compiled once, and a short
 // loop can stay on the calling thread.
 
+#include <lacuna/detail/exact_math.hpp>
+#include <lacuna/detail/kokkos_errors.hpp>
 #include <lacuna/detail/scalar.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -35,7 +37,7 @@ class HostLoop {
     if (count_ <= 0) return;
     if (stays_on_caller(count_, most_alone)) return run_(body_, 0, count_);
     const auto parts = smaller<std::int64_t>(count_, exec.concurrency());
-    Kokkos::parallel_for(label, Range<Exec>(exec, 0, parts), Part{*this, parts});
+    launch(label, Range<Exec>(exec, 0, parts));
   }
 
   /// Threads take up to `per_turn` indices at a time.
@@ -44,7 +46,7 @@ class HostLoop {
     if (count_ <= 1) return share(exec, label, 1);
     const std::int64_t parts = divide_up(count_, per_turn);
     Range<Exec, Kokkos::Schedule<Kokkos::Dynamic>> range(exec, 0, parts);
-    Kokkos::parallel_for(label, range.set_chunk_size(1), Part{*this, parts});
+    launch(label, range.set_chunk_size(1));
   }
 
  private:
@@ -58,6 +60,14 @@ class HostLoop {
     const HostLoop& loop;
     std::int64_t parts;
   };
+
+  template <class Policy>
+  void launch(const char* label, const Policy& parts) const {
+    require_exact_math<typename Policy::execution_space>();
+    with_kokkos_errors(label, [&] {
+      Kokkos::parallel_for(label, parts, Part{*this, parts.end()});
+    });
+  }
 
   template <class Body>
   static void run(const void* erased, std::int64_t begin, std::int64_t end) {

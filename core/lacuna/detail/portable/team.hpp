@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/team_launch.hpp>
 #include <lacuna/experimental/reducers.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -32,8 +32,7 @@ struct Run {
 template <class Exec, int Size>
 class PortableTeam {
  public:
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Size>>;
-  using Member = typename Policy::member_type;
+  using Member = TeamMember<Exec>;
   static constexpr int size = Size;
 
   template <class T>
@@ -44,9 +43,8 @@ class PortableTeam {
   template <class Kernel>
   static void launch(const Exec& exec, const std::string& label, int count, const Kernel& kernel) {
     using Shared = typename Kernel::Shared;
-    Policy policy(exec, count, Size);
-    policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Shared) + alignof(Shared)));
-    for_each_team(label, policy, Launched<Kernel>{kernel});
+    for_each_team<TeamNeeds<Size, sizeof(Shared) + alignof(Shared)>>(exec, label, {count, Size},
+                                                                     Launched<Kernel>{kernel});
   }
 
   KOKKOS_FUNCTION explicit PortableTeam(const Member& member) : member_(member) {}
@@ -54,6 +52,14 @@ class PortableTeam {
   KOKKOS_FUNCTION int number() const { return member_.league_rank(); }
   KOKKOS_FUNCTION int rank() const { return member_.team_rank(); }
   KOKKOS_FUNCTION void barrier() const { member_.team_barrier(); }
+
+  /// A barrier that tells whether the condition holds in any thread.
+  KOKKOS_FUNCTION bool any(bool condition) const {
+    int count = condition;
+    member_.team_reduce(Kokkos::Sum<int>(count));
+    barrier();
+    return count > 0;
+  }
 
   KOKKOS_FUNCTION Run find_runs(bool flagged, RunStorage& storage) const {
     return {join_before(flagged ? rank() + 1 : 0, Run{0, false}, LastFlagged{}, storage), flagged};

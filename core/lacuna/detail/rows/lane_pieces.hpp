@@ -3,9 +3,9 @@
 // Summarises each piece of a split row with one group of vector lanes.
 
 #include <lacuna/detail/kokkos_compat.hpp>
-#include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/rows/row_op.hpp>
 #include <lacuna/detail/rows/split_rows.hpp>
+#include <lacuna/detail/team_launch.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -81,15 +81,15 @@ struct LanePieces {
   /// registers by waiting for a few at a time.
   static constexpr unsigned resident_teams = has_pivot<Op> ? 0 : sizeof(Item) <= 8 ? 8 : 4;
 
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<lanes * groups, resident_teams>>;
   using Summary = SummaryOf<Op>;
 
   void launch(const Exec& exec, const std::string& label) const {
-    const int vector_length = smaller<int>(lanes, Policy::vector_length_max());
-    for_each_team(label, Policy(exec, divide_up(count, groups), groups, vector_length), *this);
+    const int vector_length = smaller<int>(lanes, Kokkos::TeamPolicy<Exec>::vector_length_max());
+    for_each_team<TeamNeeds<lanes * groups>>(
+        exec, label, {divide_up(count, groups), groups, vector_length}, *this);
   }
 
-  KOKKOS_FUNCTION void operator()(const typename Policy::member_type& member) const {
+  KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& member) const {
     const int number = member.league_rank() * groups + member.team_rank();
     if (number >= count) return;
     const Piece piece = pieces.piece(number);

@@ -6,6 +6,7 @@
 #include <lacuna/detail/rows/row_op.hpp>
 #include <lacuna/detail/rows/team_tile.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/team_launch.hpp>
 
 #include <type_traits>
 #include <utility>
@@ -13,6 +14,15 @@
 namespace lacuna::detail {
 
 struct Nothing {};
+
+/// A tile's worth of each lies in shared memory.
+template <class... Types>
+inline constexpr bool fit_a_tile = ((sizeof(Types) <= 16) && ...);
+
+#define LACUNA_IMPL_REQUIRE_SMALL(...)                                                            \
+  static_assert(fit_a_tile<__VA_ARGS__>,                                                          \
+                "lacuna: on a GPU, a row primitive's items, totals and results may have at most " \
+                "16 bytes each")
 
 template <class Steps, class Load>
 using RowStorageFor = std::conditional_t<takes_row<Load>, typename Steps::RowStorage, Nothing>;
@@ -58,6 +68,7 @@ struct ReduceTile {
   using Steps = TeamTile<Team, Items, Offset>;
   using Item = ItemOf<Load>;
   using Total = typename Op::value_type;
+  LACUNA_IMPL_REQUIRE_SMALL(Item, Total);
   static constexpr unsigned resident_teams = resident_teams_of<Load>;
 
   struct Shared {
@@ -111,6 +122,7 @@ struct TransformTile {
   using Pivot = typename PivotType<Op>::type;
   using Total = typename Op::value_type;
   using Result = decltype(std::declval<const Op&>().result(Item{}, Total{}));
+  LACUNA_IMPL_REQUIRE_SMALL(Item, Pivot, Total, Result);
 
   struct Shared {
     union {

@@ -35,9 +35,13 @@ CsrPattern<Ordinal, Offset, MemorySpace> transpose_entries(
   } else {
     sorting_transpose(exec, pattern, source, to, workspace);
   }
-  return PatternAccess::make(
-      exec, "transpose", shape, offsets, columns,
-      {true, pattern.is_canonical(), longest_row(exec, offsets.data(), rows, workspace)});
+  if (!pattern.is_canonical()) {
+    // The rows are sorted now, so the check finds out whether there are duplicates.
+    return PatternAccess::make_checked(exec, "transpose", shape, offsets, columns, Assume::nothing,
+                                       workspace);
+  }
+  return PatternAccess::make(exec, "transpose", shape, offsets, columns,
+                             {true, true, longest_row(exec, offsets.data(), rows, workspace)});
 }
 
 /// The transposed pattern alone, and `order[nnz]` unless that is null.

@@ -108,8 +108,9 @@ struct SparseSum {
   Workspace<MemoryOf<Matrix>>* workspace;
 };
 
+/// Writes the sets from `first_set` up to `end_set`.
 template <bool WithColumns, class Sum>
-void write_sum(const Sum& sum, int set, const typename Sum::Matrix& c) {
+void write_sum(const Sum& sum, int first_set, int end_set, const typename Sum::Matrix& c) {
   using Matrix = typename Sum::Matrix;
   using Scalar = typename Sum::Scalar;
   using Ordinal = typename Matrix::ordinal_type;
@@ -117,28 +118,39 @@ void write_sum(const Sum& sum, int set, const typename Sum::Matrix& c) {
   using Kernel = WriteSum<Scalar, Ordinal, Offset, WithColumns>;
   constexpr const char* label = "lacuna::add::values";
   const auto& merge = sum.merge;
-  if (merge.nnz == 0) return;
+  if (merge.nnz == 0 || first_set >= end_set) return;
+  // For one set of an operand that is broadcast. The sets share it, so none allocates after a
+  // write.
   Scratch scratch(sum.exec, sum.workspace);
-  const auto addend = [&](Scalar factor, const auto& matrix, const auto& merged) {
-    const ValueSource<Scalar, Offset> source{matrix.values().data() + set * matrix.nnz(), nullptr,
-                                             false};
-    return typename Kernel::Addend{
-        factor, values_over(sum.exec, source, matrix.nnz(), merged, scratch).values().data(),
-        merged.columns().data()};
+  const auto room_for = [&](const auto& matrix, const auto& merged) {
+    return scratch.template take<Scalar>(matrix.nnz() == merged.nnz() ? 0 : merged.nnz());
   };
-  const Kernel kernel{merge.blocks.data(),
-                      merge.starts.data(),
-                      addend(sum.alpha, sum.a, merge.a),
-                      addend(sum.beta, sum.b, merge.b),
-                      c.values().data() + set * merge.nnz,
-                      ColumnAccess::shared(c.pattern()).writable().data()};
-  if constexpr (runs_on_host<typename Sum::Exec>) {
-    for_each_index(
-        sum.exec, label, merge.used_blocks,
-        [&](std::int64_t number) { kernel.write_block(number); },
-        4 * short_loop / merge_block_size);
-  } else {
-    map_indices(sum.exec, label, merge.used_blocks * merge_block_size, kernel, kernel);
+  Scalar* const a_room = room_for(sum.a, merge.a);
+  Scalar* const b_room = room_for(sum.b, merge.b);
+  for (int set = first_set; set < end_set; ++set) {
+    const auto addend = [&](Scalar factor, const auto& matrix, const auto& merged, Scalar* room) {
+      const Scalar* const values = matrix.values().data() + set * matrix.nnz();
+      if (room) {
+        move_values(sum.exec, "lacuna::operand::values",
+                    ValueSource<Scalar, Offset>{values, nullptr, false}, matrix.nnz(), 1, room,
+                    merged.nnz() / matrix.nnz());
+      }
+      return typename Kernel::Addend{factor, room ? room : values, merged.columns().data()};
+    };
+    const Kernel kernel{merge.blocks.data(),
+                        merge.starts.data(),
+                        addend(sum.alpha, sum.a, merge.a, a_room),
+                        addend(sum.beta, sum.b, merge.b, b_room),
+                        c.values().data() + set * merge.nnz,
+                        const_cast<Ordinal*>(c.pattern().columns().data())};
+    if constexpr (runs_on_host<typename Sum::Exec>) {
+      for_each_index(
+          sum.exec, label, merge.used_blocks,
+          [&](std::int64_t number) { kernel.write_block(number); },
+          4 * short_loop / merge_block_size);
+    } else {
+      map_indices(sum.exec, label, merge.used_blocks * merge_block_size, kernel, kernel);
+    }
   }
 }
 
@@ -167,8 +179,8 @@ typename Sum::Matrix merged_sum(const Sum& sum) {
   };
   const PatternFacts facts{true, true, smaller(longest(merge.a) + longest(merge.b), shape.cols())};
   Matrix c(exec, PatternAccess::make(exec, "add", shape, offsets, columns, facts), sum.a.sets());
-  write_sum<true>(sum, 0, c);
-  for (int set = 1; set < c.sets(); ++set) write_sum<false>(sum, set, c);
+  write_sum<true>(sum, 0, 1, c);
+  write_sum<false>(sum, 1, c.sets(), c);
   return c;
 }
 

@@ -32,6 +32,7 @@ struct Scaling {
 };
 
 /// Checked, and with the transposition done. Nothing in it is empty, and `alpha` is not 0.
+/// `DenseRank` is 1 for spmv, whose several vectors arrive as features if they share the values.
 template <class ExecutionSpace, class CsrType, int DenseRank>
 struct DenseProduct {
   using Exec = ExecutionSpace;

@@ -16,7 +16,9 @@
 #include <lacuna/detail/dense/copy_dense.hpp>
 #include <lacuna/detail/options.hpp>
 
+#include <cstdint>
 #include <memory>
+#include <utility>
 
 namespace lacuna::detail {
 
@@ -26,6 +28,8 @@ using ProductSettings = Options<EngineChoice<DenseProduct<Exec, Matrix, Rank>>, 
 
 /// How the caller knows the arguments and the dense ones' axes.
 struct ProductNames {
+  /// As it was passed; the next three are after their Ops.
+  const char* matrix;
   const char* sparse;
   const char* dense;
   const char* result;
@@ -34,17 +38,38 @@ struct ProductNames {
 };
 
 template <class Matrix, class Scalar>
-void check_product(const char* op, const ProductNames& names, const Matrix& a, const Shape& shape,
+void check_product_extents(const char* op, const ProductNames& names, const Matrix& a, Op a_op,
+                           const AxisRule& rule, const DenseArgument<const Scalar>& from,
+                           const DenseArgument<Scalar>& to) {
+  const Shape shape = shape_after(a_op, a.shape());
+  const auto check = [&](const AxisRule& reading) {
+    const auto x = from.read(reading);
+    const auto y = to.read(reading);
+    require_axis(op, names.dense, names.rows, x.row.extent, shape.cols());
+    require_axis(op, names.result, names.rows, y.row.extent, shape.rows());
+    require_axis(op, names.result, names.features, y.feature.extent, x.feature.extent);
+    require_axis(
+        op, names.result, "members", y.member.extent,
+        broadcast(op, "members", names.sparse, shape.batch(), names.dense, x.member.extent));
+    require_axis(
+        op, names.result, "heads", y.head.extent,
+        broadcast(op, "value sets or heads", names.sparse, a.sets(), names.dense, x.head.extent));
+  };
+  const auto explain = [&] {
+    const bool suits_spmm = !rule.has_features && from.view.axes.rank() > 1 &&
+                            to.view.axes.rank() > 1 && fits({rule.is_batched, true}, check);
+    return concat(describe_sparse(names.matrix, a.shape(), a.sets()), ", ", from.describe(rule),
+                  " and ", to.describe(rule), batch_remedy(names.matrix, rule, check),
+                  suits_spmm ? "; if the last axis holds features, call lacuna::spmm" : "");
+  };
+  explain_shape_error([&] { check(rule); }, explain);
+}
+
+template <class Matrix, class Scalar>
+void check_product(const char* op, const ProductNames& names, const Matrix& a,
                    const Dense<const Scalar>& x, const Dense<Scalar>& y) {
-  require_axis(op, names.dense, names.rows, x.row.extent, shape.cols());
-  require_axis(op, names.result, names.rows, y.row.extent, shape.rows());
-  require_axis(op, names.result, names.features, y.feature.extent, x.feature.extent);
-  require_axis(op, names.result, "members", y.member.extent,
-               broadcast(op, "members", names.sparse, shape.batch(), names.dense, x.member.extent));
-  require_axis(
-      op, names.result, "heads", y.head.extent,
-      broadcast(op, "value sets or heads", names.sparse, a.sets(), names.dense, x.head.extent));
-  if (y.size() > 0 && y.head.extent * (shape.batch() == 1 ? y.member.extent : 1) > highest<int>) {
+  const std::int64_t members = a.shape().batch() == 1 ? y.member.extent : 1;
+  if (y.size() > 0 && y.head.extent * members > highest<int>) {
     throw OverflowError(message(op, names.sparse, " would serve over 2^31 members and heads"));
   }
   require_no_shared_elements(op, names.result, y, names.dense, x);
@@ -52,9 +77,9 @@ void check_product(const char* op, const ProductNames& names, const Matrix& a, c
   require_off_patterns(op, names.result, footprint_of(y), a.pattern());
 }
 
-template <class Product>
+template <bool MayBeWide, class Product>
 void run_own_product(const Product& product) {
-  if constexpr (Product::rank == 2) {
+  if constexpr (MayBeWide) {
     if (product.y.feature.extent > 1) return balanced_spmm(product);
   }
   balanced_spmv(product);
@@ -75,16 +100,26 @@ void run_transposed_spmv(const Product& product, SetUp& set_up,
   }
 }
 
-template <int Rank, class Exec, class Matrix, class Scalar>
+/// `MayBeWide` is false where `y` can only be one vector, which spares compiling spmm's kernels.
+template <int Rank, bool MayBeWide, class Exec, class Matrix, class Scalar>
 void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
-                    const ConstCsr<Matrix>& a, Op a_op, const Dense<const Scalar>& x, Op x_op,
-                    Scalar beta, const Dense<Scalar>& y,
+                    const ConstCsr<Matrix>& a, Op a_op, const DenseArgument<const Scalar>& from,
+                    Scalar beta, const DenseArgument<Scalar>& to,
                     const ProductSettings<Exec, Matrix, Rank>& options) {
   using Product = DenseProduct<Exec, Matrix, Rank>;
   using Plan = PlanFor<ProductPlan, Matrix>;
   constexpr const char* op = Product::op;
   const Region region(Rank == 1 ? "lacuna::spmv" : "lacuna::spmm");
-  check_product(op, names, a, shape_after(a_op, a.shape()), x, y);
+  const AxisRule rule = axis_rule(a.shape(), Rank == 2);
+  check_product_extents(op, names, a, a_op, rule, from, to);
+  auto x = from.read(rule);
+  auto y = to.read(rule);
+  check_product(op, names, a, x, y);
+  if (a.sets() == 1 && y.feature.extent == 1) {
+    // Vectors that share the values are the columns of a matrix: one pass serves them all.
+    std::swap(x.head, x.feature);
+    std::swap(y.head, y.feature);
+  }
   const auto engine = options.template get<EngineChoice<Product>>();
   const auto order = options.template get<SumOrder>();
   auto* workspace = options.template get<Workspace<MemoryOf<Matrix>>>();
@@ -130,7 +165,7 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
       a.sets(),
       conjugates(a_op),
       x,
-      conjugates(x_op),
+      conjugates(from.op),
       y,
       alpha,
       beta,
@@ -141,7 +176,7 @@ void multiply_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
     if (scatters) return scattering_spmv(product);
   }
   if (in_order) return run_transposed_spmv(product, *set_up, for_set_up);
-  if (!engine.outside || !engine.outside(product)) run_own_product(product);
+  if (!engine.outside || !engine.outside(product)) run_own_product<MayBeWide>(product);
 }
 
 }  // namespace lacuna::detail

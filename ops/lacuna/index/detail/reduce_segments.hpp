@@ -99,13 +99,13 @@ struct StoreResult {
 /// For `others.is_scalar()`.
 template <class Exec, class MemorySpace, class Offset, class Links, class Element, class Target,
           class Rule>
-void reduce_scalars(Arena<Exec, MemorySpace>& arena, const char* label,
-                    Segments<Offset, MemorySpace>& segments, const Links& links,
-                    const OtherAxes& others, const Element* from, Target* to, const Rule& rule) {
+void reduce_scalars(const Exec& exec, const char* label,
+                    const experimental::RowPartition<Offset, MemorySpace>& rows, const Links& links,
+                    const OtherAxes& others, const Element* from, Target* to, const Rule& rule,
+                    Workspace<MemorySpace>* workspace) {
   experimental::reduce_rows(
-      arena.exec(), label, segments.partition(arena, label, others.size()),
-      LoadTerm<Element, Links, Rule>{from, others.step()[0], links, rule}, rule,
-      StoreResult<Target, Links, Rule>{to, others.step()[1], links, rule}, arena.workspace());
+      exec, label, rows, LoadTerm<Element, Links, Rule>{from, others.step()[0], links, rule}, rule,
+      StoreResult<Target, Links, Rule>{to, others.step()[1], links, rule}, workspace);
 }
 
 template <class Element, class Target, class Links, class Rule>
@@ -161,40 +161,64 @@ bool starts_packs(const T* data, const Axes& axes) {
   return aligned;
 }
 
-/// `from` and `to` have the axes that `links` moves along.
-template <class Exec, class MemorySpace, class Links, class Element, class Target, class Rule>
+struct LeaveTarget {
+  void operator()() const {}
+};
+
+/// `from` and `to` have the axes that `links` moves along. It allocates all that it needs, then
+/// calls `prepare_target()`, and then writes.
+template <class Exec, class MemorySpace, class Links, class Element, class Target, class Rule,
+          class Prepare = LeaveTarget>
 void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
                      Segments<std::int64_t, MemorySpace>& segments, const Links& links,
                      const OtherAxes& others, const Tensor<const Element>& from,
-                     const Tensor<Target>& to, const Rule& rule) {
+                     const Tensor<Target>& to, const Rule& rule,
+                     const Prepare& prepare_target = {}) {
+  using Total = typename Rule::value_type;
+  using Rows = experimental::RowPartition<std::int64_t, MemorySpace>;
+  const auto piece_bytes = [](const Rows& rows, std::int64_t pitch) {
+    return scratch_bytes<Total>(CutTotals<Total>::count(rows, pitch));
+  };
   if (others.is_scalar()) {
-    return reduce_scalars(arena, label, segments, links, others, from.data, to.data, rule);
+    const Rows rows = segments.partition(arena, label, others.size());
+    auto pieces = arena.scratch().set_aside(piece_bytes(rows, 1));
+    prepare_target();
+    return reduce_scalars(arena.exec(), label, rows, links, others, from.data, to.data, rule,
+                          &pieces);
   }
+  // A CPU thread takes a tile at its whole width, so a few very wide rows would leave the rest
+  // idle. They go in blocks, each as a set of its own, and then the rest of them.
+  constexpr std::int64_t widest_on_host = 4096;
+  const std::int64_t block =
+      runs_on_host<Exec> ? smaller(others.width(), widest_on_host) : others.width();
+  const std::int64_t blocks = others.width() / block;
+  const std::int64_t rest = others.width() % block;
+  const auto rows_for = [&](std::int64_t width, std::int64_t count) {
+    return segments.partition(arena, label, others.sets()[0].size() * count,
+                              tiles_for_width<MemorySpace>(width));
+  };
+  const Rows block_rows = rows_for(block, blocks);
+  const Rows rest_rows = rest > 0 ? rows_for(rest, 1) : Rows();
+  auto pieces = arena.scratch().set_aside(larger(piece_bytes(block_rows, piece_pitch<Total>(block)),
+                                                 piece_bytes(rest_rows, piece_pitch<Total>(rest))));
+  prepare_target();
+
   const Offsets<2> step = others.step();
-  // `blocks` runs of `width` features from `first` on, each as a set of its own.
-  const auto reduce = [&](std::int64_t first, std::int64_t width, std::int64_t blocks) {
+  const auto reduce = [&](const Rows& rows, std::int64_t first, std::int64_t width,
+                          std::int64_t count) {
     SharedAxes<2> sets = others.sets();
-    for (int side = 0; side < 2; ++side) sets[side].push_back({blocks, width * step[side]});
+    for (int side = 0; side < 2; ++side) sets[side].push_back({count, width * step[side]});
     const Element* source = from.data + first * step[0];
     Target* target = to.data + first * step[1];
     const bool aligned =
         starts_packs(source, from.axes + sets[0]) && starts_packs(target, to.axes + sets[1]);
-    experimental::reduce_row_vectors(
-        arena.exec(), label,
-        segments.partition(arena, label, sets[0].size(), tiles_for_width<MemorySpace>(width)),
-        {width, step[0], step[1], aligned},
-        ReduceLinkedVectors<Element, Target, Links, Rule>{rule, source, target, links,
-                                                          Walk<2>(sets)},
-        arena.workspace());
+    experimental::reduce_row_vectors(arena.exec(), label, rows, {width, step[0], step[1], aligned},
+                                     ReduceLinkedVectors<Element, Target, Links, Rule>{
+                                         rule, source, target, links, Walk<2>(sets)},
+                                     &pieces);
   };
-  // A CPU thread takes a tile at its whole width, so a few very wide rows would leave the rest
-  // idle.
-  constexpr std::int64_t widest_on_host = 4096;
-  const std::int64_t width =
-      runs_on_host<Exec> ? smaller(others.width(), widest_on_host) : others.width();
-  const std::int64_t rest = others.width() % width;
-  reduce(0, width, others.width() / width);
-  if (rest > 0) reduce(others.width() - rest, rest, 1);
+  reduce(block_rows, 0, block, blocks);
+  if (rest > 0) reduce(rest_rows, block * blocks, rest, 1);
 }
 
 }  // namespace lacuna::detail

@@ -88,8 +88,10 @@ class SlicePasses {
     const OtherAxes others = other_axes(from.axes, to.axes, ranges_.count);
     const RowsAlongAxis rows{to.axes[axis_].stride};
     if (can_use_given(others, from.axes)) {
-      return reduce_scalars(arena_, label, structure_->as_given(ranges_), AdjacentLinks{rows},
-                            others, from.data, to.data, rule);
+      return reduce_scalars(arena_.exec(), label,
+                            structure_->as_given(ranges_).partition(arena_, label, others.size()),
+                            AdjacentLinks{rows}, others, from.data, to.data, rule,
+                            arena_.workspace());
     }
     auto& by_slice = structure_->by_slice(arena_, ranges_);
     reduce_segments(arena_, label, by_slice.rows,
@@ -115,13 +117,15 @@ class SlicePasses {
                                                rule});
     }
     auto& by_position = structure_->by_position(arena_, ranges_);
-    if constexpr (Rule::reads_target()) {
-      if (seed.data != to.data) map_tensor(arena_.exec(), label, seed, to, Overwrite{});
-    }
+    const auto copy_seed = [&] {
+      if constexpr (Rule::reads_target()) {
+        if (seed.data != to.data) map_tensor(arena_.exec(), label, seed, to, Overwrite{});
+      }
+    };
     reduce_segments(arena_, label, by_position.rows,
                     ListedLinks{{to.axes[axis_].stride}, {by_position.slices, slice_stride}},
                     other_axes(from.axes, to.axes, ranges_.extent), along_axis(from),
-                    along_axis(to), rule);
+                    along_axis(to), rule, copy_seed);
   }
 
  private:

@@ -135,10 +135,10 @@ struct BiasGradPlan {
       const int across =
           2 * columns <= Team::size ? static_cast<int>(columns) : lanes_across(columns);
       return SumPlan(columns, pieces.items.size(), Team::size, pieces.crosses() ? across : 1)
-          .dealt_in_parts(bias_grad_teams, least_device_pieces);
+          .dealt_in_parts(bias_grad_teams, least_device_pieces, longest_plain_sum);
     } else {
       return SumPlan(pieces.column_count, pieces.items.size(), 1, 1)
-          .dealt_in_parts(bias_grad_tasks, least_host_pieces);
+          .dealt_in_parts(bias_grad_tasks, least_host_pieces, longest_plain_sum);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <lacuna/nn/detail/general_correlate.hpp>
 #include <lacuna/nn/detail/host/correlate_tiles.hpp>
+#include <lacuna/nn/detail/non_finite_taps.hpp>
 #include <lacuna/nn/detail/schedule.hpp>
 #include <lacuna/nn/detail/strips/direct.hpp>
 #include <lacuna/nn/detail/strips/staged.hpp>
@@ -35,17 +36,11 @@ bool correlate_strips(const Exec& exec, const std::string& label, const Correlat
   return true;
 }
 
-/// `Adjoint` says that `given` is an input gradient. Kernels are labelled `label` and their name.
+/// For a `shape` in memory order, with a source.
 template <class Team, bool Adjoint, class Exec, class T>
-void correlate(const Exec& exec, const std::string& label, const Correlation& given,
-               const CorrelationArrays<T>& arrays) {
-  if (given.target.size() == 0) return;
-  Correlation shape = given.in_memory_order();
-  if (shape.source.size() == 0) {
-    // There is only padding to read, and no array to point into.
-    shape.source.batch.stride = 0;
-    shape.source.channel.stride = 0;
-  } else if constexpr (has_teams<Team>) {
+void correlate_plainly(const Exec& exec, const std::string& label, const Correlation& shape,
+                       const CorrelationArrays<T>& arrays) {
+  if constexpr (has_teams<Team>) {
     bool is_done = false;
     if (suits_strips(shape)) {
       with_strip<CorrelateStrip, T, Adjoint>(shape, access_for(shape, sizeof(T)), [&](auto tag) {
@@ -62,6 +57,30 @@ void correlate(const Exec& exec, const std::string& label, const Correlation& gi
                                   CorrelateTiles<T>{shape, tiling, tasks, arrays});
   }
   correlate_generally<std::int64_t>(exec, (label + "general").c_str(), shape, arrays);
+}
+
+/// `Adjoint` says that `given` is an input gradient. Kernels are labelled `label` and their name.
+template <class Team, bool Adjoint, class Exec, class T>
+void correlate(const Exec& exec, const std::string& label, const Correlation& given,
+               const CorrelationArrays<T>& arrays) {
+  if (given.target.size() == 0) return;
+  Correlation shape = given.in_memory_order();
+  const bool has_source = shape.source.size() > 0;
+  if (!has_source) {
+    // There is only padding to read, and no array to point into.
+    shape.source.batch.stride = 0;
+    shape.source.channel.stride = 0;
+  }
+  const bool has_long_sums =
+      has_wide_sum<Accumulator<T>> && shape.filter.taps() * shape.terms > longest_plain_sum;
+  if (!has_source || has_long_sums) {
+    constexpr Summing how = Adjoint ? Summing::wide_without_padding : Summing::wide;
+    return correlate_generally<std::int64_t, how>(exec, (label + "general").c_str(), shape, arrays);
+  }
+  correlate_plainly<Team, Adjoint>(exec, label, shape, arrays);
+  if constexpr (Adjoint) {
+    redo_non_finite_channels(exec, (label + "non_finite_taps").c_str(), shape, arrays);
+  }
 }
 
 }  // namespace lacuna::detail::nn

@@ -28,9 +28,11 @@ bool choose_filter_strips(const Exec& exec, const Correlation& shape, const Use&
   const std::int64_t least_rows = least_rows_per_tap * Strip::size;
   if constexpr (Strip::access == Access::staged) {
     const Stage stage(shape, sizeof(T), Team::size, Strip::width);
+    const SumPlan whole(dy.channel.extent, dy.batch.extent, Team::size, stage.lanes);
+    const auto rows_per_image = divide_up<std::int64_t>(stage.strips, whole.slots) * stage.height;
     const SumPlan plan =
-        SumPlan(dy.channel.extent, dy.batch.extent, Team::size, stage.lanes)
-            .in_parts(filter_grad_teams, larger<std::int64_t>(least_rows / stage.height, 1), 1);
+        whole.in_parts(filter_grad_teams, larger<std::int64_t>(least_rows / stage.height, 1),
+                       most_plain_items(rows_per_image * Strip::width), 1);
     use(plan.parts, [&](const FilterGradArrays<T>& arrays) {
       sum_on_teams<Team>(exec, "lacuna::depthwise_conv2d_filter_grad::staged_strips", plan,
                          StagedFilterTerms<T, Strip>{shape, arrays, stage});
@@ -41,7 +43,8 @@ bool choose_filter_strips(const Exec& exec, const Correlation& shape, const Use&
     const std::int64_t affordable = strips.count() * dy.channel.extent / enough_strips;
     const auto least = larger<std::int64_t>(smaller(least_rows / strips.height(), affordable), 1);
     const SumPlan plan = SumPlan(dy.channel.extent, strips.count(), Team::size, channel_lanes(dy))
-                             .dealt_in_parts(filter_grad_teams, least);
+                             .dealt_in_parts(filter_grad_teams, least,
+                                             most_plain_items(strips.height() * Strip::width));
     use(plan.parts, [&](const FilterGradArrays<T>& arrays) {
       sum_on_teams<Team>(exec, "lacuna::depthwise_conv2d_filter_grad::strips", plan,
                          DirectFilterTerms<T, Strip>{shape, arrays, strips});
@@ -76,10 +79,7 @@ void choose_filter_kernel(const Exec& exec, Correlation shape, const Use& use) {
   using AnyTeam = std::conditional_t<has_teams<Team>, Team, PortableTeam<Exec, 1>>;
   const GeneralFilterGradPlan plan(shape, AnyTeam::size);
   use(plan.sums.parts, [&](const FilterGradArrays<T>& arrays) {
-    sum_on_teams<AnyTeam>(
-        exec, "lacuna::depthwise_conv2d_filter_grad::general", plan.sums,
-        GeneralFilterTerms<T>{shape, arrays, plan.patches, Divider(shape.target.channel.extent),
-                              Divider(plan.blocks_across)});
+    sum_filter_generally<AnyTeam>(exec, shape, plan, arrays);
   });
 }
 

@@ -8,6 +8,7 @@
 #include <lacuna/nn/detail/team_sums.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail::nn {
 
@@ -35,14 +36,17 @@ struct GeneralFilterGradPlan {
         sums(SumPlan(shape.target.channel.extent * blocks_across *
                          divide_up<std::int64_t>(shape.filter.row.extent, side),
                      patches.count(), team_size, channel_lanes(shape.target))
-                 .dealt_in_parts(filter_grad_teams, least_items)) {}
+                 .dealt_in_parts(filter_grad_teams, least_items, patches.count())) {}
+
+  /// More parts would shorten the sums too, but each has a partial sum for every tap.
+  bool has_long_sums() const { return sums.per_part / sums.slots > most_plain_items(height); }
 
   Patches patches;
   std::int64_t blocks_across;
   SumPlan sums;
 };
 
-template <class T>
+template <class T, bool LongSums>
 struct GeneralFilterTerms {
   using Sum = Accumulator<T>;
   static constexpr int side = GeneralFilterGradPlan::side;
@@ -63,8 +67,20 @@ struct GeneralFilterTerms {
 
   KOKKOS_FUNCTION void add(const Share& share, Sum (&sums)[count]) const {
     const Block block = block_of(share.output());
+    [[maybe_unused]] WideSum<Sum> totals[count] = {};
     for (std::int64_t item = share.begin + share.slot; item < share.end; item += share.slots) {
-      add_patch(block, patches[item], sums);
+      if constexpr (LongSums) {
+        Sum own[count] = {};
+        add_patch(block, patches[item], own);
+        LACUNA_IMPL_UNROLL
+        for (int k = 0; k < count; ++k) totals[k] += own[k];
+      } else {
+        add_patch(block, patches[item], sums);
+      }
+    }
+    if constexpr (LongSums) {
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < count; ++k) sums[k] = static_cast<Sum>(totals[k]);
     }
   }
 
@@ -122,5 +138,18 @@ struct GeneralFilterTerms {
   Divider channels;
   Divider blocks_across;
 };
+
+template <class Team, class Exec, class T>
+void sum_filter_generally(const Exec& exec, const Correlation& shape,
+                          const GeneralFilterGradPlan& plan, const FilterGradArrays<T>& arrays) {
+  const auto sum = [&](auto long_sums) {
+    sum_on_teams<Team>(exec, "lacuna::depthwise_conv2d_filter_grad::general", plan.sums,
+                       GeneralFilterTerms<T, decltype(long_sums)::value>{
+                           shape, arrays, plan.patches, Divider(shape.target.channel.extent),
+                           Divider(plan.blocks_across)});
+  };
+  plan.has_long_sums() ? sum(std::bool_constant<has_wide_sum<Accumulator<T>>>{})
+                       : sum(std::false_type{});
+}
 
 }  // namespace lacuna::detail::nn

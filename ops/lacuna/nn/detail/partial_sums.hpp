@@ -3,6 +3,7 @@
 // The second step of both reductions: adds up what the parts have left in scratch memory.
 
 #include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/long_sums.hpp>
 #include <lacuna/detail/tensor.hpp>
 #include <lacuna/detail/walk.hpp>
 #include <lacuna/nn/detail/schedule.hpp>
@@ -31,6 +32,7 @@ struct PartialTerms {
 
   KOKKOS_FUNCTION void add(const Share& share, Sum (&sums)[1]) const {
     const std::int64_t own = share.output() * run.divisor();
+    WideSum<Sum> total = 0;
     for (std::int64_t first = share.slot; first < share.end; first += in_flight * share.slots) {
       Sum terms[in_flight];
       LACUNA_IMPL_UNROLL
@@ -38,9 +40,12 @@ struct PartialTerms {
         const std::int64_t item = first + k * share.slots;
         terms[k] = item < share.end ? partial_sums[own + item + run.quotient(item) * row_gap] : 0;
       }
+      Sum sum = 0;
       LACUNA_IMPL_UNROLL
-      for (const Sum term : terms) sums[0] += term;
+      for (const Sum term : terms) sum += term;
+      total += sum;
     }
+    sums[0] = static_cast<Sum>(total);
   }
 
   KOKKOS_FUNCTION void store(int /*part*/, std::int64_t output, int /*k*/, Sum total) const {
@@ -51,12 +56,12 @@ struct PartialTerms {
   KOKKOS_FUNCTION void operator()(std::int64_t output) const {
     const std::int64_t length = run.divisor();
     const Sum* row = partial_sums + output * length;
-    Sum sum = 0;
+    WideSum<Sum> sum = 0;
     for (std::int64_t done = 0; done < items; done += length) {
       if (done > 0) row += length + row_gap;
       for (std::int64_t k = 0; k < length; ++k) sum += row[k];
     }
-    store(0, output, 0, sum);
+    store(0, output, 0, static_cast<Sum>(sum));
   }
 
   const Sum* partial_sums;

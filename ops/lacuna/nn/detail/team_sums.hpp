@@ -4,8 +4,10 @@
 
 #include <lacuna/detail/backend.hpp>
 #include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/long_sums.hpp>
 #include <lacuna/detail/raw_array.hpp>
 #include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/team_launch.hpp>
 
 #include <cstdint>
 #include <string>
@@ -25,19 +27,20 @@ struct SumPlan {
         groups(divide_up<std::int64_t>(outputs, lanes)),
         per_part(items) {}
 
-  /// With parts for up to `teams` teams, but of at least `least` items, and in whole `turn`s.
-  SumPlan in_parts(std::int64_t teams, std::int64_t least, std::int64_t turn) const {
+  /// With parts for up to `teams` teams, but of `least` to `most` items, and in whole `turn`s.
+  SumPlan in_parts(std::int64_t teams, std::int64_t least, std::int64_t most,
+                   std::int64_t turn) const {
     SumPlan plan = *this;
-    plan.per_part =
-        turn *
-        divide_up(larger(divide_up(items, larger<std::int64_t>(teams / groups, 1)), least), turn);
+    const std::int64_t share = divide_up(items, larger<std::int64_t>(teams / groups, 1));
+    plan.per_part = turn * divide_up(smaller(larger(share, least), most), turn);
     plan.parts = divide_up(items, plan.per_part);
     return plan;
   }
 
   /// For items that are dealt out to the slots in turn.
-  SumPlan dealt_in_parts(std::int64_t teams, std::int64_t least_per_thread) const {
-    return in_parts(teams, least_per_thread * slots, slots);
+  SumPlan dealt_in_parts(std::int64_t teams, std::int64_t least_per_thread,
+                         std::int64_t most_per_thread) const {
+    return in_parts(teams, least_per_thread * slots, most_per_thread * slots, slots);
   }
 
   std::int64_t outputs;
@@ -48,6 +51,11 @@ struct SumPlan {
   std::int64_t per_part;
   std::int64_t parts = 1;
 };
+
+/// The most items that one plain sum may take, if each adds `terms` to it.
+inline std::int64_t most_plain_items(std::int64_t terms) {
+  return larger<std::int64_t>(longest_plain_sum / terms, 1);
+}
 
 /// The lanes for outputs that are adjacent in memory: enough to read whole cache lines, or half as
 /// many if over a fifth of those would be idle.

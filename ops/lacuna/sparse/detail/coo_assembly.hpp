@@ -17,12 +17,12 @@ template <class Ordinal, class MemorySpace>
 struct CooIndices {
   bool is_same_as(const CooIndices& other) const {
     return shape == other.shape && rows.extent(0) == other.rows.extent(0) &&
-           rows.data() == other.rows.data() && columns.view().data() == other.columns.view().data();
+           rows.data() == other.rows.data() && columns.data() == other.columns.data();
   }
 
   Shape shape;
   Kokkos::View<const Ordinal*, MemorySpace> rows;
-  SharedColumns<Ordinal, MemorySpace> columns;
+  Kokkos::View<const Ordinal*, MemorySpace> columns;
 };
 
 /// Without padding, whose copy to the host compute-sanitizer would report as a read of nothing.
@@ -63,8 +63,8 @@ template <class Exec, class Ordinal, class MemorySpace>
 CooReport validate_coo(const Exec& exec, const char* op,
                        const CooIndices<Ordinal, MemorySpace>& coo,
                        Workspace<MemorySpace>* workspace) {
-  const InspectCoo<Ordinal> inspect{coo.rows.data(), coo.columns.view().data(),
-                                    coo.shape.stacked_rows(), coo.shape.cols()};
+  const InspectCoo<Ordinal> inspect{coo.rows.data(), coo.columns.data(), coo.shape.stacked_rows(),
+                                    coo.shape.cols()};
   const CooReport report = reduce_indices(exec, "lacuna::to_csr::check", extent_of(coo.rows),
                                           JoinCooReports{}, inspect, workspace);
   if (const std::int64_t i = report.first_bad; i >= 0) {
@@ -103,12 +103,12 @@ Assembly<Ordinal, Offset, MemorySpace> assemble_coo(const Exec& exec, const char
   if (report.out_of_order) {
     assembly.order = allocate<Offset, MemorySpace>(exec, "lacuna::to_csr::order", count);
     // The columns' array holds the sorted rows until the offsets are made of them.
-    radix_order(exec, coo.shape, count, coo.rows.data(), coo.columns.view().data(),
+    radix_order(exec, coo.shape, count, coo.rows.data(), coo.columns.data(),
                 !report.column_descends, assembly.order.data(), columns.data(), workspace);
     sorted_rows = columns.data();
   }
   write_row_offsets(exec, sorted_rows, count, offsets.data(), row_count);
-  permute(exec, "lacuna::to_csr::columns", columns.data(), count, coo.columns.view().data(),
+  permute(exec, "lacuna::to_csr::columns", columns.data(), count, coo.columns.data(),
           assembly.order.data());
   merge_duplicates(exec, op, coo.shape, offsets, columns, report.out_of_order || report.repeats,
                    assembly, workspace);

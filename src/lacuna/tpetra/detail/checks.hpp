@@ -2,13 +2,14 @@
 
 // Checks on Tpetra's objects.
 
-#include <lacuna/detail/dense/dense.hpp>
+#include <lacuna/detail/dense/axis_rule.hpp>
 #include <lacuna/detail/message.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/tpetra/detail/types.hpp>
 #include <lacuna/tpetra/detail/versions.hpp>
 
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -59,8 +60,12 @@ class Checks {
 
   void input(const char* name, const Vectors& vectors, Side side, std::int64_t width) {
     require_constant_stride(op_, name, vectors);
-    require_map(name, *vectors.getMap(), side);
-    require_axis(op_, name, "columns", width_of(vectors), width);
+    shapes_.emplace_back(name, Shape(local_size(*vectors.getMap()), width_of(vectors)));
+    const auto check = [&] {
+      require_map(name, *vectors.getMap(), side);
+      require_axis(op_, name, "columns", width_of(vectors), width);
+    };
+    explain_shape_error(check, [&] { return local_shapes(); });
     const auto view = vectors.getLocalViewDevice(Tpetra::Access::ReadOnly);
     seen_.push_back({name, {view.data(), {}, axis_of(view, 0), {}, axis_of(view, 1)}});
   }
@@ -85,6 +90,13 @@ class Checks {
   }
 
  private:
+  std::string local_shapes() const {
+    const Shape graph(local_size(*graph_->getRowMap()), local_size(*graph_->getDomainMap()));
+    std::string text = describe_sparse("locally the graph", graph);
+    for (const auto& [name, shape] : shapes_) text += concat(", ", describe_sparse(name, shape));
+    return text;
+  }
+
   void require_map(const char* name, const typename Matrix::map_type& map, Side side) const {
     const auto wanted = side == Side::row ? graph_->getRowMap() : graph_->getDomainMap();
     const char* which = side == Side::row ? "row" : "domain";
@@ -101,6 +113,8 @@ class Checks {
   const char* op_;
   const GraphOf<Matrix>& graph_;
   std::vector<std::pair<const char*, Dense<const typename Matrix::impl_scalar_type>>> seen_;
+  /// Of the multivectors so far.
+  std::vector<std::pair<const char*, Shape>> shapes_;
 };
 
 }  // namespace lacuna::detail::distributed

@@ -25,4 +25,24 @@ std::int64_t local_size(const Map& map) {
   }
 }
 
+/// 13.2 keeps a fill-complete matrix's Frobenius norm in a protected member, which it clears only
+/// in resumeFill; the fillComplete after that would communicate.
+template <class Matrix>
+struct NormCache : Matrix {
+  template <class Self = NormCache, auto Member = &Self::frobNorm_>
+  static void clear(Matrix* matrix) {
+    matrix->*Member = -1;
+  }
+  /// For a version that keeps none.
+  static void clear(const void* /*matrix*/) {}
+};
+
+/// For a matrix whose values are about to change. All ranks must do so, since the next
+/// getFrobeniusNorm is then collective.
+template <class Matrix>
+void forget_norm(const Matrix& matrix) {
+  // The member is mutable.
+  NormCache<Matrix>::clear(const_cast<Matrix*>(&matrix));
+}
+
 }  // namespace lacuna::detail::distributed

@@ -18,6 +18,8 @@ inline constexpr int terms_per_spill = 1024;
 struct Spill {
   /// In the window.
   std::int64_t place;
+  /// The number of the total that it joins. The spills of one place share one.
+  std::int64_t total;
   /// It happens after this one.
   int tile;
 };

@@ -78,10 +78,18 @@ struct WindowFinder {
           [&](std::int64_t /*i*/, std::int64_t place) {
             if (++counts[place] < terms_per_spill) return;
             counts[place] = 0;
-            spills[next++] = {place, tile};
+            spills[next++] = {place, 0, tile};
           });
     });
     window.end_spill = next;
+    Spill* const first = spills + window.first_spill;
+    std::sort(first, spills + next,
+              [](const Spill& a, const Spill& b) { return a.place < b.place; });
+    for (std::int64_t i = window.first_spill; i < next; ++i) {
+      const bool repeats = i > window.first_spill && spills[i].place == spills[i - 1].place;
+      spills[i].total = repeats ? spills[i - 1].total : i;
+    }
+    std::sort(first, spills + next, [](const Spill& a, const Spill& b) { return a.tile < b.tile; });
   }
 
   /// Calls `visit(tile, shift, run, size)` with the columns that each tile has of each member, and

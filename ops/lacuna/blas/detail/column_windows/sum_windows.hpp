@@ -9,6 +9,7 @@
 #include <lacuna/detail/host/simd_loops.hpp>
 #include <lacuna/detail/host/tile_rows.hpp>
 #include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/long_sums.hpp>
 #include <lacuna/detail/scratch.hpp>
 
 #include <algorithm>
@@ -19,13 +20,15 @@ namespace lacuna::detail {
 
 template <class Scalar, class Ordinal, class Offset>
 struct WindowSums {
+  using Wide = WideSum<Scalar>;
   static constexpr std::int64_t columns_per_block = 2048;
   /// Rows of a steady length up to this take longer to spread over a buffer than to add.
   static constexpr int longest_direct = 3;
 
   void fill(int set, const ColumnWindow& window) const {
     Scalar* const own = sums + set * sums_per_set + window.start;
-    Scalar* const aside = spilled + set * spills_per_set;
+    Wide* const aside = spilled + set * spills_per_set;
+    std::fill(aside + window.first_spill, aside + window.end_spill, Wide{});
     std::fill_n(own, window.width(), Scalar{});
     std::int64_t spill = window.first_spill;
     for (int number = window.first_tile; number < window.end_tile; ++number) {
@@ -36,11 +39,13 @@ struct WindowSums {
         add_tile<false>(tile, window, own);
       }
       for (; spill < window.end_spill && spills[spill].tile == number; ++spill) {
-        aside[spill] = std::exchange(own[spills[spill].place], Scalar{});
+        aside[spills[spill].total] +=
+            static_cast<Wide>(std::exchange(own[spills[spill].place], Scalar{}));
       }
     }
     for (spill = window.first_spill; spill < window.end_spill; ++spill) {
-      own[spills[spill].place] += aside[spill];
+      own[spills[spill].place] +=
+          static_cast<Scalar>(std::exchange(aside[spills[spill].total], Wide{}));
     }
   }
 
@@ -135,7 +140,7 @@ struct WindowSums {
   std::int64_t sums_per_set;
   std::int64_t spills_per_set;
   Scalar* sums;
-  Scalar* spilled;
+  Wide* spilled;
 };
 
 /// The product with the transpose of `product.pattern`, whose windows these are.
@@ -157,7 +162,7 @@ void spmv_by_column_windows(const Product& product, const ColumnWindows& all) {
                   all.sums,
                   extent_of(all.spills),
                   scratch.template take<Scalar>(sets * all.sums),
-                  scratch.template take<Scalar>(sets * extent_of(all.spills))};
+                  scratch.template take<WideSum<Scalar>>(sets * extent_of(all.spills))};
   for_each_index_dynamic(exec, "lacuna::spmv::windows", sets * count, 1, [sums](std::int64_t task) {
     sums.fill(static_cast<int>(task / sums.count), sums.windows[task % sums.count]);
   });

@@ -106,24 +106,31 @@ bool meets_known_fault(const SingleProduct<Matrix>& product) {
 template <class Matrix, int Rank>
 struct Adapter<EngineKind::cusparse, DenseProduct<Kokkos::Cuda, Matrix, Rank>> {
   using Product = DenseProduct<Kokkos::Cuda, Matrix, Rank>;
-  using Prepared = cusparse::PreparedProduct<Matrix, Rank>;
+
+  template <int DenseRank>
+  static bool multiply(const Product& product, const SingleProduct<Matrix>& single) {
+    using Prepared = cusparse::PreparedProduct<Matrix, DenseRank>;
+    if (cusparse::meets_known_fault<DenseRank>(single)) return false;
+    std::any& kept = product.kept->handles;
+    auto* prepared = std::any_cast<Prepared>(&kept);
+    if (!prepared || !prepared->serves(single, product.order)) {
+      if (kept.has_value()) fence(product.exec, "lacuna::plan::free");
+      try {
+        prepared = &kept.emplace<Prepared>(product.exec, single, product.order);
+      } catch (const MemoryError&) {
+        return false;
+      }
+    }
+    prepared->run(product.exec, single);
+    return true;
+  }
 
   static bool run(const Product& product) {
     return as_single_product(product, Major::row, [&](const SingleProduct<Matrix>& single) {
       cusparse::require_supported(Product::op, single.a);
-      if (cusparse::meets_known_fault<Rank>(single)) return false;
-      std::any& kept = product.kept->handles;
-      auto* prepared = std::any_cast<Prepared>(&kept);
-      if (!prepared || !prepared->serves(single, product.order)) {
-        if (kept.has_value()) fence(product.exec, "lacuna::plan::free");
-        try {
-          prepared = &kept.emplace<Prepared>(product.exec, single, product.order);
-        } catch (const MemoryError&) {
-          return false;
-        }
-      }
-      prepared->run(product.exec, single);
-      return true;
+      require_canonical(product.exec, Product::op, "an operand of Engine::cusparse",
+                        single.a.pattern(), product.workspace);
+      return single.width == 1 ? multiply<Rank>(product, single) : multiply<2>(product, single);
     });
   }
 };

@@ -65,7 +65,6 @@ void require_supported(const char* op, const Matrix& matrix) {
   }
   require_ordinal_fit<std::make_signed_t<Ordinal>>(op, matrix.shape());
   require_fit<std::make_signed_t<Ordinal>>(op, "entries", matrix.nnz(), "index of cuSPARSE");
-  require_canonical(op, "an operand of Engine::cusparse", matrix.pattern());
 }
 
 template <class Scalar, class Ordinal, class Offset>

@@ -27,16 +27,21 @@ struct Adapter<EngineKind::kokkos_kernels, DenseProduct<Exec, Matrix, Rank>> {
   }
 
   static bool run(const Product& product) {
-    const Major major = runs_on_host<Exec> ? Major::row : Major::column;
+    const Major major = runs_on_host<Exec> && Rank == 2 ? Major::row : Major::column;
     return as_single_product(product, major, [&](const SingleProduct<Matrix>& single) {
       const Shape& shape = single.a.shape();
       // Its sequential kernel counts in an int, whatever the matrix's types.
       if (runs_on_host<Exec> &&
           larger(single.a.nnz(), larger(shape.rows(), shape.cols())) > highest<int>)
         return false;
-      kernels_spmv(Product::op, product.exec, single.alpha, as_crs_input(product.exec, single.a),
-                   view_of(single.x, shape.cols(), single.width), single.beta,
-                   view_of(single.y, shape.rows(), single.width));
+      // Its multivector kernels are slow to compile, so spmv hands over one vector after another.
+      const auto a = as_crs_input(product.exec, single.a);
+      for (std::int64_t call = 0; call < (Rank == 1 ? single.width : 1); ++call) {
+        kernels_spmv(Product::op, product.exec, single.alpha, a,
+                     view_of(single.x + call * shape.cols(), shape.cols(), single.width),
+                     single.beta,
+                     view_of(single.y + call * shape.rows(), shape.rows(), single.width));
+      }
       return true;
     });
   }

@@ -3,11 +3,11 @@
 // A dot product of two dense vectors for each entry, on a GPU.
 
 #include <lacuna/blas/detail/sddmm/sampling.hpp>
-#include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 #include <lacuna/detail/rows/lane_pieces.hpp>
 #include <lacuna/detail/rows/tuning.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
+#include <lacuna/detail/team_launch.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/detail/vectors/pack.hpp>
 #include <lacuna/detail/vectors/staged_tile.hpp>
@@ -34,8 +34,7 @@ struct SampleInLanes {
   /// Entries whose loads are in flight together, and which share each load of the row's vector.
   static constexpr int batch = Shuffles ? most_sample_lanes : 4;
   static constexpr unsigned resident_teams = !Shuffles ? 0 : Packs == 1 ? 6 : 4;
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_threads, resident_teams>>;
-  using Member = typename Policy::member_type;
+  using Member = TeamMember<Exec>;
   using Staged = StagedTile<Exec, Ordinal>;
   using Row = typename Sampling<Scalar, Ordinal, Offset>::Row;
 
@@ -172,10 +171,10 @@ void sample_in_lanes(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>& 
     using Kernel = SampleInLanes<Exec, decltype(aligned)::value, decltype(shuffles)::value,
                                  decltype(packs)::value, Scalar, Ordinal, Offset>;
     const int vector_length = smaller(lanes, +Kernel::team_threads);
-    typename Kernel::Policy policy(exec, tiles << split_bits, Kernel::team_threads / vector_length,
-                                   vector_length);
-    policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(typename Kernel::Staged) + pack_bytes));
-    for_each_team("lacuna::sddmm::dots", policy, Kernel{sampling, longest_row, lanes, split_bits});
+    for_each_team<TeamNeeds<Kernel::team_threads, sizeof(typename Kernel::Staged) + pack_bytes>>(
+        exec, "lacuna::sddmm::dots",
+        {tiles << split_bits, Kernel::team_threads / vector_length, vector_length},
+        Kernel{sampling, longest_row, lanes, split_bits});
   };
   const bool aligned =
       sampling.left.is_aligned() && sampling.right.is_aligned() && width % pack_size<Scalar> == 0;

@@ -5,6 +5,7 @@
 #include <lacuna/blas/detail/dense_operands.hpp>
 #include <lacuna/blas/detail/sddmm/host_dots.hpp>
 #include <lacuna/blas/detail/sddmm/lane_dots.hpp>
+#include <lacuna/blas/detail/sddmm/long_dots.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/dense/copy_dense.hpp>
@@ -46,27 +47,50 @@ Dense<const Scalar> fold_into_vectors(const Exec& exec, Dense<const Scalar> dens
 
 /// The extent to sum over on one axis: 1 unless the result lacks it.
 inline std::int64_t summed_extent(const char* axis, std::int64_t a, std::int64_t b,
-                                  std::int64_t c) {
+                                  const char* result_name, std::int64_t result) {
   const std::int64_t product = broadcast("sddmm", axis, "op(a)", a, "op(b)", b);
-  broadcast("sddmm", axis, "the product", product, "c", c);
-  return c == 1 ? product : 1;
+  broadcast("sddmm", axis, "the product", product, result_name, result);
+  return result == 1 ? product : 1;
 }
 
-/// `right` is the transpose of `op(b)`, so that both have a vector for each row.
+/// Checks the extents. `b` has the Op that gives the transpose of `op(b)`.
+template <class Scalar>
+SummedAxes find_summed_axes(const DenseArgument<const Scalar>& a,
+                            const DenseArgument<const Scalar>& b, const char* result_name,
+                            const Shape& shape, int sets) {
+  constexpr const char* op = "sddmm";
+  const auto check = [&](const AxisRule& reading) {
+    const auto left = a.read(reading);
+    const auto right = b.read(reading);
+    require_axis(op, "op(a)", "rows", left.row.extent, shape.rows());
+    require_axis(op, "op(b)", "columns", right.row.extent, shape.cols());
+    require_axis(op, "op(b)", "rows", right.feature.extent, left.feature.extent);
+    return SummedAxes{summed_extent("members", left.member.extent, right.member.extent, result_name,
+                                    shape.batch()),
+                      summed_extent("heads or value sets", left.head.extent, right.head.extent,
+                                    result_name, sets)};
+  };
+  const AxisRule rule = axis_rule(shape);
+  const auto explain = [&] {
+    return concat(a.describe(rule), ", ", b.describe(rule), " and ",
+                  describe_sparse(result_name, shape, sets),
+                  batch_remedy(result_name, rule, check));
+  };
+  return explain_shape_error([&] { return check(rule); }, explain);
+}
+
+/// `b` has the Op that gives the transpose of `op(b)`, so that both have a vector for each row.
 template <bool InLanes, class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
-void sample_product(const Exec& exec, Scalar alpha, const Dense<const Scalar>& left, Op a_op,
-                    const Dense<const Scalar>& right, Op b_op, Scalar beta,
+void sample_product(const Exec& exec, Scalar alpha, const DenseArgument<const Scalar>& a,
+                    const DenseArgument<const Scalar>& b, Scalar beta,
                     const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
                     Workspace<MemorySpace>* workspace) {
   constexpr const char* op = "sddmm";
   const Region region("lacuna::sddmm");
   const Shape& shape = c.shape();
-  require_axis(op, "op(a)", "rows", left.row.extent, shape.rows());
-  require_axis(op, "op(b)", "columns", right.row.extent, shape.cols());
-  require_axis(op, "op(b)", "rows", right.feature.extent, left.feature.extent);
-  const SummedAxes summed{
-      summed_extent("members", left.member.extent, right.member.extent, shape.batch()),
-      summed_extent("heads or value sets", left.head.extent, right.head.extent, c.sets())};
+  const SummedAxes summed = find_summed_axes(a, b, "c", shape, c.sets());
+  const auto left = a.read(axis_rule(shape));
+  const auto right = b.read(axis_rule(shape));
   const Dense<Scalar> values = dense_of<false>(c.values(), {});
   require_no_shared_elements(op, "c", values, "a", left);
   require_no_shared_elements(op, "c", values, "b", right);
@@ -85,15 +109,24 @@ void sample_product(const Exec& exec, Scalar alpha, const Dense<const Scalar>& l
                                                    fold_into_vectors(exec, right, summed, scratch),
                                                    Stacking(shape.rows(), c.sets()),
                                                    shape.batch() == 1 && c.sets() == 1,
-                                                   conjugates(a_op) != conjugates(b_op),
-                                                   {alpha, beta, conjugates(b_op)}};
-  if constexpr (InLanes) {
-    sample_in_lanes(exec, sampling, rows.longest_row());
-  } else {
-    const HostDots<Scalar, Ordinal, Offset> dots{sampling};
-    for_each_index_dynamic(exec, "lacuna::sddmm::dots", sampling.tiles.count(), host_tiles_per_turn,
-                           RunHostTile<decltype(dots)>{dots});
+                                                   conjugates(a.op) != conjugates(b.op),
+                                                   {alpha, beta, conjugates(b.op)}};
+  const auto sample = [&](const Sampling<Scalar, Ordinal, Offset>& vectors) {
+    if constexpr (InLanes) {
+      sample_in_lanes(exec, vectors, rows.longest_row());
+    } else {
+      using Dots = HostDots<Scalar, Ordinal, Offset>;
+      const Dots dots{vectors};
+      for_each_index_dynamic(exec, "lacuna::sddmm::dots", vectors.tiles.count(),
+                             host_tiles_per_turn, RunHostTile<Dots>{dots});
+    }
+  };
+  if constexpr (has_wide_sum<Scalar>) {
+    if (sampling.left.feature.extent > longest_plain_dot) {
+      return sample_in_pieces(exec, sampling, extent_of(c.values()), scratch, sample);
+    }
   }
+  sample(sampling);
 }
 
 }  // namespace lacuna::detail

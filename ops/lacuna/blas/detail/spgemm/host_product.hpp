@@ -5,6 +5,7 @@
 #include <lacuna/blas/detail/spgemm/bit_rows.hpp>
 #include <lacuna/blas/detail/spgemm/column_set.hpp>
 #include <lacuna/blas/detail/spgemm/column_words.hpp>
+#include <lacuna/blas/detail/spgemm/long_columns.hpp>
 #include <lacuna/blas/detail/spgemm/search_values.hpp>
 #include <lacuna/blas/detail/spgemm/terms.hpp>
 #include <lacuna/detail/host/prefetch.hpp>
@@ -55,22 +56,31 @@ class HostProduct {
 
   template <class Scalar>
   void values(const Scalar* a_values, const Scalar* b_values,
+              const Kokkos::View<Ordinal*, MemorySpace>& long_columns,
               const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& result) const {
     const std::int64_t pitch = b_.shape().cols() + std::int64_t{cache_line};
     const Ordinal* b_columns = b_.columns().data();
     const RawCsr<Scalar, Ordinal, Offset> c(result);
     Scratch scratch(exec_, workspace_);
     auto* dense_rows = scratch.template take<Scalar>(workers_ * pitch);
+    const std::int64_t wide = has_wide_sum<Scalar> ? extent_of(long_columns) : 0;
+    const std::int64_t wide_pitch = wide > 0 ? wide + std::int64_t{cache_line} : 0;
+    auto* wide_rows = scratch.template take<WideSum<Scalar>>(workers_ * wide_pitch);
+    const Offset* a_offsets = a_.offsets().data();
     // A row leaves zeros behind, so a dense row is cleared just once, unless it is too long for
     // that.
     const bool clears_once = workers_ * pitch <= result.nnz();
     share_rows("lacuna::spgemm::values", [&](std::int64_t worker) {
       Scalar* const sums = dense_rows + worker * pitch;
       if (clears_once) std::fill_n(sums, pitch, Scalar{});
+      const ColumnTotals<Scalar, Ordinal> totals{long_columns.data(), wide, sums,
+                                                 wide_rows + worker * wide_pitch};
       return [=, self = this](std::int64_t row) {
         const std::int64_t end = c.begin(row + 1);
         for (std::int64_t k = clears_once ? end : c.begin(row); k < end; ++k)
           sums[c.columns[k]] = {};
+        const bool is_long = wide > 0 && is_long_row(a_offsets, row);
+        if (is_long) totals.start();
         self->for_rows_of_b(
             row, self->b_.offsets().data(),
             [&](Offset k) {
@@ -78,6 +88,7 @@ class HostProduct {
               prefetch(b_values + k);
             },
             [&](std::int64_t entry, Offset first, Offset last) {
+              if (is_long && entry % longest_plain_sum == 0) totals.set_aside();
               const Scalar value = a_values[entry];
               scatter_loop(
                   first, last, [=](std::int64_t k) { return sums + b_columns[k]; },
@@ -85,6 +96,7 @@ class HostProduct {
                     *sum = multiply_add(value, b_values[k], *sum);
                   });
             });
+        if (is_long) totals.finish();
         scatter_loop(
             c.begin(row), end, [=](std::int64_t k) { return sums + c.columns[k]; },
             [=](std::int64_t k, Scalar* sum) { c.values[k] = std::exchange(*sum, Scalar{}); });

@@ -51,6 +51,8 @@ struct SpgemmSetUp {
     if (is_empty()) return;
     if (!runs_on_host<Exec> || affordable_dense_rows(a.pattern, b.pattern) == 0) {
       terms.emplace(exec, a.pattern, b.pattern, lent, workspace);
+    } else if constexpr (runs_on_host<Exec>) {
+      long_columns = find_long_columns(exec, a.pattern, b.pattern, workspace);
     }
   }
 
@@ -62,6 +64,10 @@ struct SpgemmSetUp {
   /// Absent where CPU threads multiply through dense rows.
   std::optional<ProductTerms<Ordinal, Offset, MemorySpace>> terms;
   Pattern c;
+  /// Only with `terms`.
+  LongRows<MemorySpace> long_rows;
+  /// Only without them.
+  Kokkos::View<Ordinal*, MemorySpace> long_columns;
 };
 
 /// `op(operand)` over `factor.pattern`: its own values, or moved ones in `scratch`.
@@ -103,10 +109,11 @@ void own_product_values(const Exec& exec, const Operand<A>& a, const Operand<B>&
   if constexpr (runs_on_host<Exec>) {
     if (!set_up.terms) {
       return HostProduct(exec, left.pattern(), right.pattern(), workspace)
-          .values(left.values().data(), right.values().data(), c);
+          .values(left.values().data(), right.values().data(), set_up.long_columns, c);
     }
   }
-  search_values(exec, *set_up.terms, left, right, c, runs_on_host<Exec> ? SumOrder::fixed : order);
+  search_values(exec, *set_up.terms, set_up.long_rows, left, right, c,
+                runs_on_host<Exec> ? SumOrder::fixed : order, scratch);
 }
 
 /// The product by an outside engine, or nothing if that is not up to it. No engine is trusted to

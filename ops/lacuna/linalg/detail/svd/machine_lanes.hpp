@@ -7,6 +7,7 @@
 #include <lacuna/detail/device_math.hpp>
 #include <lacuna/detail/host/vector.hpp>
 #include <lacuna/detail/scalar.hpp>
+#include <lacuna/linalg/detail/newton_root.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -106,14 +107,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real root(Real x) {
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real reciprocal_root(Real x) {
   if constexpr (is_simd<Real>) {
-    // A square root sets errno, so it never vectorises. Halving the exponent gives 5 bits, and each
-    // of Newton's steps doubles them.
-    constexpr bool single = sizeof(Lane<Real>) == 4;
-    constexpr auto bias = static_cast<Lane<Bits<Real>>>(single ? 0x5f375a86 : 0x5fe6eb50c7b537a9);
-    auto y = bits_as<Real>(bias - (bits_as<Bits<Real>>(x) >> 1));
-    const auto half = in_every_lane<Real>(0.5);
-    for (int step = 0; step < (single ? 3 : 4); ++step) y += y * (half - (half * x * y) * y);
-    return y;
+    return newton_reciprocal_root<Lane<Real>, Bits<Real>>(x);
   } else {
 #ifdef __CUDA_ARCH__
     return rsqrt(x);

@@ -3,7 +3,7 @@
 // A GPU team decomposes one member, or several small ones. The parts of their work lie in team
 // scratch as far as they fit, and otherwise in global memory.
 
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/team_launch.hpp>
 #include <lacuna/linalg/detail/svd/decompose.hpp>
 #include <lacuna/linalg/detail/svd/team_crew.hpp>
 #include <lacuna/linalg/detail/svd/work.hpp>
@@ -14,6 +14,8 @@
 namespace lacuna::detail::singular {
 
 inline constexpr int largest_team = 256;
+/// Leaves Kokkos its share of what every GPU grants a team.
+inline constexpr std::int64_t largest_team_scratch = 44 * 1024;
 
 struct TeamTuning {
   /// Small members share a team of this size.
@@ -23,8 +25,7 @@ struct TeamTuning {
   int rows_to_rotate = 16;
   /// A tall member gets a thread for this many entries.
   int entries_to_reflect = 64;
-  /// What every GPU back end grants a team without being asked for more.
-  std::int64_t team_bytes = 44 * 1024;
+  std::int64_t team_bytes = largest_team_scratch;
   /// Crews of this many threads share a team of twice the smallest size if they fit. More members
   /// in a team leave fewer idle threads in a warp, since all are idle at the same steps.
   int threads_to_double = 8;
@@ -72,7 +73,6 @@ struct PartPlace {
 template <class Exec, class Scalar>
 class TeamSchedule {
   using Format = PackedRows<Scalar>;
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<largest_team>>;
 
   /// Teams take further members in turn, which bounds the global scratch.
   static constexpr std::int64_t most_teams = 1 << 20;
@@ -107,14 +107,13 @@ class TeamSchedule {
     Kernel kernel = kernel_;
     kernel.problem = problem;
     kernel.global = static_cast<char*>(scratch);
-    Policy policy(exec, static_cast<int>(teams_), kernel.shape.size());
-    policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(kernel.team_bytes + pack_bytes)));
-    // Not for_each_team, which would fit the shared memory to the first launch's shape for good.
-    Kokkos::parallel_for("lacuna::svd::members", light(policy), kernel);
+    for_each_team<TeamNeeds<largest_team, largest_team_scratch + pack_bytes>>(
+        exec, "lacuna::svd::members",
+        {static_cast<int>(teams_), kernel.shape.size(), 1, kernel.team_bytes + pack_bytes}, kernel);
   }
 
   struct Kernel {
-    KOKKOS_FUNCTION void operator()(const typename Policy::member_type& team) const {
+    KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
       char* const near =
           static_cast<char*>(team.team_scratch(0).get_shmem_aligned(team_bytes, pack_bytes));
       char* const far = global + team.league_rank() * global_bytes;

@@ -7,6 +7,7 @@
 #include <lacuna/detail/host/simd_loops.hpp>
 #include <lacuna/detail/multiply_add.hpp>
 #include <lacuna/detail/scalar.hpp>
+#include <lacuna/linalg/detail/newton_root.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -28,6 +29,10 @@ using RealOf = typename RealPart<T>::type;
 
 template <class Real>
 inline constexpr Real quiet_nan = std::numeric_limits<Real>::quiet_NaN();
+template <class Real>
+inline constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+template <class Real>
+inline constexpr Real least_normal = std::numeric_limits<Real>::min();
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T not_a_number() {
@@ -69,6 +74,30 @@ KOKKOS_FORCEINLINE_FUNCTION RealOf<T> size_of(const T& value) {
   }
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_zero(const T& value) {
+  return size_of(value) == 0;
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION RealOf<T> real_part(const T& value) {
+  if constexpr (is_complex<T>) {
+    return value.real();
+  } else {
+    return value;
+  }
+}
+
+/// At least the modulus, and exactly that of a real or an imaginary number.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION RealOf<T> modulus_bound(const T& value) {
+  if constexpr (is_complex<T>) {
+    return std::fabs(value.real()) + std::fabs(value.imag());
+  } else {
+    return std::fabs(value);
+  }
+}
+
 /// The power of two that brings a normal number's magnitude into [2, 4), and a subnormal one into
 /// the normal range. Zero for an infinity or a NaN.
 template <class Real>
@@ -87,6 +116,22 @@ KOKKOS_FORCEINLINE_FUNCTION Real squared_modulus(const Kokkos::complex<Real>& va
   const Real real = value.real() * scale;
   const Real imag = value.imag() * scale;
   return multiply_add(real, real, imag * imag);
+}
+
+/// Within a few units of rounding, if it is normal.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION RealOf<T> root_of_modulus(const T& value) {
+  if constexpr (is_complex<T>) {
+    return root_of_modulus(root_of_modulus(squared_modulus(value, RealOf<T>(1))));
+  } else {
+    const T size = std::fabs(value);
+#ifdef LACUNA_IMPL_DEVICE_PASS
+    return math::sqrt(size);
+#else
+    return size * newton_reciprocal_root<
+                      T, std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>(size);
+#endif
+  }
 }
 
 /// Whether `|a| > |b|`. A cheaper norm than the modulus would allow multipliers
@@ -137,6 +182,25 @@ KOKKOS_FORCEINLINE_FUNCTION T divide(const T& a, const T& b) {
 #else
     return a / b;
 #endif
+  }
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T divide_parts(const T& a, RealOf<T> b) {
+  if constexpr (is_complex<T>) {
+    return {divide(a.real(), b), divide(a.imag(), b)};
+  } else {
+    return divide(a, b);
+  }
+}
+
+/// `a / b`, rounded only once if `b` is real or imaginary.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T divide_closely(const T& a, const T& b) {
+  if constexpr (is_complex<T>) {
+    return divide(divide_parts(a, size_of(b)), divide_parts(b, size_of(b)));
+  } else {
+    return divide(a, b);
   }
 }
 

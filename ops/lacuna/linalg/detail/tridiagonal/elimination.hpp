@@ -35,8 +35,19 @@ struct Sides {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Sides<T> eliminate_sides(const T& multiplier, bool exchanged,
                                                      const T& usual, const T& other) {
-  const T pivot = choose(exchanged, other, usual);
+  // GCC keeps a const struct in memory, and then does not vectorise.
+  T pivot = choose(exchanged, other, usual);
   return {pivot, multiply_add(-multiplier, pivot, choose(exchanged, usual, other))};
+}
+
+/// No loop, which GCC would find too large to unroll for dual numbers, and then not vectorise.
+template <int Column, class T, int Size>
+KOKKOS_FORCEINLINE_FUNCTION void eliminate_columns(Step<T, Size>& step, const Row<T, Size>& usual,
+                                                   const Row<T, Size>& other) {
+  Sides<T> sides = eliminate_sides(step.multiplier, step.exchanged, usual[Column], other[Column]);
+  step.pivot[Column] = sides.pivot;
+  step.rest[Column - 1] = sides.rest;
+  if constexpr (Column + 1 < Size) eliminate_columns<Column + 1>(step, usual, other);
 }
 
 /// `usual` is the pivot unless `other` starts with a strictly larger coefficient.
@@ -47,15 +58,10 @@ KOKKOS_FORCEINLINE_FUNCTION Step<T, Size> eliminate(const Row<T, Size>& usual,
   step.exchanged = Pivots && outweighs(other[0], usual[0]);
   step.pivot[0] = choose(step.exchanged, other[0], usual[0]);
   // Both may lack the unknown: a third equation has it, or the matrix is singular.
-  const bool absent = size_of(step.pivot[0]) == 0;
+  const bool absent = is_zero(step.pivot[0]);
   step.multiplier =
       divide(choose(step.exchanged, usual[0], other[0]), choose(absent, T(1), step.pivot[0]));
-  LACUNA_IMPL_UNROLL
-  for (int k = 1; k < Size; ++k) {
-    const Sides<T> column = eliminate_sides(step.multiplier, step.exchanged, usual[k], other[k]);
-    step.pivot[k] = column.pivot;
-    step.rest[k - 1] = column.rest;
-  }
+  eliminate_columns<1>(step, usual, other);
   return step;
 }
 
@@ -78,12 +84,20 @@ KOKKOS_FORCEINLINE_FUNCTION Step<T, 4> eliminate_in_order(const Row<T, 3>& carri
 }
 
 /// What went wrong in a system, as bits that are joined by "or".
-enum Flaws : int { no_flaw = 0, pivot_not_finite = 1, zero_pivot = 2, unknown_not_finite = 4 };
+enum Flaws : int {
+  no_flaw = 0,
+  pivot_not_finite = 1,
+  /// It is zero, or no larger than its rounding errors.
+  lost_pivot = 2,
+  unknown_not_finite = 4,
+  /// No flaw yet: a system in several tiles awaits its probe.
+  in_doubt = 8,
+};
 
 /// Each flaw may cause the later ones, and none an earlier one.
 KOKKOS_FORCEINLINE_FUNCTION Status status_of(int flaws) {
   if (flaws == no_flaw) return Status::ok;
-  const bool is_singular = (flaws & (pivot_not_finite | zero_pivot)) == zero_pivot;
+  const bool is_singular = (flaws & (pivot_not_finite | lost_pivot)) == lost_pivot;
   return is_singular ? Status::singular : Status::not_finite;
 }
 
@@ -110,14 +124,14 @@ struct Watch {
   template <int Size>
   KOKKOS_FORCEINLINE_FUNCTION void record(const Step<T, Size>& /*step*/) {}
   KOKKOS_FORCEINLINE_FUNCTION void see(const T& pivot) {
-    least = smaller(least, size_of(pivot));
+    regular = choose(is_zero(pivot), RealOf<T>(0), regular);
     zero = add_zero_times(pivot, zero);
   }
   KOKKOS_FORCEINLINE_FUNCTION int flaws() const {
-    return (least == 0 ? zero_pivot : no_flaw) | (zero == 0 ? no_flaw : pivot_not_finite);
+    return (regular == 0 ? lost_pivot : no_flaw) | (zero == 0 ? no_flaw : pivot_not_finite);
   }
 
-  RealOf<T> least = 1;
+  RealOf<T> regular = 1;
   RealOf<T> zero = 0;
 };
 

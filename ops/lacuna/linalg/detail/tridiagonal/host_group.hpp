@@ -47,6 +47,10 @@ class LaneGroup {
 
   int used() const { return used_; }
   const Place& place(int lane) const { return places_[lane]; }
+  /// In its system, modulo 2^32.
+  std::uint32_t row_number(int lane, int row) const {
+    return static_cast<std::uint32_t>(first_row_) + lane * rows_apart_ + row;
+  }
   bool shares_matrix() const { return is_regular_ && lane_step_.keeps_matrix(); }
 
   /// Asks for one row's share of the next group's memory in arrays `first` to `last`. Called with
@@ -147,8 +151,7 @@ class LaneGroup {
       for (int lane = 0; lane < Width; ++lane) to.set(lane, systems_.padding(input));
     } else if (rows_apart_ > 0) {
       for (int lane = 0; lane < Width; ++lane, row += rows_apart_) {
-        to.set(lane,
-               has(input, row) ? data[places_[0][input] + row * stride] : systems_.padding(input));
+        to.set(lane, systems_.entry(places_[0], input, row));
       }
     } else {
       const T* const from = data + (places_[0][input] + row * stride);

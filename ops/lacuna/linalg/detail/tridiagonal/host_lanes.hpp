@@ -9,6 +9,13 @@
 
 #include <cstdint>
 
+// For a loop that GCC must unroll, however large, to vectorise the loop around it.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define LACUNA_IMPL_HOST_UNROLL _Pragma("GCC unroll 16")
+#else
+#define LACUNA_IMPL_HOST_UNROLL
+#endif
+
 namespace lacuna::detail::tridiagonal {
 
 /// Several vectors, whose divisions overlap; and two cache lines of an interleaved row.
@@ -44,10 +51,12 @@ template <class T, int Size, int Width>
 struct LaneRows {
   KOKKOS_FORCEINLINE_FUNCTION Row<T, Size> get(int lane) const {
     Row<T, Size> row;
+    LACUNA_IMPL_HOST_UNROLL
     for (int k = 0; k < Size; ++k) row[k] = at[k].get(lane);
     return row;
   }
   KOKKOS_FORCEINLINE_FUNCTION void set(int lane, const Row<T, Size>& row) {
+    LACUNA_IMPL_HOST_UNROLL
     for (int k = 0; k < Size; ++k) at[k].set(lane, row[k]);
   }
 
@@ -59,13 +68,13 @@ struct LaneWatches {
   LaneWatches() {
     for (int lane = 0; lane < Width; ++lane) set(lane, {});
   }
-  KOKKOS_FORCEINLINE_FUNCTION Watch<T> get(int lane) const { return {least[lane], zero[lane]}; }
+  KOKKOS_FORCEINLINE_FUNCTION Watch<T> get(int lane) const { return {regular[lane], zero[lane]}; }
   KOKKOS_FORCEINLINE_FUNCTION void set(int lane, const Watch<T>& watch) {
-    least[lane] = watch.least;
+    regular[lane] = watch.regular;
     zero[lane] = watch.zero;
   }
 
-  RealOf<T> least[Width];
+  RealOf<T> regular[Width];
   RealOf<T> zero[Width];
 };
 

@@ -3,6 +3,7 @@
 // A tile on a CPU: a part of a long system in each SIMD lane.
 
 #include <lacuna/linalg/detail/tridiagonal/host_group.hpp>
+#include <lacuna/linalg/detail/tridiagonal/screens.hpp>
 #include <lacuna/linalg/detail/tridiagonal/segments.hpp>
 
 namespace lacuna::detail::tridiagonal {
@@ -93,6 +94,7 @@ class HostTile {
     LaneSegments parts;
     LaneSegments leaves;
     LaneWatches<T, width> watches;
+    RealOf<T> doubts[width] = {};
     for (int block = 0; block < blocks_per_part; ++block) {
       inputs.load(group_, block * block_rows, block_rows);
       LACUNA_IMPL_SIMD
@@ -101,6 +103,10 @@ class HostTile {
       }
       for (int i = 0; i < block_rows; ++i) {
         group_.prefetch_row(block * block_rows + i, at_lower, at_input);
+        LACUNA_IMPL_SIMD
+        for (int lane = 0; lane < (Keeps ? width : 0); ++lane) {
+          doubts[lane] = choose(is_dominant(inputs.get(i, lane)), doubts[lane], RealOf<T>(1));
+        }
         if (i < 2) continue;
         LACUNA_IMPL_SIMD
         for (int lane = 0; lane < width; ++lane) {
@@ -132,7 +138,9 @@ class HostTile {
       }
     }
     parts_ = parts;
-    for (int lane = 0; lane < width; ++lane) flaws_[lane] = watches.get(lane).flaws();
+    for (int lane = 0; lane < width; ++lane) {
+      flaws_[lane] = watches.get(lane).flaws() | (doubts[lane] == 0 ? no_flaw : in_doubt);
+    }
   }
 
   void substitute_back(const typename TilePivots<T>::OfBlock& pivots, int block,

@@ -6,9 +6,11 @@
 
 #include <lacuna/detail/raw_array.hpp>
 #include <lacuna/detail/scratch.hpp>
+#include <lacuna/linalg/detail/tridiagonal/host_probe.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_tile.hpp>
 #include <lacuna/linalg/detail/tridiagonal/settle.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -74,7 +76,7 @@ struct HostPasses {
     Watch<T> watch;
     const Segment<T> whole = join_links<Pivots>(own, length, watch);
     split_links(own, length, ends_of(eliminate_whole<Pivots>(whole, watch)));
-    flaws[system] = watch.flaws();
+    findings.flaws[system] = watch.flaws();
   }
 
   void finish(std::int64_t number, TilePivots<T>& pivots) const {
@@ -93,9 +95,23 @@ struct HostPasses {
     }
     tile.finish(pivots);
     for (int lane = 0; lane < tile.used(); ++lane) {
-      add_flaws(flaws[first_system(number) + (interleaved ? lane : 0)],
+      add_flaws(findings.flaws[first_system(number) + (interleaved ? lane : 0)],
                 tile.flaws(lane) | watch.flaws());
     }
+  }
+
+  void probe(std::int64_t number) const {
+    const std::int64_t first = first_system(number);
+    const auto count =
+        static_cast<int>(smaller<std::int64_t>(interleaved ? width : 1, systems.count - first));
+    const auto is_in_doubt = [](int flaws) { return (flaws & in_doubt) != 0; };
+    if (std::none_of(findings.flaws + first, findings.flaws + first + count, is_in_doubt)) return;
+    const LaneProbes<T, width> probes = probe_lanes(group_of(number), lane_rows);
+    for (int lane = 0; lane < count; ++lane)
+      findings.probe(first + lane, position(number)) = probes.get(lane);
+    Probe<T>& whole = findings.probe(first, position(number));
+    for (int lane = 1; lane < (interleaved ? 0 : width); ++lane)
+      whole = joined(whole, probes.get(lane));
   }
 
   static Segment<T> join_lanes(const Tile& tile, Link<T>* lanes, Watch<T>& watch) {
@@ -128,7 +144,7 @@ struct HostPasses {
   /// Links in a system.
   std::int64_t length;
   Link<T>* links;
-  int* flaws;
+  Findings<T> findings;
 };
 
 template <class T>
@@ -143,7 +159,7 @@ struct HostTiles {
   static std::size_t workspace_bytes(const Exec& exec, std::int64_t rows, std::int64_t count) {
     const std::int64_t links = links_in(rows, count >= width) * count;
     return scratch_bytes<Link<T>>(links) + scratch_bytes<int>(count) +
-           scratch_bytes<TilePivots<T>>(workers_for(exec, links));
+           scratch_bytes<Probe<T>>(links) + scratch_bytes<TilePivots<T>>(workers_for(exec, links));
   }
 
   template <bool Pivots, class Exec, class MemorySpace>
@@ -156,10 +172,11 @@ struct HostTiles {
     const std::int64_t length = links_in(systems.rows, interleaved);
     const std::int64_t tiles = groups * length;
     auto* const links = scratch.template take<Link<T>>(length * count);
-    auto* const flaws = scratch.template take<int>(count);
+    const Findings<T> findings{scratch.template take<int>(count),
+                               scratch.template take<Probe<T>>(length * count), length};
     auto* const pivots = scratch.template take<TilePivots<T>>(workers_for(exec, tiles));
     const HostPasses<Pivots, T> passes{systems, systems_fastest, interleaved, groups,
-                                       length,  links,           flaws};
+                                       length,  links,           findings};
 
     for_each_index(exec, "lacuna::tridiagonal_solve::reduce", tiles,
                    [=](std::int64_t tile) { passes.reduce(tile); });
@@ -170,7 +187,9 @@ struct HostTiles {
                      for (auto tile = begin; tile < end; ++tile)
                        passes.finish(tile, pivots[worker]);
                    });
-    Settle<T>{systems, status, flaws}.launch(exec);
+    for_each_index(exec, "lacuna::tridiagonal_solve::probe", tiles,
+                   [=](std::int64_t tile) { passes.probe(tile); });
+    Settle<T>{systems, status, findings}.launch(exec);
   }
 };
 

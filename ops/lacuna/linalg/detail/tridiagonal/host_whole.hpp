@@ -4,6 +4,8 @@
 
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_group.hpp>
+#include <lacuna/linalg/detail/tridiagonal/host_probe.hpp>
+#include <lacuna/linalg/detail/tridiagonal/screens.hpp>
 #include <lacuna/linalg/detail/tridiagonal/settle.hpp>
 
 #include <algorithm>
@@ -25,10 +27,10 @@ class WholeSolver {
 
   void solve(std::int64_t first_system, const StatusWriter& status) {
     const Group group = Group::of_systems(systems_, first_system);
-    LaneWatches<T, Width> watches;
-    if (!solve_if_shared(group, watches)) solve_apart(group, watches);
+    int found[Width];
+    if (!solve_if_shared(group, found)) solve_apart(group, found);
     for (int lane = 0; lane < group.used(); ++lane) {
-      const int flaws = watches.get(lane).flaws() | flaws_of_unknown(first_unknowns_.get(lane));
+      const int flaws = found[lane] | flaws_of_unknown(first_unknowns_.get(lane));
       status(group.place(lane)[at_member], status_of(flaws));
       if (flaws != no_flaw) fill_with_nan(systems_, group.place(lane), 0, rows_);
     }
@@ -42,18 +44,40 @@ class WholeSolver {
     bool exchanged;
   };
 
-  void solve_apart(const Group& group, LaneWatches<T, Width>& result) {
+  struct LaneErrors {
+    KOKKOS_FORCEINLINE_FUNCTION RunningError<T> get(int lane) const {
+      return {ratio.get(lane), last[lane], total[lane]};
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void see(int lane, const Row<T, 4>& row) {
+      RunningError<T> error = get(lane);
+      error.see(row);
+      ratio.set(lane, error.ratio);
+      last[lane] = error.last;
+      total[lane] = error.total;
+    }
+    Lanes<T, Width> ratio;
+    RealOf<T> last[Width];
+    RealOf<T> total[Width];
+  };
+
+  /// Finds the flaws of each lane's matrix too.
+  void solve_apart(const Group& group, int (&flaws)[Width]) {
     auto* const pivots = static_cast<PivotRows*>(memory_);
     has_factors_ = false;
     InputBlocks<T, Width> blocks;
     LaneRows<T, 3, Width> carried{};
     LaneWatches<T, Width> watches;
+    LaneErrors errors{};
     for (int row = 0; row < rows_; row += block_rows) {
       const int count = smaller(block_rows, rows_ - row);
       blocks.load(group, row, count);
-      for (int lane = 0; lane < (row == 0 ? Width : 0); ++lane) {
-        const Row<T, 4> first = blocks.get(0, lane);
-        carried.set(lane, {{first[1], first[2], first[3]}});
+      if (row == 0) {
+        LACUNA_IMPL_SIMD
+        for (int lane = 0; lane < Width; ++lane) {
+          const Row<T, 4> first = blocks.get(0, lane);
+          carried.set(lane, {{first[1], first[2], first[3]}});
+          errors.see(lane, first);
+        }
       }
       for (int i = row == 0 ? 1 : 0; i < count; ++i) {
         group.prefetch_row(row + i, at_lower, at_main);
@@ -66,15 +90,24 @@ class WholeSolver {
           Watch<T> watch = watches.get(lane);
           watch.see(step.pivot[0]);
           watches.set(lane, watch);
+          errors.see(lane, blocks.get(i, lane));
         }
       }
     }
+    int doubts = 0;
     for (int lane = 0; lane < Width; ++lane) {
       const Row<T, 3> last = carried.get(lane);
       pivots[rows_ - 1].set(lane, {{last[0], T(0), T(0), last[2]}});
       Watch<T> watch = watches.get(lane);
       watch.see(last[0]);
-      result.set(lane, watch);
+      flaws[lane] = watch.flaws();
+      doubts += int{errors.get(lane).is_in_doubt()};
+    }
+    if (doubts > 0) {
+      const LaneProbes<T, Width> probes = probe_lanes(group, rows_);
+      for (int lane = 0; lane < Width; ++lane) {
+        if (errors.get(lane).is_in_doubt()) flaws[lane] |= flaws_of_probe(probes.get(lane));
+      }
     }
     substitute_back(group, at_upper, [=](int row) {
       return [&pivot = pivots[row]](int lane) { return pivot.get(lane); };
@@ -82,8 +115,7 @@ class WholeSolver {
   }
 
   /// Lanes that share a matrix share its factors, which are kept for the next group.
-  bool solve_if_shared([[maybe_unused]] const Group& group,
-                       [[maybe_unused]] LaneWatches<T, Width>& watches) {
+  bool solve_if_shared([[maybe_unused]] const Group& group, [[maybe_unused]] int (&flaws)[Width]) {
     if constexpr (Width > 1) {
       static_assert(sizeof(Lanes<T, Width>) + sizeof(Factor) <= sizeof(PivotRows));
       if (!group.shares_matrix()) return false;
@@ -91,7 +123,7 @@ class WholeSolver {
       auto* const factors = static_cast<Factor*>(static_cast<void*>(sides + rows_));
       factor(group.place(0), factors);
       apply_factors(group, factors, sides);
-      for (int lane = 0; lane < Width; ++lane) watches.set(lane, factor_watch_);
+      std::fill_n(flaws, Width, factor_flaws_);
       substitute_back(group, at_output, [=](int row) {
         return [pivot = factors[row].pivot, &side = sides[row]](int lane) {
           return Row<T, 4>{{pivot[0], pivot[1], pivot[2], side.get(lane)}};
@@ -105,15 +137,19 @@ class WholeSolver {
     if (has_factors_ && std::equal(place.at, place.at + at_input, factored_.at)) return;
     has_factors_ = true;
     factored_ = place;
-    const auto entry = [&](int input, int row) {
-      if (row >= systems_.end_row(input)) return T(0);
-      return systems_.inputs[input][place[input] + row * systems_.row_step[input]];
+    const auto row_at = [&](int row) {
+      return Row<T, 4>{{systems_.entry(place, at_lower, row), systems_.entry(place, at_main, row),
+                        systems_.entry(place, at_upper, row), T(0)}};
     };
     Watch<T> watch;
-    Row<T, 3> carried{{entry(at_main, 0), entry(at_upper, 0), T(0)}};
+    RunningError<T> error;
+    const Row<T, 4> first = row_at(0);
+    error.see(first);
+    Row<T, 3> carried{{first[1], first[2], T(0)}};
     for (int row = 1; row < rows_; ++row) {
-      const auto step = eliminate_in_order<Pivots>(
-          carried, {{entry(at_lower, row), entry(at_main, row), entry(at_upper, row), T(0)}});
+      const Row<T, 4> next = row_at(row);
+      error.see(next);
+      const auto step = eliminate_in_order<Pivots>(carried, next);
       const Row<T, 4>& pivot = step.pivot;
       factors[row - 1] = {{{pivot[0], pivot[1], pivot[2]}}, step.multiplier, step.exchanged};
       watch.see(pivot[0]);
@@ -121,7 +157,8 @@ class WholeSolver {
     }
     factors[rows_ - 1].pivot = {{carried[0], T(0), T(0)}};
     watch.see(carried[0]);
-    factor_watch_ = watch;
+    factor_flaws_ = watch.flaws();
+    if (error.is_in_doubt()) factor_flaws_ |= flaws_of_probe(probe_of(systems_, place, 0, rows_));
   }
 
   void apply_factors(const Group& group, const Factor* factors, Lanes<T, Width>* sides) const {
@@ -177,7 +214,7 @@ class WholeSolver {
   void* memory_;
   bool has_factors_ = false;
   Place factored_{};
-  Watch<T> factor_watch_;
+  int factor_flaws_ = no_flaw;
   Lanes<T, Width> first_unknowns_{};
 };
 

@@ -72,6 +72,12 @@ struct Systems {
   /// Outside those rows a system continues as the identity, with a solution of zeros.
   KOKKOS_FORCEINLINE_FUNCTION static T padding(int input) { return T(input == at_main ? 1 : 0); }
 
+  /// At any row, given the place of row 0.
+  KOKKOS_FORCEINLINE_FUNCTION T entry(const Place& place, int input, std::int64_t row) const {
+    const bool has = row >= first_row(input) && row < end_row(input);
+    return has ? inputs[input][place[input] + row * row_step[input]] : padding(input);
+  }
+
   const T* inputs[input_count];
   T* output;
   std::int64_t rows;

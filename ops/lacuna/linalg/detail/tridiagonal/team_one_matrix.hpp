@@ -7,6 +7,7 @@
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/settle.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_parts.hpp>
+#include <lacuna/linalg/detail/tridiagonal/team_probe.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_tree.hpp>
 
 #include <cstddef>
@@ -64,7 +65,7 @@ struct RootFactors {
 
 template <class Team, bool Pivots, class T>
 struct FactorMatrix {
-  using OwnTree = Tree<Team, T, joint_fields>;
+  using OwnTree = Tree<Team, T, node_fields>;
   struct Shared {
     typename OwnTree::Nodes nodes;
     int flaws;
@@ -92,11 +93,16 @@ struct FactorMatrix {
       shared.nodes.put(left, segment);
     });
     add_flaws(shared.flaws, flaws);
-    team.barrier();
-    if (team.rank() > 0) return;
-    Recording<T, 1> last;
-    const Root<T> root = eliminate_whole<Pivots>(shared.nodes.segment(0), last);
-    *whole = {last, root, shared.flaws | last.watch.flaws()};
+    const bool is_in_doubt = team.any(part.is_in_doubt());
+    if (team.rank() == 0) {
+      Recording<T, 1> last;
+      const Root<T> root = eliminate_whole<Pivots>(shared.nodes.segment(0), last);
+      *whole = {last, root, shared.flaws | last.watch.flaws()};
+    }
+    if (!is_in_doubt) return;
+    probe_tile(team, tiling, seat, systems, seat.part * part.rows, part.rows, shared.nodes);
+    if (team.rank() == 0)
+      whole->flaws |= flaws_of_probe(shared.nodes.template get<probe_fields>(0));
   }
 
   PackedSystems<T> systems;

@@ -2,6 +2,7 @@
 
 // The two kinds of part that a GPU thread holds: rows of the matrix, or a tile of the level below.
 
+#include <lacuna/linalg/detail/tridiagonal/screens.hpp>
 #include <lacuna/linalg/detail/tridiagonal/segments.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_rows.hpp>
 
@@ -32,20 +33,24 @@ template <bool Pivots, class T, int Count = part_rows<T>>
 class RowPart {
  public:
   using Source = PackedSystems<T>;
+  static constexpr int rows = Count;
 
   KOKKOS_FORCEINLINE_FUNCTION RowPart(const Source& systems, std::int64_t system, std::int64_t part)
       : access_(systems, system, part * Count) {}
 
   template <class Watcher>
   KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(Watcher& watch) {
-    Row<T, 4> rows[Count];
-    access_.load(rows);
-    Segment<T> segment = segment_of(rows[0], rows[1]);
+    Row<T, 4> own[Count];
+    access_.load(own);
     LACUNA_IMPL_UNROLL
-    for (int k = 2; k < Count; ++k) inner_[k - 2] = extend<Pivots>(segment, rows[k], watch);
+    for (const Row<T, 4>& row : own) is_in_doubt_ |= !is_dominant(row);
+    Segment<T> segment = segment_of(own[0], own[1]);
+    LACUNA_IMPL_UNROLL
+    for (int k = 2; k < Count; ++k) inner_[k - 2] = extend<Pivots>(segment, own[k], watch);
     return segment;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION bool is_in_doubt() const { return is_in_doubt_; }
   KOKKOS_FORCEINLINE_FUNCTION const InnerRow<T>& inner(int k) const { return inner_[k]; }
 
   /// Returns the flaws of the unknowns.
@@ -60,6 +65,7 @@ class RowPart {
   RowAccess<T, Count> access_;
   InnerRow<T> inner_[Count - 2];
   Row<T, Count> x_;
+  bool is_in_doubt_ = false;
 };
 
 /// What a level knows of each tile of each system.
@@ -68,6 +74,7 @@ struct TileRecords {
   struct Record {
     Segment<T> segment;
     Ends<T> ends;
+    bool is_in_doubt;
   };
 
   KOKKOS_FORCEINLINE_FUNCTION Record& operator()(std::int64_t system, std::int64_t tile) const {
@@ -83,6 +90,7 @@ template <class T>
 class SegmentPart {
  public:
   using Source = TileRecords<T>;
+  static constexpr int rows = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION SegmentPart(const Source& below, std::int64_t system,
                                           std::int64_t part)
@@ -91,6 +99,7 @@ class SegmentPart {
   KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(Watch<T>& /*watch*/) const {
     return record_ ? record_->segment : identity_segment<T>();
   }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_in_doubt() const { return record_ && record_->is_in_doubt; }
   KOKKOS_FORCEINLINE_FUNCTION int substitute_back(const Ends<T>& ends) const {
     if (record_) record_->ends = ends;
     return no_flaw;

@@ -4,9 +4,11 @@
 // reduced to a segment for each tile, those are solved in the same way, and a second pass repeats
 // each tile's elimination and substitutes back.
 
+#include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/settle.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_parts.hpp>
+#include <lacuna/linalg/detail/tridiagonal/team_probe.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_tree.hpp>
 
 #include <cstddef>
@@ -21,6 +23,9 @@ struct SolveShort {
     const RowAccess<T, Count> access(systems, system, 0);
     Row<T, 4> rows[Count];
     access.load(rows);
+    RunningError<T> error;
+    LACUNA_IMPL_UNROLL
+    for (const Row<T, 4>& row : rows) error.see(row);
     Row<T, 3> carried{{rows[0][1], rows[0][2], rows[0][3]}};
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Count; ++k) {
@@ -40,8 +45,13 @@ struct SolveShort {
       x[k] = divide(remainder_of(rows[k], known), rows[k][0]);
       known = {{x[k], known[0]}};
     }
-    const int flaws = watch.flaws() | flaws_of_unknown(x[0]);
+    int flaws = watch.flaws() | flaws_of_unknown(x[0]);
     access.store(x, flaws);
+    if (error.is_in_doubt()) {
+      const Place place = systems.place_of(system);
+      flaws |= flaws_of_probe(probe_of(systems, place, 0, systems.rows));
+      if (flaws != no_flaw) fill_with_nan(systems, place, 0, systems.rows);
+    }
     status(access.member(), status_of(flaws));
   }
 
@@ -52,14 +62,17 @@ struct SolveShort {
 /// One pass over one level: it writes each tile's segment or, if it `Finishes`, its unknowns.
 template <class Team, bool Pivots, class T, class Part, bool Finishes>
 struct TilePass {
-  using OwnTree = Tree<Team, T, joint_fields>;
+  using OwnTree = Tree<Team, T, node_fields>;
   /// The most that leave a thread the registers for its rows, or its pivot rows.
   static constexpr unsigned resident_threads = (sizeof(T) > 8 ? 256 : 512) + (Finishes ? 0 : 128);
   static constexpr unsigned resident_teams = resident_threads / Team::size;
 
   struct Shared {
     typename OwnTree::Nodes nodes;
+    /// Of each lane.
     int flaws[Team::size];
+    /// Of each thread, which has no register to spare for them.
+    int part_flaws[Team::size];
   };
 
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
@@ -67,9 +80,15 @@ struct TilePass {
     if constexpr (Finishes) shared.flaws[team.rank()] = no_flaw;
     Part part(source, seat.in_tile ? seat.system : tiling.count,
               seat.tile * tiling.parts + seat.part);
+    // The levels above have heard from all of a long system's tiles.
+    const bool hears = Finishes && Part::rows > 0 && is_long() && seat.system < tiling.count;
+    const int heard = hears ? findings.flaws[seat.system] & in_doubt : no_flaw;
     Watch<T> part_watch;
     const Segment<T> leaf = part.reduce(part_watch);
-    [[maybe_unused]] int part_flaws = part_watch.flaws();
+    if constexpr (Finishes) {
+      shared.part_flaws[team.rank()] =
+          part_watch.flaws() | heard | (part.is_in_doubt() ? in_doubt : no_flaw);
+    }
     OwnTree tree(team, tiling, shared.nodes);
     Watch<T> tree_watch;
     tree.ascend(seat, leaf, [&](int left, int right, int /*part*/) {
@@ -81,6 +100,7 @@ struct TilePass {
     });
     const std::int64_t root_system = seat.system - seat.lane + tree.lane();
     const bool has_root = tree.has_root() && root_system < tiling.count;
+    // A system's neighbours in the team may bring it into doubt too, which costs only time.
     if constexpr (Finishes) {
       if (tree.has_root()) {
         tree.set_root(
@@ -89,26 +109,60 @@ struct TilePass {
                 : ends_of(eliminate_whole<Pivots>(shared.nodes.segment(tree.lane()), tree_watch)));
       }
       add_flaws(shared.flaws[tree.lane()], tree_watch.flaws());
-      part_flaws |= part.substitute_back(
-          tree.descend(seat, [&](int node, int /*part*/) { return shared.nodes.joint(node); }));
-      if (seat.in_tile) add_flaws(shared.flaws[seat.lane], part_flaws);
-      team.barrier();
-      const int found = shared.flaws[seat.lane];
+      const int flaws = part.substitute_back(tree.descend(seat, [&](int node, int /*part*/) {
+        return shared.nodes.joint(node);
+      })) | shared.part_flaws[team.rank()];
+      if (seat.in_tile) add_flaws(shared.flaws[seat.lane], flaws & ~in_doubt);
+      const bool is_in_doubt = team.any((flaws & in_doubt) != 0);
+      int found = shared.flaws[seat.lane];
       part.store(found);
+      if (is_in_doubt) found = examine(team, shared, found);
       if (seat.in_tile && seat.system < tiling.count && seat.part == 0) {
-        flaws ? add_flaws(flaws[seat.system], found) : status(part.member(), status_of(found));
+        is_long() ? add_flaws(findings.flaws[seat.system], found)
+                  : status(part.member(), status_of(found));
       }
-    } else if (has_root) {
+    } else {
+      const bool is_in_doubt = team.any(part.is_in_doubt());
+      if (!has_root) return;
       records(root_system, seat.tile).segment = shared.nodes.segment(tree.lane());
-      if (seat.tile == 0) flaws[root_system] = no_flaw;
+      records(root_system, seat.tile).is_in_doubt = is_in_doubt;
+      if (seat.tile == 0) findings.flaws[root_system] = no_flaw;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_long() const { return findings.flaws != nullptr; }
+
+  /// Probes the rows of a tile that is in doubt, or passes the doubt on to those. Returns the flaws
+  /// of the thread's system, given those that were `found` before its unknowns were stored.
+  KOKKOS_FORCEINLINE_FUNCTION int examine([[maybe_unused]] const Team& team,
+                                          [[maybe_unused]] Shared& shared, int found) const {
+    if constexpr (Part::rows > 0) {
+      const Seat seat = tiling.seat(afresh(team.number()), afresh(team.rank()));
+      const std::int64_t first_row = (seat.tile * tiling.parts + seat.part) * Part::rows;
+      const OwnTree tree =
+          probe_tile(team, tiling, seat, source, first_row, Part::rows, shared.nodes);
+      const std::int64_t root_system = seat.system - seat.lane + tree.lane();
+      if (tree.has_root() && root_system < tiling.count) {
+        const auto probe = shared.nodes.template get<probe_fields>(tree.lane());
+        if (is_long()) findings.probe(root_system, seat.tile) = probe;
+        if (!is_long()) add_flaws(shared.flaws[tree.lane()], flaws_of_probe(probe));
+      }
+      team.barrier();
+      if (seat.in_tile && seat.system < tiling.count && shared.flaws[seat.lane] != found) {
+        fill_with_nan(source, source.place_of(seat.system), first_row,
+                      smaller(first_row + Part::rows, source.rows));
+      }
+      return shared.flaws[seat.lane];
+    } else {
+      return found | in_doubt;
     }
   }
 
   typename Part::Source source;
   Tiling tiling;
   TileRecords<T> records;
-  /// Of each system, if it has several tiles; otherwise `status` is written at once.
-  int* flaws;
+  /// Empty unless the systems have several tiles; otherwise `status` is written at once.
+  Findings<T> findings;
   StatusWriter status;
 };
 
@@ -137,6 +191,7 @@ struct TeamSolver {
     if (parts * smaller<std::int64_t>(sector_lanes, count) <= Team::size) return 0;
     std::size_t bytes = scratch_bytes<int>(count);
     std::int64_t tiles = divide_up(parts, Team::size / smaller<std::int64_t>(line_lanes, count));
+    bytes += scratch_bytes<Probe<T>>(tiles * count);
     for (; tiles > 1; tiles = divide_up<std::int64_t>(tiles, Team::size)) {
       bytes += scratch_bytes<Record>(tiles * count);
     }
@@ -152,9 +207,13 @@ struct TeamSolver {
     const Tiling tiling = row_tiling(systems);
 
     const bool is_long = tiling.tiles > 1;
-    int* const flaws = is_long ? scratch.template take<int>(systems.count) : nullptr;
-    solve_level<Pivots, RowPart<Pivots, T>>(exec, packed, tiling, flaws, status, scratch);
-    if (is_long) Settle<T>{systems, status, flaws}.launch(exec);
+    Findings<T> findings{nullptr, nullptr, tiling.tiles};
+    if (is_long) {
+      findings.flaws = scratch.template take<int>(systems.count);
+      findings.probes = scratch.template take<Probe<T>>(tiling.tiles * systems.count);
+    }
+    solve_level<Pivots, RowPart<Pivots, T>>(exec, packed, tiling, findings, status, scratch);
+    if (is_long) Settle<T>{systems, status, findings}.launch(exec);
   }
 
  private:
@@ -166,20 +225,22 @@ struct TeamSolver {
   }
 
   template <bool Pivots, class Part, class Exec, class Source, class MemorySpace>
-  static void solve_level(const Exec& exec, const Source& source, const Tiling& tiling, int* flaws,
-                          const StatusWriter& status, Scratch<Exec, MemorySpace>& scratch) {
+  static void solve_level(const Exec& exec, const Source& source, const Tiling& tiling,
+                          const Findings<T>& findings, const StatusWriter& status,
+                          Scratch<Exec, MemorySpace>& scratch) {
     const int teams = tiling.teams();
     TileRecords<T> records{nullptr, tiling.count, tiling.tiles};
     if (tiling.tiles > 1) {
       records.records = scratch.template take<Record>(tiling.tiles * tiling.count);
-      Team::launch(exec, "lacuna::tridiagonal_solve::reduce", teams,
-                   TilePass<Team, Pivots, T, Part, false>{source, tiling, records, flaws, status});
+      Team::launch(
+          exec, "lacuna::tridiagonal_solve::reduce", teams,
+          TilePass<Team, Pivots, T, Part, false>{source, tiling, records, findings, status});
       solve_level<Pivots, SegmentPart<T>>(
-          exec, records, {Team::size, tiling.count, tiling.tiles, Team::size, true}, flaws, status,
-          scratch);
+          exec, records, {Team::size, tiling.count, tiling.tiles, Team::size, true}, findings,
+          status, scratch);
     }
     Team::launch(exec, "lacuna::tridiagonal_solve::finish", teams,
-                 TilePass<Team, Pivots, T, Part, true>{source, tiling, records, flaws, status});
+                 TilePass<Team, Pivots, T, Part, true>{source, tiling, records, findings, status});
   }
 };
 

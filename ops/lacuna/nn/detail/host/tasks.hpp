@@ -3,6 +3,7 @@
 // Shares the tiles out among tasks.
 
 #include <lacuna/detail/host/prefetch.hpp>
+#include <lacuna/detail/long_sums.hpp>
 #include <lacuna/nn/detail/host/tiling.hpp>
 
 #include <cstdint>
@@ -46,7 +47,11 @@ struct TileTasks {
     const std::int64_t least_groups = divide_up(fewest, divide_up(places.count(), least));
     per_group = even_length(whole, smaller(room, divide_up(whole, least_groups)));
     groups = divide_up(whole, per_group);
-    per_part = larger(divide_up(places.count(), divide_up(wanted, groups)), least);
+    // A filter gradient adds each block of a part to one sum.
+    const auto blocks =
+        divide_up<std::int64_t>(vectors, smaller(tiling.rows.length, short_block_rows));
+    const std::int64_t share = divide_up(places.count(), divide_up(wanted, groups));
+    per_part = larger(smaller(share, longest_plain_sum / blocks), least);
     per_part = divide_up(per_part, neighbours) * neighbours;
     parts = divide_up(places.count(), per_part);
   }

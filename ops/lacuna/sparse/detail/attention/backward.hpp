@@ -2,6 +2,7 @@
 
 #include <lacuna/detail/plan.hpp>
 #include <lacuna/sparse/detail/attention/gradient_passes.hpp>
+#include <lacuna/sparse/detail/attention/normalising_pass.hpp>
 #include <lacuna/sparse/detail/attention/run_pass.hpp>
 #include <lacuna/sparse/detail/attention/set_up.hpp>
 
@@ -52,9 +53,10 @@ void check_gradients(const Problem<Scalar, Pattern>& problem, const Gradients<Sc
 template <class Real>
 struct SharedBiasGradient {
   KOKKOS_FUNCTION Real operator()(std::int64_t i) const {
-    Real sum = 0;
+    // Millions of members may share it.
+    double sum = 0;
     for (std::int64_t at = i; at < total; at += pitch) sum += dscores[at];
-    return sum;
+    return static_cast<Real>(sum);
   }
   const Real* dscores;
   std::int64_t pitch;
@@ -107,6 +109,11 @@ void backward(const Exec& exec, const Problem<Scalar, Pattern>& problem,
   if (sums_dscores) dscores = scratch.template take<Real>(scores);
   Real* const kept = keeps_scores(scores, given) ? scratch.template take<Real>(scores) : nullptr;
 
+  const auto query_rows = experimental::rows_of(pattern).repeated(problem.sets());
+  const PreparedPass normalising(
+      NormalisingPass<Scalar, Ordinal>{
+          {sweep_of(problem, pattern, {q, q}, {k, k}, {dq, dq})}, given.log_sum_exp, facts},
+      query_rows, scratch);
   const PreparedPass by_key(
       KeyGradientPass<Scalar, Ordinal, Offset>{
           {{sweep_of(problem, transposed.pattern, {k, v}, {q, dout}, {dk, dv}), kept,
@@ -115,10 +122,10 @@ void backward(const Exec& exec, const Problem<Scalar, Pattern>& problem,
           transposed.order.data()},
       experimental::rows_of(transposed.pattern).repeated(problem.sets()), scratch);
   const auto run_with = [&](const auto& query_pass) {
-    const PreparedPass by_query(query_pass, experimental::rows_of(pattern).repeated(problem.sets()),
-                                scratch);
+    const PreparedPass by_query(query_pass, query_rows, scratch);
     find_query_facts(exec, FactFinding<Scalar>{out, dout, given.log_sum_exp, facts, packs_of(v),
                                                Divider(q.row.extent), Divider(q.head.extent)});
+    normalising.template run<Schedule>(exec, "lacuna::attention_grad::normalise");
     by_key.template run<Schedule>(exec, "lacuna::attention_grad::keys");
     by_query.template run<Schedule>(exec, "lacuna::attention_grad::queries");
   };

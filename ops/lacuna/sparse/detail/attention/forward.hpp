@@ -30,7 +30,7 @@ void forward(const Exec& exec, const Problem<Scalar, Pattern>& problem, const De
   const auto v = staging.input(problem.v);
   const auto target = staging.output(out);
   const ForwardPass<Scalar, typename Pattern::ordinal_type> pass{
-      sweep_of(problem, problem.pattern, {q, q}, {k, v}, {target, target}),
+      {sweep_of(problem, problem.pattern, {q, q}, {k, v}, {target, target})},
       log_sum_exp ? *log_sum_exp : Dense<Real>{}};
   PreparedPass(pass, experimental::rows_of(problem.pattern).repeated(problem.sets()), scratch)
       .template run<Schedule>(exec, "lacuna::attention::rows");

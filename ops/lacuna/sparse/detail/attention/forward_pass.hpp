@@ -16,12 +16,10 @@
 namespace lacuna::detail::attend {
 
 template <class Scalar, class Ordinal>
-struct ForwardPass : Sweep<Scalar, Ordinal> {
+struct SoftmaxSweep : Sweep<Scalar, Ordinal> {
   using Real = Accumulator<Scalar>;
   using Row = typename Sweep<Scalar, Ordinal>::Sources;
   static constexpr int dots = 1;
-  static constexpr int first_output = value_side;
-  static constexpr int outputs = 1;
 
   struct Carry {
     /// Finite, so that a score of minus infinity has weight 0 rather than NaN.
@@ -45,7 +43,7 @@ struct ForwardPass : Sweep<Scalar, Ordinal> {
     Real* const weights = batch.weights[value_side];
     LACUNA_IMPL_LANEWISE
     for (int k = 0; k < size; ++k) {
-      weights[k] = select<Real>(k < batch.count, batch.score(this->scale, k), -infinity<Real>);
+      weights[k] = select<Real>(batch.is_live(k), batch.score(this->scale, k), -infinity<Real>);
     }
     const Real pivot = larger_number(
         carry.pivot, join_lanes<size>(typename SoftmaxOp<Real>::PivotReducer{}, weights));
@@ -69,6 +67,14 @@ struct ForwardPass : Sweep<Scalar, Ordinal> {
     // A sum is at least 1, or NaN, unless no score was above minus infinity.
     return carry.sum == 0 ? 0 : quotient(Real{1}, carry.sum);
   }
+};
+
+template <class Scalar, class Ordinal>
+struct ForwardPass : SoftmaxSweep<Scalar, Ordinal> {
+  using Real = Accumulator<Scalar>;
+  using Carry = typename SoftmaxSweep<Scalar, Ordinal>::Carry;
+  static constexpr int first_output = value_side;
+  static constexpr int outputs = 1;
 
   KOKKOS_FORCEINLINE_FUNCTION void close(const Place& place, const Carry& carry) const {
     if (log_sum_exp.data) *log_sum_exp.at(place) = carry.pivot + math::log(carry.sum);

@@ -1,8 +1,8 @@
 #pragma once
 
-// The backward passes. They find each entry's probability again from its row's log-sum-exp:
+// The backward passes. They find each entry's probability again from its query's facts:
 //
-//     p = exp(score - log_sum_exp)      slope = dout . v      dscore = p * (slope - dout . out)
+//     p = exp(score - pivot) * factor      slope = dout . v      dscore = p * (slope - dout . out)
 
 #include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/exponential.hpp>
@@ -57,7 +57,7 @@ struct GradientPass : GradientSweep<Scalar, Ordinal> {
 
   KOKKOS_FORCEINLINE_FUNCTION static Gradient gradient_of(Real score, Real slope,
                                                           QueryFacts<Real> query) {
-    const Real p = exp_of_difference(score - query.pivot);
+    const Real p = exp_of_difference(score - query.pivot) * query.factor;
     return {p, p * (slope - query.mean_slope)};
   }
 
@@ -68,8 +68,9 @@ struct GradientPass : GradientSweep<Scalar, Ordinal> {
     for (int k = 0; k < Entries::size; ++k) {
       const Gradient found =
           gradient_of(batch.score(this->scale, k), batch.dot(value_side, k), facts_of(k));
-      batch.weights[key_side][k] = select<Real>(k < batch.count, found.dscore, 0);
-      batch.weights[value_side][k] = select<Real>(k < batch.count, found.p, 0);
+      batch.weights[key_side][k] =
+          select<Real>(batch.is_live(k), found.dscore, +masked_weight<Real>);
+      batch.weights[value_side][k] = select<Real>(batch.is_live(k), found.p, 0);
     }
   }
 
@@ -121,20 +122,14 @@ struct KeyGradientPass : GradientPass<Scalar, Ordinal> {
   template <class Column, class Entries>
   KOKKOS_FORCEINLINE_FUNCTION void fetch(const Row& row, std::int64_t index, const Column* queries,
                                          Entries& batch) const {
-    batch.for_each([&](int k) {
-      const QueryFacts<Real> query = load_constant(row.first_facts + queries[k]);
-      batch.pivot[k] = query.pivot;
-      batch.mean_slope[k] = query.mean_slope;
-    });
+    batch.for_each([&](int k) { batch.facts[k] = load_constant(row.first_facts + queries[k]); });
     this->fetch_bias(row, batch, [&](int k) { return load_constant(order + index + k); });
   }
 
   template <class Entries>
   KOKKOS_FORCEINLINE_FUNCTION Real weigh(const Row& /*row*/, Carry& /*carry*/,
                                          Entries& batch) const {
-    this->differentiate(batch, [&](int k) {
-      return QueryFacts<Real>{batch.pivot[k], batch.mean_slope[k]};
-    });
+    this->differentiate(batch, [&](int k) { return batch.facts[k]; });
     return 1;
   }
 

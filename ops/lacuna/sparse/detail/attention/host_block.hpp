@@ -38,6 +38,7 @@ struct BlockNumbers {
   HostBuffer<Real> weights[sides];
   /// Those of each entry's query.
   HostBuffer<Real> pivots;
+  HostBuffer<Real> factors;
   HostBuffer<Real> mean_slopes;
   RawArray<typename Pass::Carry, most_block_rows> carries;
 };

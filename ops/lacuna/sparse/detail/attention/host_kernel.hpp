@@ -33,6 +33,9 @@ struct HostKernel {
   /// fetch.
   void run(int first_number, int heads) const {
     const Tile<Offset> tile = tiles[first_number];
+    if constexpr (Pass::is_selective) {
+      if (!is_wanted(first_number, heads)) return;
+    }
     HostBuffer<std::uint16_t> rows;
     number_rows(tile, rows);
     int bounds[most_block_rows + 1] = {};
@@ -65,6 +68,16 @@ struct HostKernel {
         }
       }
     });
+  }
+
+  /// Does all that is needed for tiles that are not.
+  bool is_wanted(int first_number, int heads) const {
+    for (int head = 0; head < heads; ++head) {
+      const int number = first_number + head * tiles.per_set;
+      if (wants_rows(pass, tiles[number], 0, 1)) return true;
+      clear_pieces(pieces, tiles[number], number);
+    }
+    return false;
   }
 
   /// The first and the last row go to their pieces, unless those are null.

@@ -36,6 +36,8 @@ struct WeightedSums {
   using Real = Accumulator<Scalar>;
   /// A long row is summed in batches, and those in groups, so that no sum is rounded often.
   static constexpr int batch = 16;
+  /// In the place of a masked entry's vector.
+  static inline const Scalar zeros[widest_sum<Real>] = {};
 
   template <class T>
   [[gnu::noinline]] LACUNA_IMPL_FLATTEN void write(const SumTarget<T> target) const {
@@ -81,8 +83,8 @@ struct WeightedSums {
     LACUNA_IMPL_SIMD
     for (int i = begin; i < end; ++i) {
       if (!are_cached) prefetch_gathered(vectors.later(i) + first, Size);
-      const Scalar* const vector = vectors.right(i) + first;
       const Real weight = weights[i];
+      const Scalar* const vector = is_masked_weight(weight) ? zeros : vectors.right(i) + first;
       for_each<Size>(
           [&](int j) { sums[j] = multiply_add(weight, static_cast<Real>(vector[j]), sums[j]); });
     }

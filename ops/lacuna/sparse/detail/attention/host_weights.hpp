@@ -21,15 +21,21 @@ void find_scores(const Pass& pass, const RowBlock& block, Real* dots, const Posi
   if (pass.bias) {
     const auto* const bias = pass.sources(block.first_place).bias;
     for (int i = 0; i < size; ++i) {
-      dots[i] = multiply_add(scale, dots[i], static_cast<Real>(bias[position(i)]));
+      const auto own = static_cast<Real>(bias[position(i)]);
+      dots[i] = select(own == -infinity<Real>, own, multiply_add(scale, dots[i], own));
     }
   } else {
     for (int i = 0; i < size; ++i) dots[i] = multiply_add(scale, dots[i], Real{0});
   }
 }
 
+template <class Real>
+Real unless_masked(Real score, Real weight) {
+  return select(score == -infinity<Real>, masked_weight<Real>, weight);
+}
+
 template <class Scalar, class Ordinal, class Numbers>
-void weigh_block(const ForwardPass<Scalar, Ordinal>& pass, const RowBlock& block,
+void weigh_block(const SoftmaxSweep<Scalar, Ordinal>& pass, const RowBlock& block,
                  Numbers& numbers) {
   using Real = Accumulator<Scalar>;
   constexpr int lanes = cache_line / sizeof(Real);
@@ -45,7 +51,9 @@ void weigh_block(const ForwardPass<Scalar, Ordinal>& pass, const RowBlock& block
     numbers.carries[row].pivot = pivot;
     fill_padded(&numbers.pivots[span.begin], span.size(), pivot);
   }
-  for (int i = 0; i < size; ++i) weights[i] = exp_of_difference(scores[i] - numbers.pivots[i]);
+  for (int i = 0; i < size; ++i) {
+    weights[i] = unless_masked(scores[i], exp_of_difference(scores[i] - numbers.pivots[i]));
+  }
   std::fill_n(weights + size, host_padding, Real{0});
   for (int row = 0; row < block.rows; ++row) {
     const Span span = block.span(row);
@@ -63,11 +71,12 @@ void record_block(const Pass& pass, const RowBlock& block, BlockNumbers<Pass>& n
 template <class Pass>
 void differentiate_block(const Pass& pass, const RowBlock& block, BlockNumbers<Pass>& numbers) {
   for (int i = 0, size = block.size(); i < size; ++i) {
+    const auto score = numbers.weights[key_side][i];
     const auto found =
-        Pass::gradient_of(numbers.weights[key_side][i], numbers.weights[value_side][i],
-                          {numbers.pivots[i], numbers.mean_slopes[i]});
-    numbers.weights[key_side][i] = found.dscore;
-    numbers.weights[value_side][i] = found.p;
+        Pass::gradient_of(score, numbers.weights[value_side][i],
+                          {numbers.pivots[i], numbers.factors[i], numbers.mean_slopes[i], 0});
+    numbers.weights[key_side][i] = unless_masked(score, found.dscore);
+    numbers.weights[value_side][i] = unless_masked(score, found.p);
   }
   record_block(pass, block, numbers);
 }
@@ -79,6 +88,7 @@ void weigh_block(const QueryGradientPass<Scalar, Ordinal>& pass, const RowBlock&
     const QueryFacts<Accumulator<Scalar>> facts = *pass.facts.at(block.place(row));
     const Span span = block.span(row);
     fill_padded(&numbers.pivots[span.begin], span.size(), facts.pivot);
+    fill_padded(&numbers.factors[span.begin], span.size(), facts.factor);
     fill_padded(&numbers.mean_slopes[span.begin], span.size(), facts.mean_slope);
   }
   find_scores(pass, block, numbers.weights[key_side].data(),
@@ -93,6 +103,7 @@ void weigh_block(const KeyGradientPass<Scalar, Ordinal, Offset>& pass, const Row
   const Ordinal* const queries = pass.columns + block.first.index;
   for (int i = 0, size = block.size(); i < size; ++i) {
     numbers.pivots[i] = facts[queries[i]].pivot;
+    numbers.factors[i] = facts[queries[i]].factor;
     numbers.mean_slopes[i] = facts[queries[i]].mean_slope;
   }
   find_scores(pass, block, numbers.weights[key_side].data(),

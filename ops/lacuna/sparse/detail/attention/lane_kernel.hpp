@@ -4,11 +4,11 @@
 // vector in its registers. Wider vectors take several rounds, each of which finds the weights
 // again.
 
-#include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/raw_array.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/tuning.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
+#include <lacuna/detail/team_launch.hpp>
 #include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/detail/vectors/staged_tile.hpp>
 #include <lacuna/detail/vectors/vector_lanes.hpp>
@@ -40,9 +40,8 @@ struct LaneShare {
 
 template <class Exec, class Share, class Offset, class Pass>
 struct LaneKernel {
-  using Policy = Kokkos::TeamPolicy<
-      Exec, Kokkos::LaunchBounds<device_team_size, Share::template resident_teams<Pass>>>;
-  using Member = typename Policy::member_type;
+  static constexpr unsigned resident_teams = Share::template resident_teams<Pass>;
+  using Member = TeamMember<Exec>;
   using Sums = LaneSums<VectorLanes<Member>, Share, Pass>;
   using Held = typename Sums::Held;
 
@@ -50,6 +49,7 @@ struct LaneKernel {
     /// Each lane's sums over the part of a long row that its group continues.
     RawArray<Held, device_team_size> continued;
     StagedTile<Exec, typename Pass::Column> staged;
+    int is_wanted;
   };
 
   KOKKOS_FUNCTION void operator()(const Member& member) const {
@@ -61,6 +61,17 @@ struct LaneKernel {
         member.team_scratch(0).get_shmem_aligned(sizeof(Shared), alignof(Shared)));
     const int thread = member.team_rank() * lanes + group.lane();
     const Tile<Offset> whole = tiles[number];
+    if constexpr (Pass::is_selective) {
+      if (thread == 0) shared.is_wanted = 0;
+      const bool is_wanted = wants_rows(pass, whole, thread, groups * lanes);
+      member.team_barrier();
+      if (is_wanted) Kokkos::atomic_fetch_or(&shared.is_wanted, 1);
+      member.team_barrier();
+      if (shared.is_wanted == 0) {
+        if (part == 0 && thread == 0) clear_pieces(pieces, whole, number);
+        return;
+      }
+    }
     const auto tile = shared.staged.fill(whole, pass.columns, thread, groups * lanes);
     member.team_barrier();
     // The teams of a tile all take short rows, and the first of them the long ones.
@@ -129,16 +140,15 @@ struct LaneSchedule {
     // With few tiles, several teams share each, to fill the GPU.
     constexpr int enough_teams = 1024;
     constexpr int most_split_bits = 5;
-    const int widest = larger(pass.packs[key_side], pass.packs[Pass::gathers - 1]);
+    // Passes that find scores all take the same lanes, so that they find the same bits.
+    const int widest = larger(pass.packs[key_side], Pass::dots > 0 ? pass.packs[value_side] : 0);
     const int split_bits = smaller(bits_for(enough_teams / tiles.count()), most_split_bits);
     const auto launch = [&](auto share) {
       using Kernel = LaneKernel<Exec, decltype(share), Offset, Pass>;
       const int lanes = 1 << bits_for(smaller(divide_up(widest, share.packs), share.most_lanes));
       const int groups = smaller(device_team_size / lanes, static_cast<int>(exec.concurrency()));
-      typename Kernel::Policy policy(exec, tiles.count() << split_bits, groups, lanes);
-      policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(typename Kernel::Shared) + pack_bytes));
-      for_each_team(
-          label, policy,
+      for_each_team<TeamNeeds<device_team_size, sizeof(typename Kernel::Shared) + pack_bytes>>(
+          exec, label, {tiles.count() << split_bits, groups, lanes},
           Kernel{tiles, pass, pieces, longest_row, output_packs(pass), lanes, split_bits});
     };
     using Narrow = LaneShare<Exec, 1, false>;

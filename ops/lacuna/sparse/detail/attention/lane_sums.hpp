@@ -39,7 +39,7 @@ struct LaneSums {
       for (int p = 0; p < packs; ++p) add_scaled<Pass>(sums[p], other.sums[p], factors);
     }
 
-    Real sums[packs][Pass::outputs][features];
+    Real sums[packs][larger(+Pass::outputs, 1)][features];
   };
 
   /// A lane's packs are a line apart, however many lanes there are, so one address serves them all.
@@ -62,7 +62,7 @@ struct LaneSums {
     Column columns[size] = {};
     Entries batch{};
     int at = span.begin;
-    batch.count = (span.size() - 1) % size + 1;
+    batch.resize((span.size() - 1) % size + 1);
     gather(origins, at, batch.count, columns, gathered);
 
     Elements own[larger(+Pass::dots, 1)][packs];
@@ -73,18 +73,23 @@ struct LaneSums {
     const bool leads = first == 0 && group.lane() == 0;
     const auto row = pass.open(tile.first.set, place);
     pass.fetch(row, first_entry + at, columns, batch);
+    if (pass.bias) drop_masked(batch, gathered);
 
     LACUNA_IMPL_NO_UNROLL
     while (true) {
+      LACUNA_IMPL_UNROLL
+      for (Real& dot : batch.dots) dot = 0;
+      // Every round adds the products in the same order, and so finds the same scores.
+      if constexpr (Share::in_rounds) add_other_rounds(row, columns, 0, first, batch);
       LACUNA_IMPL_UNROLL
       for (int i = 0; i < Pass::dots * size * packs; ++i) {
         const int side = i / packs / size;
         const int k = i / packs % size;
         const int p = i % packs;
-        if (p == 0) batch.dot(side, k) = 0;
         add_products(batch.dot(side, k), own[side][p], gathered[side][k][p]);
       }
-      if constexpr (Share::in_rounds) add_other_packs(row, columns, batch);
+      if constexpr (Share::in_rounds)
+        add_other_rounds(row, columns, first + lanes * packs, highest<int>, batch);
       if constexpr (Pass::dots > 0) {
         group.template sum<Share::fewest_lanes, Share::most_lanes>(batch.dots);
       }
@@ -93,9 +98,10 @@ struct LaneSums {
       add_weighted(held, factor, batch, gathered);
       at += batch.count;
       if (at == span.end) return held;
-      batch.count = size;
+      batch.resize(size);
       gather(origins, at, size, columns, gathered);
       pass.fetch(row, first_entry + at, columns, batch);
+      if (pass.bias) drop_masked(batch, gathered);
     }
   }
 
@@ -119,21 +125,42 @@ struct LaneSums {
     }
   }
 
-  /// The rest of the dot products, for vectors that take several rounds.
+  /// The dot products' terms from the packs of other rounds, `begin` to `end`.
   template <class Row>
-  KOKKOS_FORCEINLINE_FUNCTION void add_other_packs(const Row& row, const Column* columns,
-                                                   Entries& batch) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add_other_rounds(const Row& row, const Column* columns,
+                                                    int begin, int end, Entries& batch) const {
     LACUNA_IMPL_UNROLL
     for (int side = 0; side < Pass::dots; ++side) {
       LACUNA_IMPL_NO_UNROLL
-      for (int other = group.lane(); other < pass.packs[side]; other += lanes) {
-        if (other >= first && other < first + lanes * packs) continue;
-        const Elements own = read(row.own[side], side, other);
-        batch.for_each([&](int k) {
-          add_products(batch.dot(side, k), own,
-                       read(pass.gather(row.first_gathered[side], side, columns[k]), side, other));
-        });
+      for (int round = begin; round < smaller(end, pass.packs[side]); round += lanes * packs) {
+        LACUNA_IMPL_UNROLL
+        for (int p = 0; p < packs; ++p) {
+          const int other = round - first + pack(p);
+          const Elements own = read(row.own[side], side, other);
+          batch.for_each([&](int k) {
+            add_products(
+                batch.dot(side, k), own,
+                read(pass.gather(row.first_gathered[side], side, columns[k]), side, other));
+          });
+        }
       }
+    }
+  }
+
+  /// A pass without dot products has fetched weights in the place of the bias.
+  KOKKOS_FORCEINLINE_FUNCTION static void drop_masked(Entries& batch, Gathered& gathered) {
+    unsigned masked = 0;
+    batch.for_each([&](int k) {
+      const bool is_masked = Pass::dots > 0 ? batch.bias[k] == -infinity<Real>
+                                            : is_masked_weight(batch.weights[key_side][k]);
+      masked |= unsigned{is_masked} << k;
+    });
+    if (masked == 0) return;
+    batch.live &= ~masked;
+    LACUNA_IMPL_UNROLL
+    for (int i = 0; i < Pass::outputs * size * packs; ++i) {
+      const int k = i / packs % size;
+      if (!batch.is_live(k)) gathered[Pass::first_output + i / packs / size][k][i % packs] = {};
     }
   }
 

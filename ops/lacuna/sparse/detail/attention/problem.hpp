@@ -3,7 +3,7 @@
 // Attention's arguments, reduced to pointers and axes, and checked.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/dense/dense.hpp>
+#include <lacuna/detail/dense/axis_rule.hpp>
 #include <lacuna/detail/matrix_arguments.hpp>
 #include <lacuna/detail/tensor.hpp>
 
@@ -11,6 +11,8 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace lacuna::detail::attend {
@@ -30,19 +32,6 @@ constexpr bool are_vectors_of() {
 
 template <class... Views>
 inline constexpr bool are_writable = (!std::is_const_v<typename Views::value_type> && ...);
-
-/// `view` as `[batch][row][head][feature]`. The one axis that may be either is a batch if the
-/// pattern has one.
-template <bool HasFeatures = true, class View>
-Dense<typename View::value_type> vectors_of(const View& view, const Shape& shape) {
-  const auto axis = [&](int number) { return axis_of(view, number); };
-  constexpr int leading = rank_of<View> - int{HasFeatures};
-  const Axis feature = HasFeatures ? axis(rank_of<View> - 1) : Axis{};
-  if (leading == 1) return {view.data(), {}, axis(0), {}, feature};
-  if (leading == 3) return {view.data(), axis(0), axis(1), axis(2), feature};
-  if (shape.rank() == 3) return {view.data(), axis(0), axis(1), {}, feature};
-  return {view.data(), {}, axis(0), axis(1), feature};
-}
 
 /// An operand with the name that the caller knows it by.
 template <class T>
@@ -66,17 +55,13 @@ class Problem {
           const std::optional<Matrix<const Scalar>>& given_bias)
       : op(name),
         pattern(on),
-        q(vectors_of(queries, on.shape()).read_only()),
-        k(vectors_of(keys, on.shape()).read_only()),
-        v(vectors_of(values, on.shape()).read_only()),
+        q(dense_of(queries, on.shape()).read_only()),
+        k(dense_of(keys, on.shape()).read_only()),
+        v(dense_of(values, on.shape()).read_only()),
         scale(static_cast<Real>(given_scale.value_or(
             1 / std::sqrt(static_cast<double>(larger<std::int64_t>(q.feature.extent, 1)))))),
+        rank(checked_rank(read_tensor(queries), read_tensor(keys), read_tensor(values))),
         bias(given_bias ? values_of("the bias", *given_bias) : Dense<const Scalar>{}) {
-    const Shape& shape = pattern.shape();
-    if (shape.batch() != 1) require_axis(op, "q", "members", q.member.extent, shape.batch());
-    require_axis(op, "q", "rows", q.row.extent, shape.rows());
-    require_vectors("k", k, shape.cols(), q.feature.extent);
-    require_vectors("v", v, shape.cols(), v.feature.extent);
     // The bytes of a vector are counted in 32 bits.
     constexpr std::int64_t widest = std::int64_t{1} << 28;
     if (larger(q.feature.extent, v.feature.extent) > widest) {
@@ -95,10 +80,16 @@ class Problem {
   template <class T>
   void require_vectors(const char* name, const Dense<T>& dense, std::int64_t rows,
                        std::int64_t width) const {
-    require_axis(op, name, "members", dense.member.extent, q.member.extent);
-    require_axis(op, name, "rows", dense.row.extent, rows);
-    require_axis(op, name, "heads", dense.head.extent, q.head.extent);
-    require_axis(op, name, "features", dense.feature.extent, width);
+    const auto explain = [&] {
+      const bool has_features = std::string_view(name) != "log_sum_exp";
+      const AxisRule rule = axis_rule(pattern.shape());
+      return concat(describe_sparse("the pattern", pattern.shape()), ", ",
+                    rule.describe("q", rank, q.axes()), ", ", rule.describe("v", rank, v.axes()),
+                    " and ",
+                    axis_rule(pattern.shape(), has_features)
+                        .describe(name, rank - int{!has_features}, dense.axes()));
+    };
+    explain_shape_error([&] { require_like(q, name, dense, rows, width); }, explain);
   }
 
   /// The values of a matrix that must lie on the pattern: a row for each entry.
@@ -110,8 +101,10 @@ class Problem {
           message(op, name, " must share the pattern; build it as CsrMatrix(exec, pattern)"));
     }
     if (matrix.sets() != 1 && matrix.sets() != q.head.extent) {
-      throw ShapeError(message(op, name, " has ", matrix.sets(), " value sets but must have 1 or ",
-                               q.head.extent, " (one for each head)"));
+      throw ShapeError(message(
+          op, name, " has ", matrix.sets(), " value sets but must have 1 or ", q.head.extent,
+          " (one for each head): ", describe_sparse(name, matrix.shape(), matrix.sets()), " and ",
+          axis_rule(pattern.shape()).describe("q", rank, q.axes())));
     }
     const Axis heads{matrix.sets(), matrix.sets() == 1 ? 0 : matrix.nnz()};
     return {matrix.values().data(), {}, {matrix.nnz(), 1}, heads, {}};
@@ -137,7 +130,41 @@ class Problem {
   const Dense<const Scalar> k;
   const Dense<const Scalar> v;
   const Real scale;
+  /// Of the Views that have features.
+  const int rank;
   const Dense<const Scalar> bias;
+
+ private:
+  /// With the members and heads of `queries`.
+  template <class T>
+  void require_like(const Dense<const Scalar>& queries, const char* name, const Dense<T>& dense,
+                    std::int64_t rows, std::int64_t width) const {
+    require_axis(op, name, "members", dense.member.extent, queries.member.extent);
+    require_axis(op, name, "rows", dense.row.extent, rows);
+    require_axis(op, name, "heads", dense.head.extent, queries.head.extent);
+    require_axis(op, name, "features", dense.feature.extent, width);
+  }
+
+  /// Checks the inputs' extents, before the bias is held against their heads.
+  int checked_rank(const Tensor<const Scalar>& queries, const Tensor<const Scalar>& keys,
+                   const Tensor<const Scalar>& values) const {
+    const Shape& shape = pattern.shape();
+    const auto check = [&](const AxisRule& reading) {
+      const auto first = reading(queries);
+      if (shape.batch() != 1) require_axis(op, "q", "members", first.member.extent, shape.batch());
+      require_axis(op, "q", "rows", first.row.extent, shape.rows());
+      require_like(first, "k", reading(keys), shape.cols(), first.feature.extent);
+      require_like(first, "v", reading(values), shape.cols(), v.feature.extent);
+    };
+    const AxisRule rule = axis_rule(shape);
+    const auto explain = [&] {
+      return concat(describe_sparse("the pattern", shape), ", ", rule.describe("q", queries), ", ",
+                    rule.describe("k", keys), " and ", rule.describe("v", values),
+                    batch_remedy("the pattern", rule, check));
+    };
+    explain_shape_error([&] { check(rule); }, explain);
+    return queries.axes.rank();
+  }
 };
 
 }  // namespace lacuna::detail::attend

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the backward passes need of each query besides its vectors. One streaming kernel finds it.
+// One streaming kernel finds the QueryFacts of every query.
 
 #include <lacuna/detail/cache_hints.hpp>
 #include <lacuna/detail/divider.hpp>
@@ -8,19 +8,13 @@
 #include <lacuna/detail/launch.hpp>
 #include <lacuna/detail/rows/tuning.hpp>
 #include <lacuna/detail/sort_buffers.hpp>
+#include <lacuna/detail/team_launch.hpp>
 #include <lacuna/detail/vectors/vector_lanes.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
 #include <cstdint>
 
 namespace lacuna::detail::attend {
-
-template <class Real>
-struct alignas(2 * sizeof(Real)) QueryFacts {
-  Real pivot;
-  /// `dout . out`, which is the mean of the row's slopes.
-  Real mean_slope;
-};
 
 template <class Scalar>
 struct FactFinding {
@@ -50,8 +44,7 @@ struct FactFinding {
 /// A group of lanes for each query.
 template <class Exec, class Scalar>
 struct FindFactsInLanes {
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<device_team_size>>;
-  using Member = typename Policy::member_type;
+  using Member = TeamMember<Exec>;
   using Real = Accumulator<Scalar>;
   using Elements = Pack<Scalar, pack_features<Scalar>>;
   static constexpr int most_lanes = 32;
@@ -83,7 +76,7 @@ struct FindFactsInLanes {
       for (int k = 0; k < batch; ++k) add_products(dot[0], dout[k], out[k]);
     }
     group.template sum<1, most_lanes>(dot);
-    if (group.lane() == 0) *finding.facts.at(place) = {pivot, dot[0]};
+    if (group.lane() == 0) *finding.facts.at(place) = {pivot, 1, dot[0], 0};
   }
 
   FactFinding<Scalar> finding;
@@ -104,10 +97,11 @@ void find_query_facts(const Exec& exec, const FactFinding<Scalar>& finding) {
       const Scalar* const dout = finding.dout.at(place);
       const Scalar* const out = finding.out.at(place);
       *finding.facts.at(place) = {
-          finding.pivot_of(place),
+          finding.pivot_of(place), 1,
           dot_on_host<Real>(
               width, [&](std::int64_t f) { return static_cast<Real>(dout[f]); },
-              [&](std::int64_t f) { return static_cast<Real>(out[f]); })};
+              [&](std::int64_t f) { return static_cast<Real>(out[f]); }),
+          0};
     };
     for_each_index(exec, label, count, find, short_loop / larger<std::int64_t>(width, 1));
   } else {
@@ -117,8 +111,8 @@ void find_query_facts(const Exec& exec, const FactFinding<Scalar>& finding) {
     const int groups = device_team_size / lanes;
     // 2^31 teams would read terabytes.
     const auto teams = static_cast<int>(divide_up<std::int64_t>(count, groups));
-    for_each_team(label, typename Kernel::Policy(exec, teams, groups, lanes),
-                  Kernel{finding, count, lanes});
+    for_each_team<TeamNeeds<device_team_size>>(exec, label, {teams, groups, lanes},
+                                               Kernel{finding, count, lanes});
   }
 }
 

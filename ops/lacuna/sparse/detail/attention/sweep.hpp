@@ -7,6 +7,7 @@
 //
 //     pass               own       gathered   sums
 //     forward            q         k, v       out
+//     normalising        q         k                     (for rows with large scores)
 //     key gradient       k, v      q, dout    dk, dv     (over the transposed pattern)
 //     query gradient     q, dout   k, v       dq
 //     kept scores                  k          dq         (if the key pass kept its weights)
@@ -23,12 +24,15 @@
 //     merge(carry, other) -> Factors        joins two pieces of a row
 //     final_factor(carry, side)             for the finished sums; 0 makes them zeros
 //     close(place, carry)                   anything that it stores for each row
+//     is_selective, wants(place)            whether it skips tiles, and the rows that it needs
 //
 // A CPU has a weigh_block for each pass in the place of open, fetch, weigh and record.
 
 #include <lacuna/detail/dense/dense.hpp>
 #include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/vectors/group_walk.hpp>
 #include <lacuna/detail/vectors/pack.hpp>
 
 #include <cstdint>
@@ -53,6 +57,17 @@ KOKKOS_FORCEINLINE_FUNCTION void add_products(Real& dot, const Pack<Scalar, Size
   }
 }
 
+/// An entry is masked if its bias is minus infinity. Its vectors may hold anything, so
+/// they must not even be multiplied by zero. This weight marks it; no probability has that sign.
+template <class Real>
+inline constexpr Real masked_weight = -Real{0};
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION bool is_masked_weight(Real weight) {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+  return bits_as<Bits>(weight) == lowest<Bits>;
+}
+
 /// Every vector is contiguous, and a whole number of aligned packs.
 template <class ScalarType, class Ordinal>
 struct Sweep {
@@ -61,6 +76,7 @@ struct Sweep {
   using Column = std::make_unsigned_t<Ordinal>;
   static constexpr int features = pack_features<Scalar>;
   static constexpr int gathers = sides;
+  static constexpr bool is_selective = false;
 
   /// Where the vectors of one row are.
   struct Sources {
@@ -137,6 +153,17 @@ struct Sweep {
   std::int64_t bias_pitch;
 };
 
+/// What the backward passes need of each query besides its vectors. A probability is
+/// `exp(score - pivot) * factor`.
+template <class Real>
+struct alignas(pack_bytes) QueryFacts {
+  Real pivot;
+  Real factor;
+  /// `dout . out`, which is the mean of the row's slopes.
+  Real mean_slope;
+  Real padding;
+};
+
 /// A few consecutive entries of a row, of which `count` exist.
 template <class Real, int Size, int Dots>
 struct Batch {
@@ -147,6 +174,12 @@ struct Batch {
     return multiply_add(scale, dot(key_side, k), bias[k]);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void resize(int entries) {
+    count = entries;
+    live = (1U << entries) - 1;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_live(int k) const { return (live >> k & 1) != 0; }
+
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(const Visit& visit) const {
     LACUNA_IMPL_UNROLL
@@ -156,10 +189,11 @@ struct Batch {
   }
 
   int count;
+  /// A bit for each entry that exists and is not masked.
+  unsigned live;
   Real dots[larger(Dots, 1) * Size];
   Real bias[Size];
-  Real pivot[Size];
-  Real mean_slope[Size];
+  QueryFacts<Real> facts[Size];
   Real weights[sides][Size];
 };
 
@@ -173,7 +207,7 @@ struct Factors {
 /// One pack of each output, over a piece of a row.
 template <class Pass>
 struct Piece : Pass::Carry {
-  typename Pass::Real sums[Pass::outputs][Pass::features];
+  typename Pass::Real sums[larger(+Pass::outputs, 1)][Pass::features];
 };
 
 template <class Pass, class Sums, class Real>
@@ -224,8 +258,28 @@ struct FinishPack {
 /// At least one, because a row also has numbers that are no vector's.
 template <class Pass>
 int output_packs(const Pass& pass) {
-  const int last = Pass::first_output + Pass::outputs - 1;
-  return larger(larger(pass.packs[Pass::first_output], pass.packs[last]), 1);
+  int most = 1;
+  for (int k = 0; k < Pass::outputs; ++k) most = larger(most, pass.packs[Pass::first_output + k]);
+  return most;
+}
+
+/// Whether a selective pass wants any `step`th row of a tile, from `first` on.
+template <class Pass, class Offset>
+KOKKOS_FORCEINLINE_FUNCTION bool wants_rows(const Pass& pass, const Tile<Offset>& tile, int first,
+                                            int step) {
+  bool wanted = false;
+  for (int row = first; row < span_count(tile); row += step) {
+    wanted |= pass.wants(pass.place_of(tile.first.set, tile.first_row + row));
+  }
+  return wanted;
+}
+
+/// The cut rows of a tile that is skipped are still joined.
+template <class Pass, class Offset>
+KOKKOS_FORCEINLINE_FUNCTION void clear_pieces(const CutTotals<Piece<Pass>>& pieces,
+                                              const Tile<Offset>& tile, int number) {
+  if (tile.head > 0) *pieces.head(number) = {};
+  if (tile.tail < tile.size) *pieces.tail(number) = {};
 }
 
 }  // namespace lacuna::detail::attend
