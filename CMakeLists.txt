@@ -26,7 +26,7 @@ option(LACUNA_ENABLE_CUB "On CUDA, use CUB and warp shuffles; OFF selects the po
 option(LACUNA_ENABLE_CUSPARSE "On CUDA, offer cuSPARSE as an engine of the sparse BLAS" ON)
 option(LACUNA_ENABLE_TPETRA "Offer Lacuna::tpetra, for matrices spread over MPI ranks (needs Tpetra)" OFF)
 lacuna_optional_part(LACUNA_ENABLE_ZLIB "Read and write gzip files" ZLIB)
-lacuna_optional_part(LACUNA_ENABLE_LIBZIP "Read and write .npz files" libzip 1.7)
+lacuna_optional_part(LACUNA_ENABLE_LIBARCHIVE "Read and write .npz, bzip2, xz and zstd, and read tar and zip" LibArchive 3.4)
 lacuna_optional_part(LACUNA_ENABLE_CLI "Build the lacuna command" CLI11 2.1)
 option(LACUNA_ENABLE_INSTALL "Add the install and package rules" ${lacuna_is_top_level})
 option(LACUNA_ENABLE_TESTS "Build the tests (needs GoogleTest)" OFF)
@@ -49,6 +49,10 @@ endif()
 include(GNUInstallDirs)
 include(cmake/LacunaDependencies.cmake)
 include(cmake/LacunaWarnings.cmake)
+
+# Lacuna's own targets need exact arithmetic, whatever the given flags or the compiler's default.
+add_compile_options($<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-fast-math>
+                    $<$<CXX_COMPILER_ID:IntelLLVM>:-fp-model=precise>)
 
 add_subdirectory(src)
 if(LACUNA_ENABLE_INSTALL)

@@ -16,7 +16,7 @@ endif()
 install(DIRECTORY core/lacuna ops/lacuna src/lacuna "${PROJECT_BINARY_DIR}/include/lacuna"
         DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}" FILES_MATCHING PATTERN "*.hpp" ${lacuna_left_out})
 install(DIRECTORY example DESTINATION "${CMAKE_INSTALL_DATADIR}/lacuna")
-install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 if(LACUNA_ENABLE_CLI)
@@ -34,12 +34,12 @@ get_target_property(lacuna_io_type lacuna_io TYPE)
 string(COMPARE EQUAL "${lacuna_io_type}" STATIC_LIBRARY lacuna_is_static)
 configure_package_config_file(cmake/LacunaConfig.cmake.in "${PROJECT_BINARY_DIR}/package/LacunaConfig.cmake"
                               INSTALL_DESTINATION "${lacuna_package_dir}")
-# A program written for one release keeps working with every later one.
+# A program written for one release works with every later one, but for the upgrade steps in
+# CHANGELOG.md. Few programs need those, so a request for an earlier version is still met.
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/LacunaConfigVersion.cmake"
                                  COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/package/LacunaConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/LacunaConfigVersion.cmake" cmake/LacunaFindKokkos.cmake
-              cmake/Findlibzip.cmake
         DESTINATION "${lacuna_package_dir}")
 if(LACUNA_ENABLE_TPETRA)
   install(FILES cmake/LacunaTpetra.cmake DESTINATION "${lacuna_package_dir}")

@@ -15,7 +15,7 @@ readonly asan_options=allocator_may_return_null=1
 
 # Installs what is missing, and sets backend.
 set_up() {
-  install_packages g++ make cmake ninja-build ccache zlib1g-dev libzip-dev libcli11-dev \
+  install_packages g++ make cmake ninja-build ccache zlib1g-dev libarchive-dev libcli11-dev \
     libgtest-dev libbenchmark-dev liblapack-dev
   command -v cmake >/dev/null || die_without_apt
   provide_kokkos
@@ -26,7 +26,7 @@ configure() {
   build=${LACUNA_BUILD_ROOT:-$root/build}/$backend${1:+-$1}
   shift
   local options=(-DLACUNA_ENABLE_TESTS=ON -DLACUNA_ENABLE_BENCHMARKS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
-    -DLACUNA_ENABLE_ZLIB=ON "-DLACUNA_ENABLE_LIBZIP=${LACUNA_ENABLE_LIBZIP:-ON}" -DLACUNA_ENABLE_CLI=ON
+    -DLACUNA_ENABLE_ZLIB=ON "-DLACUNA_ENABLE_LIBARCHIVE=${LACUNA_ENABLE_LIBARCHIVE:-ON}" -DLACUNA_ENABLE_CLI=ON
     "-DLACUNA_WARNINGS_AS_ERRORS=${LACUNA_WARNINGS_AS_ERRORS:-OFF}" "-DLACUNA_ENABLE_CUB=${LACUNA_ENABLE_CUB:-ON}")
   if command -v ninja >/dev/null; then options+=(-G Ninja); fi
   if [[ -n $kokkos_prefix ]]; then

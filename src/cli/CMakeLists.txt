@@ -1,7 +1,8 @@
 find_package(CLI11 2.1 REQUIRED)
 
 # Not linked to Kokkos, so the host compiler builds these, and nvcc never sees CLI11.
-add_library(lacuna_cli_host OBJECT arguments.cpp main.cpp progress_line.cpp row_lengths.cpp spy_picture.cpp svg.cpp)
+add_library(lacuna_cli_host OBJECT arguments.cpp exact_values.cpp input_files.cpp main.cpp mask.cpp progress_line.cpp
+                                   row_lengths.cpp spy_picture.cpp svg.cpp)
 target_link_libraries(lacuna_cli_host PRIVATE lacuna_headers CLI11::CLI11)
 lacuna_enable_warnings(lacuna_cli_host)
 

@@ -4,13 +4,17 @@
 #include "runtime.hpp"
 
 #include <lacuna/detail/message.hpp>
+#include <lacuna/io/detail/matrix_writer.hpp>
 #include <lacuna/io/detail/names.hpp>
+#include <lacuna/io/detail/output.hpp>
 
 #include <CLI/CLI.hpp>
 
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,23 +23,162 @@
 namespace lacuna::cli {
 namespace {
 
+constexpr std::array<detail::Named<DecimalMark>, 2> decimal_mark_names{
+    {{"point", DecimalMark::point}, {"comma", DecimalMark::comma}}};
+
+/// The files that a command line names.
+struct Paths {
+  std::vector<std::string> all;
+  std::optional<std::string> matrix_output;
+  std::optional<std::string> node_names;
+};
+
+/// Runs a command, having first refused the outputs that it could not write.
+void run_with(const Paths& paths, const Command& command) {
+  if (paths.matrix_output) detail::storage_for(*paths.matrix_output, Storage::sparse);
+  if (!paths.node_names) return command();
+  for (const std::string& path : paths.all) {
+    std::error_code missing;
+    if (std::filesystem::absolute(path).lexically_normal() ==
+            std::filesystem::absolute(*paths.node_names).lexically_normal() ||
+        std::filesystem::equivalent(path, *paths.node_names, missing)) {
+      throw UsageError("--renumber: the names would replace " + path);
+    }
+  }
+  detail::PieceWriter file(*paths.node_names, detail::run_in_sequence);
+  const NodeNames& names = text_options.node_names.emplace();
+  command();
+  file.write(1, [&](std::size_t) {
+    std::string lines;
+    for (const std::string& name : names) lines += name + "\n";
+    return lines;
+  });
+  file.commit();
+}
+
+/// An option that takes one of the words in `names`, and stores what that word stands for.
+template <class Value, class Names>
+CLI::Option* add_choice(CLI::App& parser, const char* name, Value& target, const Names& names,
+                        const char* help) {
+  std::vector<std::string> words;
+  words.reserve(names.size());
+  for (const auto& named : names) words.emplace_back(named.first);
+  const auto store = [names, &target](const std::string& given) {
+    for (const auto& [word, value] : names) {
+      if (word == given) target = value;
+    }
+  };
+  return parser.add_option_function<std::string>(name, store, help)
+      ->check(CLI::IsMember(words))
+      ->type_name("");
+}
+
+/// A flag if the command has one input, and otherwise an option that names some of `inputs`.
+template <class Setting>
+CLI::Option* add_per_input(CLI::App& parser, const std::vector<std::string>& inputs,
+                           const char* name, std::map<std::string, Setting>& settings,
+                           Setting value, const char* help) {
+  const auto store = [name, &settings, value](const std::vector<std::string>& given) {
+    for (const std::string& input : given) {
+      if (settings.emplace(input, value).first->second == value) continue;
+      throw CLI::ValidationError(name, "contradicts another option");
+    }
+  };
+  if (inputs.size() == 1)
+    return parser.add_flag_callback(
+        name, [store] { store({""}); }, help);
+  return parser.add_option_function<std::vector<std::string>>(name, store, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(inputs))
+      ->type_name("");
+}
+
+void set_columns(const std::string& given) {
+  std::vector<std::string> columns(1);
+  for (const char c : given) {
+    if (c == ',') {
+      columns.emplace_back();
+    } else {
+      columns.back() += c;
+    }
+  }
+  if (columns.size() < 2 || columns.size() > 3 ||
+      std::count(columns.begin(), columns.end(), "") > 0) {
+    throw CLI::ValidationError("--columns", "needs SOURCE,TARGET or SOURCE,TARGET,WEIGHT");
+  }
+  columns.resize(3);
+  text_options.columns = {columns[0], columns[1], columns[2]};
+}
+
+void add_text_options(CLI::App& parser, const std::vector<std::string>& inputs, Paths& paths) {
+  TextOptions& text = text_options;
+  std::vector<CLI::Option*> options{
+      parser.add_flag_callback(
+          "--one-based", [] { text_options.base = IndexBase::one; },
+          "The nodes of an edge list count from 1"),
+      parser.add_flag_callback(
+          "--undirected", [] { text_options.direction = EdgeDirection::undirected; },
+          "Mirror each edge, unless the file lists both directions"),
+      parser
+          .add_option_function<std::string>("--columns", set_columns,
+                                            "An edge list's columns, by name or counted from 1")
+          ->type_name("SOURCE,TARGET[,WEIGHT]"),
+      add_per_input(parser, inputs, "--edges", text.formats, TextFormat::edge_list,
+                    "The text is an edge list"),
+      add_per_input(parser, inputs, "--table", text.formats, TextFormat::table,
+                    "The text is a dense table"),
+      add_per_input(parser, inputs, "--header", text.headers, HeaderLine::present,
+                    "The first line is a header"),
+      add_per_input(parser, inputs, "--no-header", text.headers, HeaderLine::absent,
+                    "The first line is data"),
+      add_choice(parser, "--decimal", text.decimal_mark, decimal_mark_names, "The decimal mark")};
+  // Another input's rows would not follow the new numbers.
+  if (inputs.size() == 1) {
+    const auto store = [&paths](const std::string& given) {
+      paths.node_names = given == "-" ? "/dev/stdout" : given;
+    };
+    options.push_back(parser
+                          .add_option_function<std::string>(
+                              "--renumber", store,
+                              "Number the nodes as they occur, and write their names to this file")
+                          ->type_name("NAMES"));
+  }
+  for (CLI::Option* const option : options) option->group("Edge lists and tables");
+}
+
 /// Declares one command: its parser, and the arguments that the parser fills in.
 template <class Arguments>
 class Declaration {
  public:
   Declaration(CLI::App& app, Command& chosen, const char* name, const char* summary)
       : parser_(app.add_subcommand(name, summary)) {
-    parser_->callback([&chosen, parsed = arguments_] { chosen = [parsed] { run(*parsed); }; });
+    parser_->callback([&chosen, parsed = arguments_, paths = paths_] {
+      chosen = [parsed, paths] { run_with(*paths, [&] { run(*parsed); }); };
+    });
   }
 
-  Declaration& input(const char* name, std::string Arguments::*member = &Arguments::input) {
-    if (parser_->get_option_no_throw("--one-based") == nullptr) {
-      parser_->add_flag_callback(
-          "--one-based", [] { edge_list_base = IndexBase::one; },
-          "The nodes of an edge list count from 1");
+  Declaration& inputs(std::initializer_list<std::pair<const char*, std::string Arguments::*>> all) {
+    std::vector<std::string> names;
+    for (const auto& [name, member] : all) {
+      names.emplace_back(name);
+      file(name, member, "/dev/stdin",
+           ".mtx, .npy, .npz, .smtx, edge list or table; - for standard input");
     }
-    return file(name, member, "/dev/stdin",
-                ".mtx, .npy, .npz, .smtx or edge list; - for standard input");
+    add_text_options(*parser_, names, *paths_);
+    return *this;
+  }
+
+  Declaration& input(const char* name) { return inputs({{name, &Arguments::input}}); }
+  Declaration& two_inputs() {
+    return inputs({{"A", &Arguments::first}, {"B", &Arguments::second}});
+  }
+
+  Declaration& count(const char* name, std::int64_t Arguments::*member, const char* help) {
+    parser_->add_option(name, *arguments_.*member, help)
+        ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+        ->type_name("N");
+    return *this;
   }
 
   Declaration& flag(const char* name, bool Arguments::*member, const char* help) {
@@ -56,35 +199,34 @@ class Declaration {
     return *this;
   }
 
-  Declaration& output(
-      const char* help =
-          ".npy, .npz, or else Matrix Market (.gz to compress); - for standard output") {
+  Declaration& output(const char* help) {
     return file("-o,--output", &Arguments::output, "/dev/stdout", help);
   }
 
-  /// An option that takes one of the words in `names`, and stores what that word stands for.
+  Declaration& output() {
+    output(
+        ".mtx, .npy, .npz, .csv, .tsv or .edges, then perhaps .gz, .bz2, .xz or .zst; - for "
+        "standard output");
+    parser_->get_option("--output")->each([paths = paths_](const std::string& given) {
+      paths->matrix_output = given;
+    });
+    return *this;
+  }
+
   template <class Value, class Names>
   Declaration& choice(const char* name, Value Arguments::*member, const Names& names,
                       const char* help) {
-    std::vector<std::string> words;
-    words.reserve(names.size());
-    for (const auto& named : names) words.emplace_back(named.first);
-    const auto store = [names, &target = *arguments_.*member](const std::string& given) {
-      for (const auto& [word, value] : names) {
-        if (word == given) target = value;
-      }
-    };
-    parser_->add_option_function<std::string>(name, store, help)
-        ->check(CLI::IsMember(words))
-        ->type_name("");
+    add_choice(*parser_, name, *arguments_.*member, names, help);
     return *this;
   }
 
  private:
   Declaration& file(const char* name, std::string Arguments::*member, const char* dash_means,
                     const char* help) {
-    const auto store = [dash_means, &target = *arguments_.*member](const std::string& given) {
+    const auto store = [dash_means, paths = paths_,
+                        &target = *arguments_.*member](const std::string& given) {
       target = given == "-" ? dash_means : given;
+      paths->all.push_back(target);
     };
     parser_->add_option_function<std::string>(name, store, help)->required()->type_name("PATH");
     return *this;
@@ -92,9 +234,12 @@ class Declaration {
 
   CLI::App* parser_;
   std::shared_ptr<Arguments> arguments_ = std::make_shared<Arguments>();
+  std::shared_ptr<Paths> paths_ = std::make_shared<Paths>();
 };
 
 constexpr std::array<detail::Named<bool>, 2> masked_rows_names{{{"nan", false}, {"zeros", true}}};
+constexpr std::array<detail::Named<Mask>, 3> mask_names{
+    {{"pattern", Mask::pattern}, {"boolean", Mask::boolean}, {"additive", Mask::additive}}};
 
 void declare_commands(CLI::App& app, Command& chosen) {
   Declaration<InfoArguments>(app, chosen, "info", "Print a matrix's shape, entries and row lengths")
@@ -129,31 +274,32 @@ void declare_commands(CLI::App& app, Command& chosen) {
             "Conjugate too, which gives the adjoint");
 
   Declaration<AddArguments>(app, chosen, "add", "Add two matrices of one shape")
-      .input("A", &TwoInputs::first)
-      .input("B", &TwoInputs::second)
+      .two_inputs()
       .output();
 
   Declaration<MatmulArguments>(app, chosen, "matmul",
                                "Multiply A by B; the result is sparse or dense as B is")
-      .input("A", &TwoInputs::first)
-      .input("B", &TwoInputs::second)
+      .two_inputs()
       .output();
 
   Declaration<SolveTridiagonalArguments>(app, chosen, "solve-tridiagonal",
                                          "Solve A X = B for a tridiagonal A; X is dense")
-      .input("A", &TwoInputs::first)
-      .input("B", &TwoInputs::second)
+      .two_inputs()
       .output();
 
   Declaration<AttentionArguments>(app, chosen, "attention",
                                   "Compute softmax(scale * Q K^T) V on a pattern's entries")
-      .input("PATTERN", &AttentionArguments::pattern)
-      .input("Q", &AttentionArguments::q)
-      .input("K", &AttentionArguments::k)
-      .input("V", &AttentionArguments::v)
+      .inputs({{"PATTERN", &AttentionArguments::pattern},
+               {"Q", &AttentionArguments::q},
+               {"K", &AttentionArguments::k},
+               {"V", &AttentionArguments::v}})
       .output()
       .number("--scale", &AttentionArguments::scale,
-              "Factor of the scores (default: 1 over the root of Q's columns)");
+              "Factor of the scores (default: 1 over the root of a head's width)")
+      .choice("--mask", &AttentionArguments::mask, mask_names,
+              "Ignore the pattern's values, attend where they are not 0, or add them to the scores")
+      .count("--heads", &AttentionArguments::heads,
+             "Divide the columns of Q, K and V among N heads");
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <lacuna/io/file_info.hpp>
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -10,8 +12,19 @@
 
 namespace lacuna::cli {
 
-/// What --one-based asks of every edge list in this run.
-inline IndexBase edge_list_base = IndexBase::zero;
+/// What the command line says about the text files of this run.
+struct TextOptions {
+  IndexBase base = IndexBase::zero;
+  DecimalMark decimal_mark = DecimalMark::automatic;
+  EdgeDirection direction = EdgeDirection::as_stated;
+  EdgeColumns columns;
+  /// Set by --renumber, and filled by the reader.
+  std::optional<NodeNames> node_names;
+  /// By the input's name, or by "" in a command with one input.
+  std::map<std::string, TextFormat> formats;
+  std::map<std::string, HeaderLine> headers;
+};
+inline TextOptions text_options;
 
 struct InfoArguments {
   std::string input;
@@ -62,6 +75,9 @@ void run(const MatmulArguments& arguments);
 struct SolveTridiagonalArguments : TwoInputs {};
 void run(const SolveTridiagonalArguments& arguments);
 
+/// What the values of attention's pattern mean.
+enum class Mask { automatic, pattern, boolean, additive };
+
 struct AttentionArguments {
   std::string pattern;
   std::string q;
@@ -69,6 +85,8 @@ struct AttentionArguments {
   std::string v;
   std::string output;
   std::optional<double> scale;
+  Mask mask = Mask::automatic;
+  std::int64_t heads = 1;
 };
 void run(const AttentionArguments& arguments);
 

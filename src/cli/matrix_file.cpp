@@ -1,27 +1,21 @@
 #include "matrix_file.hpp"
 
 #include "commands.hpp"
+#include "exact_values.hpp"
 #include "input_files.hpp"
-#include "progress_line.hpp"
 
 #include <lacuna/io/detail/host.hpp>
 #include <lacuna/io/detail/load.hpp>
+#include <lacuna/io/detail/lossless.hpp>
+#include <lacuna/io/detail/names.hpp>
 #include <lacuna/sparse/dense.hpp>
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <iostream>
 
 namespace lacuna::cli {
 
-std::unique_ptr<detail::MatrixReader> open_input(const std::string& path) {
-  detail::OpenSettings settings{edge_list_base, detail::host_parallel_for};
-  if (isatty(STDERR_FILENO) != 0) {
-    settings.progress = [line = std::make_shared<ProgressLine>(std::cerr, path)](
-                            std::int64_t done, std::int64_t total) { line->update(done, total); };
-  }
-  return detail::open_matrix(path, settings);
+void on_threads(std::size_t count, const detail::Task& task) {
+  detail::host_parallel_for(count, task);
 }
 
 template <class Scalar>
@@ -41,8 +35,9 @@ bool is_all_ones(const Matrix<std::int64_t>& matrix) {
 }
 
 Field field_for(const std::string& path, Field own) {
-  const bool is_dense = detail::storage_for(path, Storage::sparse) == Storage::dense;
-  return own == Field::pattern && is_dense ? Field::integer : own;
+  const std::string extension = detail::format_extension(path);
+  const bool is_numpy = extension == ".npy" || extension == ".npz";
+  return own == Field::pattern && is_numpy ? Field::integer : own;
 }
 
 template <class Scalar>
@@ -55,12 +50,18 @@ void save(const std::string& path, const Matrix<Scalar>& matrix, Storage storage
           detail::concat("the array is ", detail::extents_text(*extents),
                          ", but a sparse file has at most three axes; write an .npy file"));
     }
-    return write_matrix(exec, path, matrix, options);
+    return write_matrix(exec, path, matrix,
+                        {options.get<Field>(), options.get<Symmetry>(), options.get<SparseFormat>(),
+                         options.get<detail::ElementType>(), text_options.base});
   }
   const Shape& shape = matrix.shape();
   detail::FileHeader header;
   header.path = path;
   header.set_extents(extents.value_or(detail::Extents{shape.rows(), shape.cols()}));
+  if (header.stacked_rows() == 0 || header.cols == 0) {
+    using Value = typename detail::FileValue<Scalar>::type;
+    return write_empty(path, header.extents, detail::natural_field<Value>(), options);
+  }
   detail::require_dense_memory<Scalar>(header);
   using Dense = Kokkos::View<Scalar***, Kokkos::LayoutRight, Exec::memory_space>;
   const auto dense = detail::allocate_view<Dense>(exec, "lacuna::save::dense", shape.batch(),

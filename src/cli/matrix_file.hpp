@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 // Loading and saving are compiled once, in matrix_file.cpp, for all commands.
 
@@ -32,6 +33,15 @@ Matrix<Scalar> load(detail::MatrixReader& reader);
 template <class Scalar>
 DenseMatrix<Scalar> load_dense(detail::MatrixReader& reader);
 
+/// A copy of the elements of a View without gaps.
+template <class View>
+auto on_host(const View& view) {
+  std::vector<typename View::non_const_value_type> host(view.size());
+  detail::transfer<Kokkos::HostSpace, Exec::memory_space>(Exec(), host.data(), view.data(),
+                                                          host.size() * sizeof(host[0]));
+  return host;
+}
+
 bool is_all_ones(const Matrix<std::int64_t>& matrix);
 
 /// Calls `use(matrix, field)` with the scalar type that loses nothing, and the field that writes it
@@ -47,7 +57,8 @@ void load_exactly(detail::MatrixReader& reader, const Use& use) {
   use(matrix, field == Field::pattern && is_all_ones(matrix) ? field : Field::integer);
 }
 
-/// The field that writes to `path` what a file had in the field `own`.
+/// The field that writes to `path` what a file had in the field `own`. For NumPy and SciPy a
+/// pattern becomes ones, so that its products count.
 Field field_for(const std::string& path, Field own);
 
 /// Writes a matrix as a sparse or a dense file: as the format of `path` demands, or else as
@@ -58,10 +69,10 @@ void save(const std::string& path, const Matrix<Scalar>& matrix, Storage storage
 
 /// Writes a dense result, as a vector if `operand` is one.
 template <class Scalar>
-void save_like(const FileInfo& operand, const std::string& path,
-               const DenseMatrix<Scalar>& result) {
-  if (operand.extents.size() != 1) return write_matrix(Exec(), path, result);
-  write_matrix(Exec(), path, Kokkos::subview(result, Kokkos::ALL, 0));
+void save_like(const FileInfo& operand, const std::string& path, const DenseMatrix<Scalar>& result,
+               Field field = Field::automatic) {
+  if (operand.extents.size() != 1) return write_matrix(Exec(), path, result, field);
+  write_matrix(Exec(), path, Kokkos::subview(result, Kokkos::ALL, 0), field);
 }
 
 }  // namespace lacuna::cli

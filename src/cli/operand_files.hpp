@@ -4,34 +4,47 @@
 #include "input_files.hpp"
 #include "matrix_file.hpp"
 
-#include <memory>
+#include <functional>
 #include <utility>
 
 namespace lacuna::cli {
 
-/// The two inputs of a command, with their headers read.
+/// The two inputs of a command, with their headers read. The second may well be dense.
 class OperandFiles {
  public:
-  explicit OperandFiles(const TwoInputs& paths) {
-    auto readers = open_inputs<2>({{{"A", paths.first}, {"B", paths.second}}});
-    a = std::move(readers[0]);
-    b = std::move(readers[1]);
+  /// Names the rule that the shapes break, or gives null.
+  using Check = const char* (*)(const FileInfo& a, const FileInfo& b);
+
+  OperandFiles(const TwoInputs& paths, Storage first_expected, Check check) {
+    const std::vector<Input> inputs{{"A", paths.first, first_expected},
+                                    {"B", paths.second, Storage::dense}};
+    auto files = open_inputs(inputs, [&](const Headers& headers) {
+      for (std::size_t k = 0; k < headers.size(); ++k) {
+        if (headers[k].rank() <= 2) continue;
+        throw ShapeError(detail::concat(inputs[k].path, " is ",
+                                        detail::extents_text(headers[k].extents), ", but ",
+                                        inputs[k].name, " must be one matrix"));
+      }
+      const char* const broken_rule = check(headers[0], headers[1]);
+      require_shapes(broken_rule == nullptr, headers[0], headers[1], broken_rule);
+    });
+    a = std::move(files[0]);
+    b = std::move(files[1]);
   }
 
-  void require(bool shapes_fit, const char* rule) const {
-    require_shapes(shapes_fit, *a, *b, rule);
-  }
+  bool are_integers() const { return !has(Field::real) && !has(Field::complex); }
 
   /// Calls `compute(Scalar{})` with Complex if either file is, and otherwise with double.
   template <class Compute>
   void with_scalar(const Compute& compute) const {
-    const bool is_complex =
-        a->header().field == Field::complex || b->header().field == Field::complex;
-    is_complex ? compute(Complex{}) : compute(0.0);
+    has(Field::complex) ? compute(Complex{}) : compute(0.0);
   }
 
-  std::unique_ptr<detail::MatrixReader> a;
-  std::unique_ptr<detail::MatrixReader> b;
+  InputFile a;
+  InputFile b;
+
+ private:
+  bool has(Field field) const { return a->header().field == field || b->header().field == field; }
 };
 
 }  // namespace lacuna::cli

@@ -1,8 +1,8 @@
 #include "progress_line.hpp"
 
 #include <lacuna/detail/message.hpp>
-#include <lacuna/io/detail/byte_source.hpp>
-#include <lacuna/io/detail/quote.hpp>
+#include <lacuna/io/detail/input.hpp>
+#include <lacuna/io/detail/text.hpp>
 
 #include <filesystem>
 

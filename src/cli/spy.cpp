@@ -4,9 +4,9 @@
 #include "spy_picture.hpp"
 
 #include <lacuna/error.hpp>
-#include <lacuna/io/detail/extension.hpp>
 #include <lacuna/io/detail/host.hpp>
-#include <lacuna/io/detail/output_file.hpp>
+#include <lacuna/io/detail/names.hpp>
+#include <lacuna/io/detail/output.hpp>
 
 #include <filesystem>
 #include <vector>

@@ -19,7 +19,7 @@ if(Python3_Interpreter_FOUND)
   add_test(NAME scipy COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/compare_with_scipy.py"
                               $<TARGET_FILE:lacuna_cli>)
   set_tests_properties(scipy PROPERTIES LABELS "blas;integration" SKIP_RETURN_CODE 77)
-  if(LACUNA_ENABLE_LIBZIP)
+  if(LACUNA_ENABLE_LIBARCHIVE)
     add_test(NAME numpy COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/exchange_with_numpy.py"
                                 $<TARGET_FILE:lacuna_cli>)
     set_tests_properties(numpy PROPERTIES LABELS "io;integration" SKIP_RETURN_CODE 77)

@@ -55,6 +55,35 @@ TEST_F(BlasCommands, MatmulGivesTheKindOfB) {
             mtx("coordinate complex general", "3 1 3\n1 1 0 10\n2 1 0 20\n3 1 0 30\n"));
 }
 
+TEST_F(BlasCommands, IntegersStayExactOrAreRefused) {
+  input("coordinate integer general", "1 1 1\n1 1 9007199254740993\n");
+  EXPECT_EQ(output_of("lacuna add in.mtx in.mtx -o -"),
+            mtx("coordinate integer general", "1 1 1\n1 1 18014398509481986\n"));
+  matrix("one", "array integer general", "1 1\n1\n");
+  EXPECT_TRUE(fails("lacuna matmul in.mtx one.mtx -o -", "may reach 2^53"));
+  EXPECT_EQ(output_of("lacuna matmul one.mtx one.mtx -o -"), contents(folder().path("one.mtx")));
+  input("array integer general", "1 1\n9223372036854775807\n");
+  EXPECT_TRUE(fails("lacuna add in.mtx one.mtx -o -", "does not fit a 64-bit integer"));
+}
+
+TEST_F(BlasCommands, TextIsATableOrEdgesAsItFits) {
+  folder().file("1 0 2\n0 2 1\n2 1 1\n", "x.txt");
+  const std::string product = "lacuna matmul a.mtx x.txt -o -";
+  EXPECT_TRUE(
+      fails(product, "x.txt:1: this may be a table (--table B) or an edge list (--edges B)"));
+  EXPECT_EQ(output_of(product + " --table B"),
+            mtx("array real general", "2 3\n5\n0\n2\n-1\n4\n-0.5\n"));
+  EXPECT_TRUE(contains(output_of(product + " --edges B"), "coordinate"));
+  for (const auto& [text, kind] :
+       {std::pair{"1 0 2\n0 7 1\n2 1 1\n", "array real general\n2 3"},
+        std::pair{"1 0 2 1\n0 2 1 1\n2 1 1 1\n", "array real general\n2 4"},
+        std::pair{"0,1\n0.5,2.0\n1.0,1.0\n1.0,1.0\n", "array real general\n2 2"},
+        std::pair{"1 0 2\n0 2 1\n", "coordinate real general\n2 3"}}) {
+    folder().file(text, "x.txt");
+    EXPECT_TRUE(contains(output_of(product), kind));
+  }
+}
+
 TEST_F(BlasCommands, MayReadOneFileTwiceAndWriteOverIt) {
   input("coordinate real general", "1 1 1\n1 1 3\n");
   EXPECT_EQ(output_of("lacuna matmul in.mtx in.mtx -o in.mtx && cat in.mtx"),

@@ -4,9 +4,12 @@
 Usage: exchange_with_numpy.py LACUNA
 """
 
+import bz2
 import itertools
+import lzma
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -50,11 +53,12 @@ class Exchange:
         np.save(self.folder / "in.npy", array)
         loaded = np.load(self.convert("in.npy", "out.npy"))
         assert np.array_equal(loaded, array), (array.dtype, array.shape)
+        assert loaded.dtype == array.dtype.newbyteorder("=")
 
     def sparse(self, matrix: scipy.sparse.coo_array, wanted: str, compressed: bool = True) -> None:
         scipy.sparse.save_npz(self.folder / "in.npz", matrix, compressed)
         loaded = scipy.sparse.load_npz(self.convert("in.npz", "out.npz", "--format", wanted))
-        assert loaded.format == wanted and loaded.nnz == matrix.nnz
+        assert loaded.format == wanted and loaded.nnz == matrix.nnz and loaded.dtype == matrix.dtype
         assert np.array_equal(loaded.toarray(), matrix.toarray()), (matrix.format, matrix.dtype)
 
 
@@ -78,6 +82,24 @@ def exchange_matrices(exchange: Exchange) -> None:
 
     pattern = scipy.sparse.load_npz(exchange.convert("in.npz", "out.npz", "--field", "pattern"))
     assert pattern.dtype == bool and pattern.nnz > 0 and pattern.data.all()
+
+
+def exchange_other_formats(exchange: Exchange) -> None:
+    bands = scipy.sparse.diags([1.5, 2, -3], [-2, 0, 1], (5, 7))
+    blocks = scipy.sparse.kron(bands, np.array([[1, 2, 3], [4, 5, 6]]), "bsr")
+    for matrix in (bands, bands.T, blocks, blocks.T):
+        scipy.sparse.save_npz(exchange.folder / "in.npz", matrix)
+        assert np.array_equal(np.load(exchange.convert("in.npz", "out.npy")), matrix.toarray())
+
+
+def exchange_compressed(exchange: Exchange) -> None:
+    array = sample((30, 20), "f8")
+    np.save(exchange.folder / "in.npy", array)
+    for suffix, codec in (("bz2", bz2), ("xz", lzma)):
+        with tarfile.open(exchange.folder / f"in.tar.{suffix}", f"w:{suffix}") as archive:
+            archive.add(exchange.folder / "in.npy", "in/in.npy")
+        with codec.open(exchange.convert(f"in.tar.{suffix}", f"out.csv.{suffix}")) as table:
+            assert np.array_equal(np.loadtxt(table, delimiter=","), array)
 
 
 def exchange_wide_indices(exchange: Exchange) -> None:
@@ -108,6 +130,8 @@ def main(lacuna: str) -> None:
         exchange = Exchange(lacuna, Path(folder))
         exchange_arrays(exchange)
         exchange_matrices(exchange)
+        exchange_other_formats(exchange)
+        exchange_compressed(exchange)
         exchange_wide_indices(exchange)
         exchange_text(exchange)
         # Older ones save nothing but matrices.

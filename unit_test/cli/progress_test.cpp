@@ -1,6 +1,6 @@
 #include <cli/program.hpp>
 
-#include <lacuna/io/detail/descriptor.hpp>
+#include <lacuna/io/detail/input.hpp>
 
 #include <fcntl.h>
 

@@ -67,6 +67,8 @@ TEST_F(SolveTridiagonal, SaysWhatIsWrongAndWritesNothing) {
   EXPECT_TRUE(refuses("3 3 1\n3 1 7\n",
                       "in.mtx: the matrix is not tridiagonal: row 3 has an entry in column 1"));
   EXPECT_TRUE(refuses("3 3 2\n1 1 1\n3 3 1\n", "in.mtx: the matrix is singular"));
+  EXPECT_TRUE(refuses("3 3 7\n1 1 .1\n1 2 -.1\n2 1 -.1\n2 2 .3\n2 3 -.2\n3 2 -.2\n3 3 .2\n",
+                      "in.mtx: the matrix is singular to working precision"));
   EXPECT_TRUE(
       refuses("3 3 3\n1 1 1\n2 2 inf\n3 3 1\n", "in.mtx: the matrix holds a NaN or an inf"));
   EXPECT_TRUE(refuses("3 3 3\n1 1 1\n2 2 1\n3 3 1\n", "b.mtx: column 2 holds a NaN"));

@@ -2,6 +2,8 @@
 
 #include <lacuna/config.hpp>
 
+#include <csignal>
+
 namespace lacuna::test {
 namespace {
 
@@ -56,6 +58,15 @@ TEST_F(Failure, RunningOutOfSpaceKeepsTheOldFile) {
   EXPECT_TRUE(fails("ulimit -f 8; lacuna convert in.mtx -o out.mtx", "out.mtx: cannot write"));
   EXPECT_EQ(contents(folder().path("out.mtx")), "old");
   EXPECT_EQ(folder().names(), (std::set<std::string>{"in.mtx", "out.mtx"}));
+}
+
+TEST_F(Failure, ASignalLeavesNothingBehind) {
+  // The file of names is open by the time that the command opens its input.
+  const Outcome outcome = shell(
+      "mkfifo in; lacuna convert in --renumber names -o out.mtx & "
+      "exec 3>in; kill -TERM $!; wait $!");
+  EXPECT_EQ(outcome.status, 128 + SIGTERM);
+  EXPECT_EQ(folder().names(), std::set<std::string>{"in"});
 }
 
 TEST_F(Failure, AFullStandardOutputIsNoticed) {

@@ -1,10 +1,10 @@
 #include "fuzz/readers.hpp"
+#include "io/archive_bytes.hpp"
 
 #include <lacuna/config.hpp>
 #include <lacuna/error.hpp>
-#include <lacuna/io/detail/gzip.hpp>
+#include <lacuna/io/detail/compression.hpp>
 #include <lacuna/io/detail/matrix_reader.hpp>
-#include <lacuna/io/detail/zip.hpp>
 
 #include <algorithm>
 #include <array>
@@ -97,16 +97,22 @@ std::string read_array(detail::MatrixReader& reader, detail::Order order) {
 }
 
 struct Settings {
-  explicit Settings(unsigned char bits)
+  Settings(unsigned char bits, const std::string& format)
       : value_type(bits & 7),
         base(bits & 8 ? IndexBase::one : IndexBase::zero),
         as_array(bits & 16),
-        order(bits & 32 ? detail::Order::column_major : detail::Order::row_major) {}
+        order(bits & 32 ? detail::Order::column_major : detail::Order::row_major),
+        direction(bits & 64 ? EdgeDirection::undirected : EdgeDirection::as_stated),
+        renumbers(bits & 128),
+        expected(format == "table" ? Storage::dense : Storage::sparse) {}
 
   int value_type;
   IndexBase base;
   bool as_array;
   detail::Order order;
+  EdgeDirection direction;
+  bool renumbers;
+  Storage expected;
 };
 
 template <class Value>
@@ -122,8 +128,13 @@ std::optional<std::string> contents_of(const std::string& name, std::string_view
   constexpr std::array readers{read_as<std::complex<double>>, read_as<double>,
                                read_as<std::complex<float>>,  read_as<float>,
                                read_as<std::int64_t>,         read_as<std::int32_t>};
-  const auto reader =
-      detail::open_matrix(std::make_unique<MemorySource>(name, file, delivery), {settings.base});
+  NodeNames names;
+  const ReadOptions options{settings.base, settings.direction,
+                            settings.renumbers ? &names : nullptr};
+  const auto readings =
+      detail::open_readings(std::make_unique<MemorySource>(name, file, delivery),
+                            {options, detail::run_in_sequence, settings.expected});
+  const auto& reader = readings[settings.value_type % readings.size()].reader;
   const detail::FileHeader& header = reader->header();
   require(header.batch >= 0 && header.rows >= 0 && header.cols >= 0 && header.max_entries >= 0,
           "no negative size");
@@ -139,26 +150,26 @@ std::optional<std::string> contents_of(const std::string& name, std::string_view
   return std::nullopt;
 }
 
-std::string gzipped(std::string_view text) {
-  const auto encoder = detail::make_gzip_encoder("in.gz");
-  std::vector<std::string> pieces{std::string(text)};
-  const std::string header = encoder->header();
-  encoder->compress(pieces, detail::run_in_sequence);
-  return header + pieces[0] + encoder->trailer();
-}
-
-std::string zipped(std::string_view text) {
+std::vector<detail::ZipMember> members_in(std::string_view text) {
   const auto next_part = [&] {
     std::string part(text.substr(0, text.find(member_separator)));
     text.remove_prefix(std::min(text.size(), part.size() + member_separator.size()));
     return part;
   };
   std::vector<detail::ZipMember> members;
-  while (!text.empty()) members.push_back({next_part(), next_part()});
+  while (!text.empty()) {
+    members.push_back({next_part(), next_part()});
+    // libarchive leaks its buffer once it has refused to write an empty name.
+    if (members.back().name[0] == '\0') members.back().name = "unnamed";
+  }
+  return members;
+}
+
+std::string zipped(std::string_view text) {
   try {
-    return detail::make_zip("in.npz", members);
+    return detail::make_zip("in.npz", members_in(text));
   } catch (const FileError&) {
-    // No members, or names that libzip does not take.
+    // Names that libarchive does not take.
     return {};
   }
 }
@@ -166,32 +177,40 @@ std::string zipped(std::string_view text) {
 }  // namespace
 
 std::vector<std::string> formats() {
-  std::vector<std::string> all{"mtx", "edges", "smtx", "npy"};
+  std::vector<std::string> all{"mtx", "edges", "table", "smtx", "npy"};
 #ifdef LACUNA_ENABLE_ZLIB
   all.emplace_back("gz");
 #endif
-#ifdef LACUNA_ENABLE_LIBZIP
+#ifdef LACUNA_ENABLE_LIBARCHIVE
   all.emplace_back("npz");
+  all.emplace_back("tar");
 #endif
   return all;
 }
 
 bool check_reader(const std::string& format, std::string_view input) {
   if (input.empty()) return false;
-  const Settings settings(input.front());
+  const Settings settings(input.front(), format);
   const std::string_view file = input.substr(1);
   const std::string name = "in." + format;
 
-  // libzip would look for a file of this name on the disk.
+  // libarchive would look for a file of this name on the disk.
   const bool is_zip = file.rfind("PK", 0) == 0;
   if (is_zip || format == "npz") {
     return contents_of(name, is_zip ? std::string(file) : zipped(file), Delivery::pipe, settings)
         .has_value();
   }
+  if (format == "tar") {
+    const bool has_members = file.find(member_separator) != std::string_view::npos;
+    return contents_of(name, has_members ? tar(members_in(file)) : std::string(file),
+                       Delivery::file, settings)
+        .has_value();
+  }
   const auto contents = contents_of(name, file, Delivery::file, settings);
   const bool compress = format == "gz" && file.rfind("\x1f\x8b", 0) != 0;
-  const auto piped =
-      contents_of(name, compress ? gzipped(file) : std::string(file), Delivery::pipe, settings);
+  const auto piped = contents_of(
+      name, compress ? compressed(std::string(file), detail::Codec::gzip) : std::string(file),
+      Delivery::pipe, settings);
   require(piped == contents, "the same result from a pipe, gzipped or not");
   return contents.has_value();
 }

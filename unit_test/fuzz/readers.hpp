@@ -8,15 +8,16 @@
 
 namespace lacuna::test::fuzz {
 
-/// The formats that this build reads: `mtx`, `edges`, `smtx`, `npy`, and perhaps `gz` and `npz`.
+/// The formats that this build reads: `mtx`, `edges`, `table`, `smtx`, `npy`, and perhaps `gz`,
+/// `npz` and `tar`, which stands for the other codecs too.
 std::vector<std::string> formats();
 
-/// Ends a member's name, and its bytes, in the input for `npz`.
+/// Ends a member's name, and its bytes, in the input for `npz` and `tar`.
 inline constexpr std::string_view member_separator = "|#|";
 
 /// The first byte of `input` chooses the value type and the settings, and the rest is a file.
-/// Unless it already is one, it is made into a zip archive for `npz` and compressed for `gz`, since
-/// a mutation would not get past their checksums.
+/// Unless it already is one, it is made into an archive for `npz` and `tar`, and compressed for
+/// `gz`, since a mutation would not get past their checksums.
 ///
 /// Returns whether the file was accepted. Throws std::logic_error if the reader broke a promise.
 bool check_reader(const std::string& format, std::string_view input);

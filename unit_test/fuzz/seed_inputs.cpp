@@ -1,8 +1,8 @@
 #include "fuzz/readers.hpp"
+#include "io/archive_bytes.hpp"
 #include "io/npy_bytes.hpp"
 
-#include <lacuna/io/detail/gzip.hpp>
-#include <lacuna/io/detail/zip.hpp>
+#include <lacuna/io/detail/compression.hpp>
 
 #include <cstdint>
 
@@ -23,9 +23,23 @@ Files matrix_market_files() {
 }
 
 Files edge_lists() {
-  return {"# note\n1 2\n2 3\n", "source,target,weight\r\n1,2,1.5\r\n3,1,-4\r\n",
+  return {"# note\n1 2\n2 3\n",
+          "source,target,weight\r\n1,2,1.5\r\n3,1,-4\r\n",
           "Roads\n\"to\";\"from\";label;value\n1;2;a;0,5\n2;1;\"b c\";2,25\n",
-          "1 2 {'weight': 0.5}\n2 1 {}\n", ",src_id,dst_id,cost\n0,1,2,7\n1,2,2,9 % note\n"};
+          "1 2 {'weight': 0.5}\n2 1 {}\n",
+          ",src_id,dst_id,w\n0,1,2,7\n1,2,2,9 % note\n",
+          "% sym positive\n% 2 3 3\n1 2 4 99\n3 2\n",
+          "# Undirected graph\n# Nodes: 4 Edges: 2\n# from\tto\n0\t1\n1\t0\n",
+          "Source,Target,Type\n0,1,Undirected\n",
+          std::string("\xff\xfe"
+                      "0\0 \0"
+                      "1\0",
+                      8)};
+}
+
+Files tables() {
+  return {"0,1,2\n0.5,2,1e3\n", "\"a\" \"b\"\n\"1\" True False\n", "\t0\n0\t(1+2j)\n",
+          "x;y\n0,5;-2\n;\n"};
 }
 
 Files smtx_files() { return {"2, 3, 3\n0 2 3\n0 2 1\n", "1, 1, 0\r\n0 0\r\n\r\n"}; }
@@ -57,10 +71,19 @@ Files npz_inputs() {
        {"shape.npy", ints({2, 2, 2})},
        {"coords.npy", npy("<i4", "3, 3", packed<std::int32_t>({0, 0, 1, 0, 1, 1, 1, 0, 1}))},
        data},
+      {{"format.npy", format("dia")},
+       {"shape.npy", ints({2, 3})},
+       {"offsets.npy", ints({1})},
+       {"data.npy", npy("|b1", "1, 3", "\1\1\1")}},
+      {{"format.npy", format("bsr")},
+       {"shape.npy", ints({1, 4})},
+       {"indptr.npy", ints({0, 1})},
+       {"indices.npy", ints({1})},
+       {"data.npy", npy("|u1", "1, 1, 2", "\1\2")}},
       {data}};
   Files inputs;
   for (const auto& members : archives) {
-    inputs.push_back(detail::make_zip("seed", members));
+    if (inputs.empty()) inputs.push_back(detail::make_zip("seed", members));
     std::string& parts = inputs.emplace_back();
     for (const auto& [name, bytes] : members) {
       parts.append(name).append(member_separator).append(bytes).append(member_separator);
@@ -72,18 +95,23 @@ Files npz_inputs() {
 Files gzip_inputs() {
   Files inputs;
   for (const Files& files : {matrix_market_files(), edge_lists(), smtx_files(), npy_files()}) {
-    const auto encoder = detail::make_gzip_encoder("seed");
-    Files pieces{files[0]};
-    encoder->compress(pieces, detail::run_in_sequence);
-    inputs.push_back(encoder->header() + pieces[0] + encoder->trailer());
+    inputs.push_back(compressed(files[0], detail::Codec::gzip));
     inputs.push_back(files[0]);
   }
   return inputs;
 }
 
+Files tar_inputs() {
+  const std::string archive = tar({{"a/in.csv", "1,2\n"}});
+  return {compressed(archive, detail::Codec::bzip2), compressed(archive, detail::Codec::xz),
+          compressed(archive, detail::Codec::zstd), "b/b.mtx|#|1 2|#|in.mtx|#|1 2\n|#|._in|#|"};
+}
+
 Files files_in(const std::string& format) {
   if (format == "mtx") return matrix_market_files();
   if (format == "edges") return edge_lists();
+  if (format == "table") return tables();
+  if (format == "tar") return tar_inputs();
   if (format == "smtx") return smtx_files();
   if (format == "npy") return npy_files();
   return format == "npz" ? npz_inputs() : gzip_inputs();

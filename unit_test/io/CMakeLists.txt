@@ -2,9 +2,9 @@ lacuna_add_tests(
   io
   ../fuzz/readers.cpp
   ../fuzz/seed_inputs.cpp
+  compression_test.cpp
   damaged_files_test.cpp
   edge_list_test.cpp
-  gzip_test.cpp
   matrix_market_test.cpp
   npy_test.cpp
   npz_test.cpp
@@ -16,6 +16,8 @@ lacuna_add_tests(
   round_trip_test.cpp
   smtx_test.cpp
   write_test.cpp)
+set_source_files_properties(npz_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                    "LACUNA_OLD_FILES=\"${CMAKE_CURRENT_SOURCE_DIR}/v0.1\"")
 
 # Never linked here: this shows the fuzzers' entry points to the linter.
 add_library(lacuna_fuzz_target OBJECT EXCLUDE_FROM_ALL ../fuzz/target.cpp)

@@ -20,6 +20,32 @@ TEST(MatrixMarket, MirrorsATriangleButNotItsDiagonal) {
             (Triplets<Complex>{{0, 1, 1}, {1, 0, 1}}));
 }
 
+TEST(MatrixMarket, RefusesAnEntryThatIsListedInBothTriangles) {
+  for (const std::string symmetry : {"symmetric", "skew-symmetric"}) {
+    EXPECT_TRUE(is_refused(mtx("coordinate real " + symmetry, "3 3 3\n1 2 3\n3 1 1\n2 1 3\n"),
+                           "lists both '2 1' and '1 2'; list one triangle"));
+  }
+  EXPECT_EQ(parse(mtx("coordinate real symmetric", "3 3 2\n1 2 3\n3 1 1\n")).size(), 4U);
+}
+
+TEST(MatrixMarket, PointsToASizeLineThatIsAComment) {
+  const std::string advice = "if line 2 is the size line, remove its '%'";
+  EXPECT_TRUE(is_refused(mtx("coordinate pattern symmetric", "%3 3 2\n2 1\n3 2\n"), advice));
+  EXPECT_TRUE(is_refused(general("% 3 3 2\n1 1 5\n2 2 7\n"), advice));
+}
+
+TEST(MatrixMarket, ReadsUtf16InBothByteOrders) {
+  std::string little = "\xff\xfe";
+  std::string big = "\xfe\xff";
+  for (const char c : general(repeated("%\r\n", 2000) + "2 3 1\r\n2 3 150\r\n")) {
+    little += {c, '\0'};
+    big += {'\0', c};
+  }
+  EXPECT_EQ(parse(little), (Triplets<double>{{1, 2, 150}}));
+  EXPECT_EQ(parse(big), (Triplets<double>{{1, 2, 150}}));
+  EXPECT_TRUE(is_refused(little + "7", "cut short"));
+}
+
 TEST(MatrixMarket, ArraysRunDownTheirColumns) {
   EXPECT_EQ(parse(mtx("array real general", "2 2\n1\n2\n3\n4\n")),
             (Triplets<double>{{0, 0, 1}, {1, 0, 2}, {0, 1, 3}, {1, 1, 4}}));
@@ -129,9 +155,7 @@ TEST(Opening, SaysWhatIsThereInstead) {
   const Scratch scratch;
   EXPECT_TRUE(refuses([&] { read_info(scratch.path("none")); }, "none: cannot open: "));
   EXPECT_TRUE(refuses([&] { read_info(scratch.path("")); }, ": cannot read: "));
-  EXPECT_TRUE(is_refused("\xff\xfe%", "UTF-16"));
-  EXPECT_TRUE(is_refused("BZh91AY", "bzip2"));
-  EXPECT_TRUE(is_refused(std::string(257, '\0') + "ustar" + '\0', "tar archive"));
+  EXPECT_TRUE(is_refused("\x89HDF", "an HDF5 file"));
 }
 
 }  // namespace

@@ -2,14 +2,36 @@
 #include <io/parse.hpp>
 
 #include <lacuna/config.hpp>
-#include <lacuna/io/detail/zip.hpp>
+#include <lacuna/io/detail/compression.hpp>
 
 #include <map>
 
 namespace lacuna::test {
 namespace {
 
-#ifdef LACUNA_ENABLE_LIBZIP
+// Lacuna 0.1 wrote these.
+TEST(OldFiles, ReadAsBefore) {
+  const auto read = [](const char* name) {
+    return parse_file(std::string(LACUNA_OLD_FILES "/") + name);
+  };
+  const Triplets<double> matrix{{0, 0, 0.1}, {0, 2, -6}, {1, 1, 0}};
+  // It wrote plain Matrix Market under any name that it did not know.
+  for (const char* name : {"general.mtx", "named.txt", "named.mtx.bz2"})
+    EXPECT_EQ(read(name), matrix);
+  EXPECT_EQ(read("symmetric.mtx"), (Triplets<double>{{1, 0, 3}, {1, 1, 4}, {0, 1, 3}}));
+  EXPECT_EQ(read("fortran.npy"), (Triplets<double>{{0, 0, 1}, {1, 0, 2}, {0, 1, 3}, {1, 1, 4.5}}));
+#ifdef LACUNA_ENABLE_ZLIB
+  EXPECT_EQ(read("general.mtx.gz"), matrix);
+#endif
+#ifdef LACUNA_ENABLE_LIBARCHIVE
+  EXPECT_EQ(read("csr.npz"), matrix);
+  EXPECT_EQ(read("batch.npz"), matrix);
+  EXPECT_EQ(read("csc.npz"), (Triplets<double>{{0, 0, 0.1}, {1, 1, 0}, {0, 2, -6}}));
+  EXPECT_EQ(read("pattern.npz"), (Triplets<double>{{0, 0, 1}, {0, 2, 1}, {1, 1, 1}}));
+#endif
+}
+
+#ifdef LACUNA_ENABLE_LIBARCHIVE
 
 using Arrays = std::map<std::string, std::string>;
 
@@ -55,14 +77,48 @@ TEST(Npz, ReadsAVectorAsAColumnAndThreeAxesAsABatch) {
             (Triplets<double>{{2, 3, 5}, {3, 1, 6}, {5, 0, 7}}));
 }
 
+TEST(Npz, ReadsDiagonalsWithoutTheirPaddingAndZeros) {
+  const auto dia = [](const std::vector<float>& data, const char* is_fortran) {
+    return csr({{"format", format("dia")},
+                {"offsets", ints({-1, 1})},
+                {"data", npy("<f4", "2, 4", packed(data), is_fortran)}});
+  };
+  const Triplets<double> expected{{1, 0, 1}, {1, 2, 7}};
+  EXPECT_EQ(parse(dia({1, 2, 3, 4, 5, 0, 7, 8}, "False")), expected);
+  EXPECT_EQ(parse(dia({1, 5, 2, 0, 3, 7, 4, 8}, "True")), expected);
+}
+
+TEST(Npz, ReadsBlocks) {
+  const auto bsr = [](int cols, int index) {
+    return csr({{"format", format("bsr")},
+                {"shape", ints({4, cols})},
+                {"indptr", ints({0, 0, 1})},
+                {"indices", ints({index})},
+                {"data", npy("<f4", "1, 2, 2", packed<float>({1, 2, 0, 4}))}});
+  };
+  EXPECT_EQ(parse(bsr(4, 1)), (Triplets<double>{{2, 2, 1}, {2, 3, 2}, {3, 2, 0}, {3, 3, 4}}));
+  EXPECT_TRUE(is_refused(bsr(4, 2), "index 2 is outside 0..1"));
+  EXPECT_TRUE(is_refused(bsr(5, 1), "blocks of 2 x 2 do not tile"));
+}
+
+TEST(Npz, TrueTwiceIsTrue) {
+  EXPECT_EQ(parse(csr({{"format", format("coo")},
+                       {"row", ints({1, 0, 1, 0})},
+                       {"col", ints({2, 0, 2, 0})},
+                       {"data", npy_vector<std::uint8_t>("|b1", {1, 0, 1, 1})}})),
+            (Triplets<double>{{0, 0, 1}, {1, 2, 1}}));
+}
+
 TEST(Npz, ReadsALoneDenseArray) {
+  EXPECT_TRUE(
+      is_refused(npz({{"data", ints({8})}, {"indices", ints({0})}}), "no single one", "data.npz"));
   EXPECT_EQ(parse(npz({{"arr_0", ints({8, 9})}})), (Triplets<double>{{0, 0, 8}, {1, 0, 9}}));
   EXPECT_TRUE(is_refused(npz({{"x", ints({8})}, {"y\n", ints({9})}}),
-                         "holds 'x.npy', 'y\\x0a.npy', which is neither one NumPy array nor"));
+                         "holds 'x.npy', 'y\\x0a.npy', and no single one"));
 }
 
 TEST(Npz, NamesTheArrayAndCauseOfAFault) {
-  EXPECT_TRUE(is_refused(csr({{"format", format("bsr")}}), "this is 'bsr'; save matrix.tocsr()"));
+  EXPECT_TRUE(is_refused(csr({{"format", format("lil")}}), "this is 'lil'; save matrix.tocsr()"));
   EXPECT_TRUE(is_refused(csr({{"indptr", ""}}), "lacks its array 'indptr'"));
   EXPECT_TRUE(is_refused(csr({{"shape", ints({2, -3})}}), "2 x -3 is negative or too large"));
   EXPECT_TRUE(is_refused(csr({{"shape", ints({1, 2, 3})}}), "the matrix has 3 axes"));
@@ -80,7 +136,7 @@ TEST(Npz, NamesTheArrayAndCauseOfAFault) {
 TEST(Npz, NoticesDamageAnywhereOrReadsTheSameMatrix) {
   const std::string file = csr();
   const Triplets<double> intact = parse(file);
-  EXPECT_TRUE(is_refused(file.substr(0, file.size() / 2), "the zip archive is cut short"));
+  EXPECT_TRUE(is_refused(file.substr(0, file.size() / 2), "the zip data is cut short"));
   const Scratch scratch;
   std::size_t refused = 0;
   for (std::size_t at = 0; at < file.size(); ++at) {
@@ -106,8 +162,8 @@ TEST(Npz, StopsABomb) {
 #else
 
 TEST(Npz, NamesTheMissingBuildOption) {
-  EXPECT_TRUE(is_refused("PK\x03\x04", "LACUNA_ENABLE_LIBZIP"));
-  EXPECT_TRUE(refuses([] { detail::make_zip("out.npz", {}); }, "LACUNA_ENABLE_LIBZIP"));
+  EXPECT_TRUE(is_refused("PK\x03\x04", "LACUNA_ENABLE_LIBARCHIVE"));
+  EXPECT_TRUE(refuses([] { detail::make_zip("out.npz", {}); }, "LACUNA_ENABLE_LIBARCHIVE"));
 }
 
 #endif

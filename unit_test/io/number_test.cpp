@@ -1,6 +1,6 @@
 #include <io/scratch.hpp>
 
-#include <lacuna/io/detail/number.hpp>
+#include <lacuna/io/detail/text.hpp>
 
 #include <cmath>
 #include <limits>

@@ -141,12 +141,12 @@ TEST_F(NumpyFiles, WhatAFormatCannotHoldIsRefused) {
   EXPECT_TRUE(refuses<ShapeError>([&] { written("a.mtx", cube); }, "write an .npy file"));
   EXPECT_TRUE(refuses<ShapeError>([&] { written("a.npz", batch_of_two(), SparseFormat::csr); },
                                   "a batch of 2"));
-  EXPECT_TRUE(refuses([&] { written("a.csv", sparse); }, "does not write .csv files"));
+  EXPECT_TRUE(refuses([&] { written("a.h5", sparse); }, "does not write .h5 files"));
   EXPECT_TRUE(refuses([&] { written("a.npz.gz", sparse); }, "compressed already"));
   EXPECT_TRUE(wrote_nothing());
 }
 
-#ifdef LACUNA_ENABLE_LIBZIP
+#ifdef LACUNA_ENABLE_LIBARCHIVE
 
 TEST_F(NumpyFiles, EverySparseFormatReadsBack) {
   // More than one block of the reader.

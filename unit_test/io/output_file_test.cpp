@@ -1,6 +1,6 @@
 #include <io/scratch.hpp>
 
-#include <lacuna/io/detail/output_file.hpp>
+#include <lacuna/io/detail/output.hpp>
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -28,6 +28,14 @@ TEST(OutputFile, ReplacesTheOldFileOnlyOnCommit) {
   write_whole(path, "new");
   EXPECT_EQ(contents(path), "new");
   EXPECT_EQ(scratch.names(), Names{"out"});
+}
+
+TEST(OutputFile, LeavesNothingOnceASignalHandlerHasCleanedUp) {
+  const Scratch scratch;
+  detail::OutputFile file(scratch.path("out"));
+  file.write("half");
+  detail::remove_unfinished_outputs();
+  EXPECT_EQ(scratch.names(), Names{});
 }
 
 TEST(OutputFile, TwoWritersDoNotMix) {

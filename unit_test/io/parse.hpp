@@ -16,8 +16,8 @@ inline void backwards(std::size_t count, const detail::Task& task) {
 }
 
 template <class Value = double>
-Triplets<Value> parse_file(const std::string& path, IndexBase base = IndexBase::zero) {
-  const auto reader = detail::open_matrix(path, {base, backwards});
+Triplets<Value> parse_file(const std::string& path, const ReadOptions& options = {}) {
+  const auto reader = detail::open_matrix(path, {options, backwards});
   Triplets<Value> triplets(reader->header().max_entries);
   const detail::EntrySink<Value> sink = [&](std::int64_t next, const auto& entries) {
     for (const auto& entry : entries) triplets.at(next++) = {entry.row, entry.col, entry.value};

@@ -79,7 +79,7 @@ TEST_F(PublishedFiles, ValidOnesGiveTheirExpectedRowAndSurviveWriting) {
   std::getline(table, name);
   int checked = 0;
   for (Summary expected; table >> name >> expected;) {
-#ifndef LACUNA_ENABLE_LIBZIP
+#ifndef LACUNA_ENABLE_LIBARCHIVE
     if (name.find(".npz") != std::string::npos) continue;
 #endif
 #ifndef LACUNA_ENABLE_ZLIB

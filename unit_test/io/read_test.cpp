@@ -69,6 +69,20 @@ TEST(ReadDense, ReadsDenseAndSparseFilesAlike) {
   }
 }
 
+TEST(ReadDense, AsksWhetherThreeColumnsAreATable) {
+  const Scratch scratch;
+  const std::string path = scratch.file("1 0 2\n0 4 1\n", "x.txt");
+  EXPECT_TRUE(refuses([&] { (void)read_dense<double>(Exec(), path); },
+                      "a table (TextFormat::table) or an edge list (TextFormat::edge_list)"));
+  EXPECT_EQ(read_dense<double>(Exec(), path, TextFormat::table).extent(0), 2U);
+  EXPECT_EQ(read_dense<double>(Exec(), path, TextFormat::edge_list).extent(0), 5U);
+}
+
+TEST(ReadDense, KeepsTheExtentsOfAnEmptyMatrix) {
+  const std::string text = mtx("coordinate real general", "0 1000000000000 0\n");
+  EXPECT_EQ(read_dense<double>(Exec(), Scratch().file(text)).extent(1), 1'000'000'000'000U);
+}
+
 TEST(ReadDense, RefusesASparseFileTooLargeToFill) {
   const Scratch scratch;
   const std::string path = scratch.file(mtx("coordinate real general", "1000 1000000000000 0\n"));

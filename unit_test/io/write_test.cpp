@@ -109,6 +109,13 @@ TEST(WriteMatrix, WritesUnsortedRowsOnlyAsGeneral) {
   EXPECT_TRUE(is_unwritable(matrix, Symmetry::symmetric, "must have sorted rows"));
 }
 
+TEST(WriteMatrix, FindsOutThatUncheckedRowsAreSorted) {
+  const CsrPattern pattern(Exec(), Shape(2, 2), array<int>({0, 2, 3}), array<int>({0, 1, 0}),
+                           Assume::valid);
+  EXPECT_EQ(written(Matrix<int>(pattern, array<int>({6, 5, 5})), Symmetry::symmetric),
+            mtx("coordinate integer symmetric", "2 2 2\n1 1 6\n2 1 5\n"));
+}
+
 TEST(WriteMatrix, RefusesMoreThanOneMatrix) {
   const CsrPattern batch(Exec(), Shape(2, 1, 1), array<int>({0, 1, 1}), array<int>({0}));
   EXPECT_TRUE(is_unwritable<ShapeError>(Matrix<int>(batch, array<int>({1})), {}, "batch_member"));

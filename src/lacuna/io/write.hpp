@@ -15,14 +15,15 @@
 
 namespace lacuna {
 
-/// Writes a SciPy file if `path` ends in ".npz", and otherwise a Matrix Market coordinate file,
-/// gzipped if it ends in ".gz". Values read back exactly, unless Field::pattern drops them. The
-/// file appears whole or not at all; a pipe or a device is written directly. Waits for `exec`, and
-/// formats on Kokkos' host threads.
+/// Writes what the name says: Matrix Market (.mtx), a SciPy file (.npz) or an edge list (.csv,
+/// .tsv, .edges), compressed if it ends in .gz, .bz2, .xz or .zst. Values read back exactly, unless
+/// Field::pattern drops them. The file appears whole or not at all; a pipe or a device is written
+/// directly. Waits for `exec`, and formats on Kokkos' host threads.
 ///
 /// Throws ShapeError for several value sets, or a batch in other than SciPy's COO; ArgumentError if
 /// an option does not suit the format, or the matrix does not have the field or symmetry asked for,
-/// or has a symmetry asked of it and is not canonical; FileError if the file cannot be written.
+/// or has a symmetry asked of it and is not canonical; FileError if the name is of another format,
+/// or the file cannot be written.
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace>
 void write_matrix(const Exec& exec, const std::string& path,
                   const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& matrix,
@@ -32,7 +33,7 @@ void write_matrix(const Exec& exec, const std::string& path,
   const detail::Region region("lacuna::write_matrix");
   detail::require_one_set(op, "the matrix", matrix);
   if (options.get<Symmetry>() != Symmetry::general) {
-    detail::require_canonical(op, "a matrix written with a symmetry", matrix.pattern());
+    detail::require_canonical(exec, op, "a matrix written with a symmetry", matrix.pattern());
   }
   detail::with_memory_errors(op, [&] {
     detail::write_sparse(path, matrix.shape(), detail::csr_source(exec, matrix), options,
@@ -40,10 +41,10 @@ void write_matrix(const Exec& exec, const std::string& path,
   });
 }
 
-/// The same for a View in any layout: a NumPy file of its rank if `path` ends in ".npy", and
-/// otherwise a Matrix Market array file, in which a View of rank 1 is one column.
+/// The same for a View in any layout: a NumPy file of its rank (.npy), a Matrix Market array or a
+/// table (.csv, .tsv). In text, a View of rank 1 is one column.
 ///
-/// Throws ShapeError for a rank above 2 in Matrix Market; ArgumentError if an option does not suit
+/// Throws ShapeError for a rank above 2 in text; ArgumentError if an option does not suit
 /// the format, or the View does not have the field or symmetry asked for; FileError if the file
 /// cannot be written.
 template <class Exec, class... Properties>

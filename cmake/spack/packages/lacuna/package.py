@@ -14,7 +14,7 @@ from spack.package import (
 )
 
 HOST_BACK_ENDS = {"serial": True, "openmp": False}
-OPTIONAL_PARTS = {"zlib": "ZLIB", "libzip": "LIBZIP", "tools": "CLI", "tests": "TESTS"}
+OPTIONAL_PARTS = {"zlib": "ZLIB", "libarchive": "LIBARCHIVE", "tools": "CLI", "tests": "TESTS"}
 
 
 class Lacuna(CMakePackage, CudaPackage):
@@ -36,7 +36,7 @@ class Lacuna(CMakePackage, CudaPackage):
     variant("cusparse", default=True, when="+cuda", description="Offer cuSPARSE as an engine")
     variant("shared", default=True, description="Build a shared library")
     variant("zlib", default=True, description="Read and write gzip files")
-    variant("libzip", default=False, description="Read and write SciPy's .npz files")
+    variant("libarchive", default=False, description="Read .npz, bzip2, xz, zstd and archives")
     variant("tools", default=False, description="Build the lacuna command")
     variant("tests", default=False, description="Build the tests")
 
@@ -49,7 +49,7 @@ class Lacuna(CMakePackage, CudaPackage):
         depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
     depends_on("cuda@12.4:", when="+cusparse")
     depends_on("zlib-api", when="+zlib")
-    depends_on("libzip@1.7:", when="+libzip")
+    depends_on("libarchive@3.4:", when="+libarchive")
     depends_on("cli11@2.1:", when="+tools", type="build")
     depends_on("googletest", when="+tests")
 

@@ -22,9 +22,7 @@ namespace lacuna::detail {
 inline void host_parallel_for(std::size_t count, const Task& task) {
   using Host = Kokkos::DefaultHostExecutionSpace;
   const Host host;
-  Range<Host, Kokkos::Schedule<Kokkos::Dynamic>> policy(host, 0, static_cast<std::int64_t>(count));
-  Kokkos::parallel_for("lacuna::io::chunks", policy.set_chunk_size(1),
-                       [&task](std::int64_t index) { task(index); });
+  HostLoop(static_cast<std::int64_t>(count), task).take_turns(host, "lacuna::io::chunks", 1);
   fence(host, "lacuna::io::chunks");
 }
 

@@ -7,26 +7,59 @@
 #include <lacuna/detail/tensor.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/io/detail/host.hpp>
-#include <lacuna/io/detail/integer_sums.hpp>
 #include <lacuna/io/detail/matrix_reader.hpp>
 #include <lacuna/sparse/coo.hpp>
 #include <lacuna/sparse/dense.hpp>
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 // From an open file to Views. The command line calls these directly, because it chooses the scalar
 // type from the header and a pipe cannot be opened twice.
 
 namespace lacuna::detail {
 
+/// Throws FileError if adding up an integer file's duplicate entries, in order, would overflow.
+template <class Ordinal, class Integer>
+void require_sums_fit(const std::string& path, const Ordinal* rows, const Ordinal* cols,
+                      const Integer* values, std::int64_t count) {
+  using Limits = std::numeric_limits<Integer>;
+  // Nearly every file stops here. Halving the limit covers the rounding of the total.
+  double total = 0;
+  for (std::int64_t k = 0; k < count; ++k) total += std::fabs(static_cast<double>(values[k]));
+  if (total < static_cast<double>(Limits::max()) / 2) return;
+
+  const auto position = [&](std::int64_t k) { return std::make_pair(rows[k], cols[k]); };
+  std::vector<std::int64_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::int64_t a, std::int64_t b) { return position(a) < position(b); });
+  Integer sum = 0;
+  for (std::int64_t n = 0; n < count; ++n) {
+    const std::int64_t k = order[n];
+    if (n > 0 && position(k) != position(order[n - 1])) sum = 0;
+    if (values[k] > 0 ? sum > Limits::max() - values[k] : sum < Limits::min() - values[k]) {
+      throw FileError(path, 0,
+                      concat("the sum of the entries at row ", rows[k] + 1, ", column ",
+                             cols[k] + 1, " does not fit a ", 8 * sizeof(Integer), "-bit integer"));
+    }
+    sum += values[k];
+  }
+}
+
 inline std::unique_ptr<MatrixReader> open_on_threads(const std::string& path,
-                                                     const ReadOptions& options) {
-  return open_matrix(path, {options.get<IndexBase>(), host_parallel_for});
+                                                     const ReadOptions& options, Storage expected) {
+  return open_matrix(path, {options, host_parallel_for, expected});
 }
 
 inline Shape shape_in(const FileHeader& header) {
@@ -122,11 +155,17 @@ auto load_dense(const Exec& exec, MatrixReader& reader) {
   const Extents extents = extents_at_rank(header, Rank);
   require_dense_memory<Scalar>(header);
   auto dense = allocate_dense<Dense>(exec, extents);
+  // From rank 3 on, some versions of Kokkos keep an extent in 32 bits.
+  if (all_extents(dense) != extents) {
+    throw OverflowError(concat(header.path, " is ", extents_text(extents),
+                               ", which a View of rank ", Rank, " cannot be"));
+  }
 
   // No sparse file has more axes than a batch.
   if constexpr (Rank <= 3) {
     if (header.storage == Storage::sparse) {
       const auto sparse = load_csr<Scalar, std::int64_t, std::int64_t>(exec, reader);
+      if (dense.size() == 0) return dense;
       to_dense(
           exec, sparse,
           Kokkos::View<Scalar***, Memory>(dense.data(), header.batch, header.rows, header.cols));

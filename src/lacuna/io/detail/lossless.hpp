@@ -2,7 +2,7 @@
 
 #include <lacuna/detail/message.hpp>
 #include <lacuna/error.hpp>
-#include <lacuna/io/detail/entry_source.hpp>
+#include <lacuna/io/detail/entries.hpp>
 #include <lacuna/io/detail/names.hpp>
 
 #include <cmath>

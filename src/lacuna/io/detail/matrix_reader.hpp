@@ -1,15 +1,17 @@
 #pragma once
 
-#include <lacuna/io/detail/byte_source.hpp>
 #include <lacuna/io/detail/dense_array.hpp>
 #include <lacuna/io/detail/entries.hpp>
+#include <lacuna/io/detail/input.hpp>
 #include <lacuna/io/detail/tasks.hpp>
 #include <lacuna/io/file_info.hpp>
 
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace lacuna::detail {
 
@@ -23,6 +25,11 @@ struct FileHeader : FileInfo {
   std::int64_t size_line = 0;
   /// The product of the extents before the last two.
   std::int64_t batch = 1;
+  /// In a NumPy file, and boolean in a table of truth values.
+  ElementType element_type{};
+  bool is_edge_list = false;
+  /// What to add to a message that refuses the file's sizes.
+  std::string advice{};
 
   int rank() const { return static_cast<int>(extents.size()); }
   std::int64_t stacked_rows() const { return batch * rows; }
@@ -54,13 +61,43 @@ class MatrixReader {
 };
 
 struct OpenSettings {
-  IndexBase base = IndexBase::zero;
-  /// For an edge list, which has to be parsed to learn its shape.
+  ReadOptions options{};
+  /// For an edge list or a table, which has to be parsed to learn its shape.
   ParallelFor parallel_for = run_in_sequence;
+  /// Where a sparse matrix is expected, two or three columns that start with nodes are edges.
+  Storage expected = Storage::sparse;
   Progress progress{};
+  /// Set by the command: to the input's name if it has several, and otherwise to "".
+  std::optional<std::string> operand{};
+
+  /// What a message calls a setting: the command's `option`, or the library's `setting`.
+  std::string name(const char* option, const char* setting) const {
+    return operand ? option : setting;
+  }
+  /// The same for an option that applies to one input.
+  std::string name_for_input(const char* option, const char* setting) const {
+    return name(option, setting) + (operand && !operand->empty() ? " " + *operand : "");
+  }
+  /// Whether a setting is given that only an edge list can follow.
+  bool asks_for_edges() const;
+};
+
+/// One way to read a file. Only text without a format of its own has several.
+struct Reading {
+  std::unique_ptr<MatrixReader> reader;
+  /// With the setting that chooses it.
+  std::string description{};
+  std::int64_t line = 0;
 };
 
 /// Recognises compression and format, and reads the header. Throws FileError.
+std::vector<Reading> open_readings(std::unique_ptr<ByteSource> source,
+                                   const OpenSettings& settings);
+
+/// Throws the FileError that asks which of the two is meant.
+[[noreturn]] void refuse_to_choose(const Reading& one, const Reading& other);
+
+/// The only reading of a file. Throws FileError, also if it cannot follow the settings.
 std::unique_ptr<MatrixReader> open_matrix(std::unique_ptr<ByteSource> source,
                                           const OpenSettings& settings = {});
 
@@ -68,6 +105,15 @@ inline std::unique_ptr<MatrixReader> open_matrix(const std::string& path,
                                                  const OpenSettings& settings = {}) {
   return open_matrix(open_file(path), settings);
 }
+
+/// Throws the FileError for settings of an edge list that were given for another file.
+[[noreturn]] void refuse_edge_settings(const std::string& path, const OpenSettings& settings);
+
+/// All entries of a file of integers. Throws FileError.
+FileEntries<std::int64_t> read_integers(MatrixReader& reader, ParallelFor parallel_for);
+
+/// A sparse file with the shape of `header` that lists `entries`.
+std::unique_ptr<MatrixReader> reader_of(FileHeader header, FileEntries<std::int64_t> entries);
 
 /// The extents of the file as an array of rank `rank`: its own, but that a vector and a column pass
 /// for each other, as do a scalar and one element. Throws ShapeError.

@@ -1,30 +1,54 @@
 #include <lacuna/io/detail/matrix_writer.hpp>
 
 #include <lacuna/error.hpp>
-#include <lacuna/io/detail/extension.hpp>
-#include <lacuna/io/detail/matrix_market/writer.hpp>
-#include <lacuna/io/detail/numpy/writers.hpp>
+#include <lacuna/io/detail/formats.hpp>
+#include <lacuna/io/detail/names.hpp>
+
+#include <array>
 
 namespace lacuna::detail {
 namespace {
 
 constexpr const char* op = "write_matrix";
 
-enum class Format { matrix_market, npy, npz };
+enum class Format { matrix_market, npy, npz, csv, tsv, edges };
+
+/// The first few name no format, or none but text.
+constexpr std::array<Named<Format>, 13> format_extensions{{
+    {"", Format::matrix_market},
+    {".txt", Format::matrix_market},
+    {".dat", Format::matrix_market},
+    {".out", Format::matrix_market},
+    {".mtx", Format::matrix_market},
+    {".mm", Format::matrix_market},
+    {".npy", Format::npy},
+    {".npz", Format::npz},
+    {".csv", Format::csv},
+    {".tsv", Format::tsv},
+    {".edges", Format::edges},
+    {".edgelist", Format::edges},
+    {".el", Format::edges},
+}};
 
 Format format_of(const std::string& path) {
   const std::string extension = format_extension(path);
-  if (extension == ".npy") return Format::npy;
-  if (extension == ".npz") return Format::npz;
-  // Whoever asks for one of these would not expect Matrix Market under that name.
-  for (const char* read_only : {".smtx", ".csv", ".tsv", ".edges", ".edgelist", ".el"}) {
-    if (extension == read_only) {
-      throw FileError(
-          path, 0,
-          concat("Lacuna does not write ", extension, " files; choose .mtx, .npy or .npz"));
-    }
+  if (extension == ".npz" && codec_named_by(path) != Codec::none) {
+    throw FileError(path, 0, "an .npz file is compressed already; drop " + last_extension(path));
   }
-  return Format::matrix_market;
+  for (const auto& [name, format] : format_extensions) {
+    if (name == extension) return format;
+  }
+  throw FileError(path, 0,
+                  concat("Lacuna does not write ", extension,
+                         " files; choose .mtx, .npy, .npz, .csv, .tsv or .edges"));
+}
+
+TextStyle style_of(Format format, const WriteOptions& options) {
+  TextStyle style{0, options.get<IndexBase>()};
+  if (format == Format::csv) style.delimiter = ',';
+  if (format == Format::tsv) style.delimiter = '\t';
+  if (format == Format::edges) style.delimiter = ' ';
+  return style;
 }
 
 void require_options_apply(Format format, const WriteOptions& options) {
@@ -36,9 +60,10 @@ void require_options_apply(Format format, const WriteOptions& options) {
   }
 }
 
-/// The elements of a scalar, vector or matrix, down its columns.
+/// The elements of a scalar, vector or matrix.
 template <class Value>
-EntrySource<Value> entries_of(const ConstDenseArray<Value>& array, const FileInfo& info) {
+EntrySource<Value> entries_of(const ConstDenseArray<Value>& array, const FileInfo& info,
+                              Order order) {
   const std::int64_t row_stride = array.strides.empty() ? 0 : array.strides.front();
   const std::int64_t col_stride = array.strides.empty() ? 0 : array.strides.back();
   const auto at = [=, data = array.data](std::int64_t row, std::int64_t col) {
@@ -46,10 +71,13 @@ EntrySource<Value> entries_of(const ConstDenseArray<Value>& array, const FileInf
   };
   EntrySource<Value> source;
   source.size = info.rows * info.cols;
-  source.range = [at, rows = info.rows](std::int64_t begin, std::int64_t end) {
+  source.range = [at, order, rows = info.rows, cols = info.cols](std::int64_t begin,
+                                                                 std::int64_t end) {
     FileEntries<Value> entries(end - begin);
     for (std::int64_t k = begin; k < end; ++k) {
-      entries[k - begin] = {k % rows, k / rows, at(k % rows, k / rows)};
+      const std::int64_t row = order == Order::row_major ? k / cols : k % rows;
+      const std::int64_t col = order == Order::row_major ? k % cols : k / rows;
+      entries[k - begin] = {row, col, at(row, col)};
     }
     return entries;
   };
@@ -63,20 +91,22 @@ void write_dense_text(const std::string& path, const ConstDenseArray<Value>& arr
   Extents extents = array.extents;
   if (extents.size() > 2) {
     throw ShapeError(message(op, "the array is ", extents_text(extents),
-                             " but a Matrix Market file has two axes; write an .npy file"));
+                             " but a text file has two axes; write an .npy file"));
   }
   extents.resize(2, 1);
   const FileInfo info{extents[0], extents[1], Storage::dense, options.get<Field>(),
                       options.get<Symmetry>()};
-  matrix_market::write(path, info, entries_of(array, info), parallel_for);
+  const TextStyle style = style_of(format_of(path), options);
+  const Order order = style.delimiter == 0 ? Order::column_major : Order::row_major;
+  write_text(path, info, style, entries_of(array, info, order), parallel_for);
 }
 
 }  // namespace
 
 Storage storage_for(const std::string& path, Storage preferred) {
   const Format format = format_of(path);
-  if (format == Format::matrix_market) return preferred;
-  return format == Format::npy ? Storage::dense : Storage::sparse;
+  if (format == Format::npy) return Storage::dense;
+  return format == Format::npz || format == Format::edges ? Storage::sparse : preferred;
 }
 
 void write_sparse(const std::string& path, const Shape& shape,
@@ -96,28 +126,26 @@ void write_sparse(const std::string& path, const Shape& shape,
                              ", which only an .npz file in the format coo holds; write that, or "
                              "choose one matrix with batch_member"));
   }
-  if (format == Format::matrix_market) {
-    const FileInfo info{shape.rows(), shape.cols(), Storage::sparse, options.get<Field>(),
-                        options.get<Symmetry>()};
-    return matrix_market::write(path, info, source, parallel_for);
+  if (format == Format::npz) {
+    return numpy::write_npz(path, shape, source, options, layout, parallel_for);
   }
-  if (names_gzip_file(path))
-    throw FileError(path, 0, "an .npz file is compressed already; drop .gz");
-  numpy::write_npz(path, shape, source, options.get<Field>(), layout, parallel_for);
+  const FileInfo info{shape.rows(), shape.cols(), Storage::sparse, options.get<Field>(),
+                      options.get<Symmetry>()};
+  write_text(path, info, style_of(format, options), source, parallel_for);
 }
 
 void write_dense(const std::string& path, const ForAnyValue<ConstDenseArray>& array,
                  const WriteOptions& options, ParallelFor parallel_for) {
   const Format format = format_of(path);
   require_options_apply(format, options);
-  if (format == Format::npz) {
-    throw ArgumentError(message(op, "an .npz file is sparse; write a dense array to an .npy file"));
+  if (storage_for(path, Storage::dense) == Storage::sparse) {
+    throw ArgumentError(message(op, "an ", format_extension(path),
+                                " file is sparse; write a dense array to an .npy file"));
   }
   if (options.get<Field>() == Field::pattern) {
     throw ArgumentError(message(op, "a dense array cannot have the field pattern"));
   }
-  if (format == Format::npy)
-    return numpy::write_npy(path, array, options.get<Field>(), parallel_for);
+  if (format == Format::npy) return numpy::write_npy(path, array, options, parallel_for);
   std::visit([&](const auto& typed) { write_dense_text(path, typed, options, parallel_for); },
              array);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <lacuna/io/detail/dense_array.hpp>
-#include <lacuna/io/detail/entry_source.hpp>
+#include <lacuna/io/detail/entries.hpp>
 #include <lacuna/io/detail/tasks.hpp>
 #include <lacuna/io/file_info.hpp>
 #include <lacuna/shape.hpp>
@@ -13,7 +13,8 @@
 
 namespace lacuna::detail {
 
-/// What the format of `path` holds: dense for .npy, sparse for .npz, and otherwise `preferred`.
+/// What the format of `path` holds: `preferred`, unless it holds only the other. Throws FileError
+/// for the name of a format that is not written.
 Storage storage_for(const std::string& path, Storage preferred);
 
 void write_sparse(const std::string& path, const Shape& shape,

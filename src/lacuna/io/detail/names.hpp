@@ -51,4 +51,37 @@ std::string_view name_in(const Names& names, Enum value) {
   return {};
 }
 
+/// The last extension of a path, with its dot and in lower case; empty if it has none.
+inline std::string last_extension(const std::string& path) {
+  const std::size_t mark = path.find_last_of("./");
+  return mark == std::string::npos || path[mark] == '/' ? "" : lower_case(path.substr(mark));
+}
+
+enum class Codec { none, gzip, bzip2, xz, zstd };
+
+inline constexpr std::array<Named<Codec>, 4> codec_extensions{{
+    {".gz", Codec::gzip},
+    {".bz2", Codec::bzip2},
+    {".xz", Codec::xz},
+    {".zst", Codec::zstd},
+}};
+
+/// The compression that the end of a path names.
+inline Codec codec_named_by(const std::string& path) {
+  for (const auto& [extension, codec] : codec_extensions) {
+    if (extension == last_extension(path)) return codec;
+  }
+  return Codec::none;
+}
+
+/// "a.mtx" for "a.mtx.gz".
+inline std::string without_codec(const std::string& path) {
+  return codec_named_by(path) == Codec::none ? path : path.substr(0, path.rfind('.'));
+}
+
+/// The extension that names the format: ".mtx" for "a.MTX.gz".
+inline std::string format_extension(const std::string& path) {
+  return last_extension(without_codec(path));
+}
+
 }  // namespace lacuna::detail

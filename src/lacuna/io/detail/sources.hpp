@@ -1,7 +1,7 @@
 #pragma once
 
 #include <lacuna/detail/arguments.hpp>
-#include <lacuna/io/detail/entry_source.hpp>
+#include <lacuna/io/detail/entries.hpp>
 #include <lacuna/io/detail/host.hpp>
 #include <lacuna/io/detail/matrix_writer.hpp>
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <vector>
@@ -36,5 +38,27 @@ inline void run_tasks(ParallelFor parallel_for, std::size_t count, const Task& t
 
 /// Keeps apart the buffers that neighbouring tasks append to.
 inline constexpr std::size_t cache_line_bytes = 64;
+
+/// One task's entries stay in the second-level cache.
+inline constexpr std::int64_t entries_per_task = 8192;
+/// Enough tasks to occupy more threads than one reading thread can feed.
+inline constexpr std::int64_t entries_per_block = 32 * entries_per_task;
+
+/// Calls `visit(first, count)` for each block of `total` entries, in order.
+template <class Visit>
+void for_each_block(std::int64_t total, const Visit& visit) {
+  for (std::int64_t first = 0; first < total; first += entries_per_block) {
+    visit(first, std::min(entries_per_block, total - first));
+  }
+}
+
+/// Calls `visit(first, count)` for each task's share of `total` entries, in parallel.
+template <class Visit>
+void for_each_share(ParallelFor parallel_for, std::int64_t total, const Visit& visit) {
+  run_tasks(parallel_for, (total + entries_per_task - 1) / entries_per_task, [&](std::size_t task) {
+    const std::int64_t first = static_cast<std::int64_t>(task) * entries_per_task;
+    visit(first, std::min(entries_per_task, total - first));
+  });
+}
 
 }  // namespace lacuna::detail
