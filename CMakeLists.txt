@@ -35,6 +35,16 @@ option(LACUNA_ENABLE_EXAMPLES "Build the examples" ${LACUNA_ENABLE_TESTS})
 option(LACUNA_ENABLE_BENCHMARKS "Build the demo and the benchmarks (needs Google Benchmark)" OFF)
 option(LACUNA_WARNINGS_AS_ERRORS "Fail on a compiler warning in Lacuna's own programs" OFF)
 
+set(lacuna_default "")
+if(lacuna_is_top_level)
+  set(lacuna_default float/int double/int double/int/size_t)
+  if(LACUNA_ENABLE_CLI OR LACUNA_ENABLE_TESTS)
+    list(APPEND lacuna_default complex_double/int64)
+  endif()
+endif()
+set(LACUNA_INSTANTIATE "${lacuna_default}" CACHE STRING
+    "Types to compile the operators for: SCALAR/INDEX, or SCALAR/ORDINAL/OFFSET for the sparse BLAS alone")
+
 if(lacuna_is_top_level)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -4,9 +4,11 @@ set(lacuna_package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Lacuna")
 
 # Only Lacuna::lacuna is for users.
 set_target_properties(lacuna_headers PROPERTIES EXPORT_NAME detail_headers)
+set_target_properties(lacuna_kernels PROPERTIES EXPORT_NAME detail_kernels)
 set_target_properties(lacuna_io PROPERTIES EXPORT_NAME detail_io VERSION ${PROJECT_VERSION}
                                            SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-install(TARGETS lacuna lacuna_headers lacuna_io EXPORT LacunaTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS lacuna lacuna_headers lacuna_io lacuna_kernels EXPORT LacunaTargets
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT LacunaTargets NAMESPACE Lacuna:: DESTINATION "${lacuna_package_dir}")
 
 set(lacuna_left_out "")

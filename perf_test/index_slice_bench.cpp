@@ -5,7 +5,7 @@
 
 #include <lacuna/index/reduce_slice.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
-#include <lacuna/detail/cuda/cub_call.hpp>
+#include <lacuna/detail/cuda/cub.hpp>
 
 #include <cub/device/device_segmented_reduce.cuh>
 #endif

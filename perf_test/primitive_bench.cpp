@@ -3,8 +3,8 @@
 #include <harness/cases.hpp>
 #include <harness/random.hpp>
 
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/sort_by_key.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstddef>
@@ -44,17 +44,17 @@ struct Number {
   KOKKOS_FUNCTION std::int64_t operator()(std::int64_t i) const { return i; }
 };
 
-template <class Schedule>
+template <class Backend>
 Job row_sums(const Matrix& matrix) {
   const Matrix a(Exec(), matrix.pattern());
   detail::generate(Exec(), "bench::random", a.values().data(), a.nnz(), SmallInteger{});
   const auto sums = uninitialised<float>(a.shape().stacked_rows());
   const auto workspace = std::make_shared<Workspace<>>();
   const auto run = [=] {
-    experimental::reduce_rows<Schedule>(Exec(), "bench::row_sums", experimental::rows_of(a),
-                                        detail::ReadValues<float>{a.values().data()},
-                                        experimental::Sum<float>{}, WriteRowSum{sums.data()},
-                                        workspace.get());
+    experimental::reduce_rows<Backend>(Exec(), "bench::row_sums", experimental::rows_of(a),
+                                       detail::ReadValues<float>{a.values().data()},
+                                       experimental::Sum<float>{}, WriteRowSum{sums.data()},
+                                       workspace.get());
   };
   const auto is_right = [=] {
     const auto offsets = to_host(a.pattern().offsets());
@@ -70,12 +70,12 @@ Job row_sums(const Matrix& matrix) {
           is_right};
 }
 
-template <class Schedule>
+template <class Backend>
 Job row_of_each_entry(const Matrix& a) {
   const auto rows = uninitialised<int>(a.nnz());
   const auto run = [=] {
-    experimental::for_each_entry<Schedule>(Exec(), "bench::rows", experimental::rows_of(a),
-                                           WriteRow{rows.data()});
+    experimental::for_each_entry<Backend>(Exec(), "bench::rows", experimental::rows_of(a),
+                                          WriteRow{rows.data()});
   };
   const auto is_right = [=] {
     const auto offsets = to_host(a.pattern().offsets());
@@ -125,7 +125,7 @@ Job sort_random_keys() {
 
 template <bool WithPortable>
 void add_rows(Rows& rows, const Cases& cases) {
-  using Portable = detail::PortableSchedule<Exec>;
+  using Portable = detail::PortableTeam<Exec, detail::device_team_size>;
   for (const Case& matrix : cases) {
     add_row(rows, "reduce_rows", matrix, "lacuna", row_sums<void>);
     if constexpr (WithPortable) {

@@ -12,7 +12,7 @@
 namespace lacuna::bench {
 namespace {
 
-using Portable = detail::PortableSchedule<Exec>;
+using Portable = detail::PortableTeam<Exec, detail::device_team_size>;
 
 /// A job that lacks only its `run`.
 template <class Real>
@@ -24,17 +24,17 @@ Job softmax_job(const CsrMatrix<Real>& x, const CsrMatrix<Real>& y,
           [=] { return softmax_error(x, y) <= tolerance; }};
 }
 
-template <class Real, class Schedule = void>
+template <class Real, class Backend = void>
 Job lacuna_softmax(const Matrix& matrix) {
   const auto x = with_random_values<Real>(matrix.pattern(), 1);
   const CsrMatrix<Real> y(Exec(), x.pattern());
   const auto workspace = std::make_shared<Workspace<>>();
   Job job = softmax_job(x, y);
   job.run = [=] {
-    if constexpr (std::is_void_v<Schedule>) {
+    if constexpr (std::is_void_v<Backend>) {
       softmax(Exec(), x, y, *workspace);
     } else {
-      detail::run_softmax<Schedule>(Exec(), x, y, MaskedRows::nan, workspace.get());
+      detail::run_softmax<Backend>(Exec(), x, y, false, workspace.get());
     }
   };
   return job;
@@ -76,7 +76,7 @@ Job vector_per_row(const Matrix& matrix) {
       // Shorter vectors only get slower from here, and on a long row they take seconds.
       if (ms > 1.5 * best_ms) break;
       if (ms < best_ms) best = length;
-      best_ms = detail::smaller(best_ms, ms);
+      best_ms = detail::min(best_ms, ms);
     }
     return [=] { by_row.vector_per_row(best); };
   });

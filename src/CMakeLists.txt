@@ -1,3 +1,4 @@
+include("${PROJECT_SOURCE_DIR}/cmake/LacunaInstantiate.cmake")
 configure_file(lacuna/config.hpp.in "${PROJECT_BINARY_DIR}/include/lacuna/config.hpp")
 
 add_library(lacuna_headers INTERFACE)
@@ -8,10 +9,11 @@ target_include_directories(
             "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
 
 add_subdirectory(lacuna/io)
+add_subdirectory(kernels)
 
 add_library(lacuna INTERFACE)
 add_library(Lacuna::lacuna ALIAS lacuna)
-target_link_libraries(lacuna INTERFACE lacuna_headers lacuna_io Kokkos::kokkoskernels Kokkos::kokkos)
+target_link_libraries(lacuna INTERFACE lacuna_headers lacuna_kernels lacuna_io Kokkos::kokkoskernels Kokkos::kokkos)
 if(LACUNA_ENABLE_CUSPARSE)
   target_link_libraries(lacuna INTERFACE CUDA::cusparse)
 endif()

@@ -1,5 +1,10 @@
 find_package(GTest REQUIRED)
 
+# The kernels that users link come optimised from the library. nvcc takes only one such option.
+if(NOT Kokkos_ENABLE_CUDA)
+  add_compile_options($<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang,IntelLLVM>>:-O1>)
+endif()
+
 add_library(lacuna_test_main STATIC support/comparisons.cpp support/dice.cpp support/main.cpp support/samples.cpp)
 target_include_directories(lacuna_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(lacuna_test_main PUBLIC Lacuna::lacuna GTest::gtest)
@@ -15,6 +20,8 @@ function(lacuna_add_tests label)
   set(target lacuna_test_${label})
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE lacuna_test_main)
+  # Parsing Kokkos and GoogleTest takes longer than most files of tests, for the linter too.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   lacuna_enable_warnings(${target})
   add_dependencies(lacuna_tests ${target})
   # Three threads divide no power of two evenly.

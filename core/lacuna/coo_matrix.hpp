@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/backend.hpp>
 #include <lacuna/shape.hpp>
 
 #include <Kokkos_Core.hpp>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/memory.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/shape.hpp>
 
@@ -77,7 +77,7 @@ class CsrMatrix {
  private:
   static std::int64_t value_count(const pattern_type& pattern, int sets) {
     if (sets < 1) throw ShapeError(detail::message("CsrMatrix", "sets is ", sets, ", below 1"));
-    if (pattern.nnz() > detail::highest<std::int64_t> / sets) {
+    if (pattern.nnz() > detail::max_value<std::int64_t> / sets) {
       throw OverflowError(detail::message("CsrMatrix", "sets * nnz exceeds 63 bits"));
     }
     return sets * pattern.nnz();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/options.hpp>
 #include <lacuna/experimental/row_partition.hpp>
 #include <lacuna/inspect_csr.hpp>
 #include <lacuna/settings.hpp>
@@ -26,7 +26,7 @@ struct PatternFacts {
 };
 
 inline PatternFacts assumed_facts(Assume assumed, const Shape& shape, std::int64_t entries) {
-  if (assumed == Assume::canonical) return {true, true, smaller(shape.cols(), entries)};
+  if (assumed == Assume::canonical) return {true, true, min(shape.cols(), entries)};
   return {entries < 2, entries < 2, entries};
 }
 
@@ -36,7 +36,7 @@ PatternFacts find_facts(const Exec& exec, const CsrArrays<Ordinal, Offset, Memor
   if (assumed != Assume::nothing) {
     return assumed_facts(assumed, arrays.shape, extent_of(arrays.columns));
   }
-  const CsrReport report = arrays.validate(exec, workspace);
+  const CsrReport report = validate_arrays(exec, arrays, workspace);
   return {report.sorted(), report.canonical(), report.longest_row};
 }
 
@@ -161,7 +161,7 @@ struct PatternAccess {
     if (!pattern.found_canonical_->load()) {
       const typename Pattern::Arrays arrays("CsrPattern", pattern.shape(), pattern.offsets(),
                                             pattern.columns());
-      if (!arrays.inspect(exec, workspace).canonical()) return pattern;
+      if (!inspect_arrays(exec, arrays, workspace).canonical()) return pattern;
       pattern.found_canonical_->store(true);
     }
     return as_canonical(pattern);

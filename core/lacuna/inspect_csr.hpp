@@ -1,7 +1,7 @@
 #pragma once
 
 #include <lacuna/csr_report.hpp>
-#include <lacuna/detail/csr_arrays.hpp>
+#include <lacuna/detail/rows/csr_arrays.hpp>
 #include <lacuna/shape.hpp>
 
 namespace lacuna {
@@ -14,8 +14,8 @@ CsrReport inspect_csr(const Exec& exec, const Shape& shape, const Offsets& offse
                       const Columns& columns) {
   LACUNA_IMPL_REQUIRE_ACCESS("inspect_csr", Exec, typename Offsets::memory_space);
   const detail::Region region("lacuna::inspect_csr");
-  return detail::CsrArraysOf<Offsets, Columns>("inspect_csr", shape, offsets, columns)
-      .inspect(exec);
+  const detail::CsrArraysOf<Offsets, Columns> arrays("inspect_csr", shape, offsets, columns);
+  return detail::inspect_arrays(exec, arrays);
 }
 
 }  // namespace lacuna

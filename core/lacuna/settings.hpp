@@ -2,8 +2,8 @@
 
 // Settings that several operators share. The first enumerator of each is its default.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/error.hpp>
 
 #include <Kokkos_Core.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/base/backend.hpp>
 
 #include <Kokkos_Core.hpp>
 

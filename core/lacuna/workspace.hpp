@@ -1,8 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/kokkos_compat.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/kokkos_compat.hpp>
+#include <lacuna/detail/base/memory.hpp>
 
 #include <Kokkos_Core.hpp>
 

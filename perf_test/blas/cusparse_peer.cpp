@@ -53,9 +53,9 @@ auto fastest(std::initializer_list<Algorithm> algorithms, const Make& make) {
     try {
       const auto run = make(algorithm);
       time_ms(run);
-      const double ms = detail::smaller(time_ms(run), time_ms(run));
+      const double ms = detail::min(time_ms(run), time_ms(run));
       if (ms < best_ms) best = algorithm;
-      best_ms = detail::smaller(best_ms, ms);
+      best_ms = detail::min(best_ms, ms);
     } catch (const Error&) {
       // It does not serve these operands.
     }

@@ -2,7 +2,7 @@
 #include <harness/random.hpp>
 
 #include <lacuna/blas/detail/repeat_pattern.hpp>
-#include <lacuna/detail/reduce.hpp>
+#include <lacuna/detail/algorithm/reduce.hpp>
 
 #include <memory>
 

@@ -1,7 +1,7 @@
 #include <harness/attention_problem.hpp>
 #include <harness/random.hpp>
 
-#include <lacuna/detail/reduce.hpp>
+#include <lacuna/detail/algorithm/reduce.hpp>
 #include <lacuna/experimental/reducers.hpp>
 
 namespace lacuna::bench {

@@ -3,7 +3,7 @@
 #include <harness/rows.hpp>
 #include <harness/types.hpp>
 
-#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/base/backend.hpp>
 
 #include <functional>
 #include <optional>

@@ -4,8 +4,8 @@
 
 #include <harness/types.hpp>
 
-#include <lacuna/detail/kokkos_compat.hpp>
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/kokkos_compat.hpp>
+#include <lacuna/detail/base/launch.hpp>
 
 #include <cstdint>
 
@@ -36,7 +36,7 @@ struct SoftmaxByRow {
     const int begin = offsets[row];
     const int end = offsets[row + 1];
     float max = detail::lowest<float>;
-    for (int k = begin; k < end; ++k) max = detail::larger(max, x[k]);
+    for (int k = begin; k < end; ++k) max = detail::max(max, x[k]);
     float sum = 0;
     for (int k = begin; k < end; ++k) sum += y[k] = detail::math::exp(x[k] - max);
     for (int k = begin; k < end; ++k) y[k] /= sum;
@@ -48,7 +48,7 @@ struct SoftmaxByRow {
     const auto entries = Kokkos::ThreadVectorRange(team, offsets[row], offsets[row + 1]);
     float max = 0;
     Kokkos::parallel_reduce(
-        entries, [&](int k, float& partial) { partial = detail::larger(partial, x[k]); },
+        entries, [&](int k, float& partial) { partial = detail::max(partial, x[k]); },
         Kokkos::Max<float>(max));
     float sum = 0;
     Kokkos::parallel_reduce(

@@ -3,7 +3,7 @@
 #include "commands.hpp"
 #include "runtime.hpp"
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/io/detail/matrix_writer.hpp>
 #include <lacuna/io/detail/names.hpp>
 #include <lacuna/io/detail/output.hpp>

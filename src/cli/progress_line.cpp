@@ -1,6 +1,6 @@
 #include "progress_line.hpp"
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/io/detail/input.hpp>
 #include <lacuna/io/detail/text.hpp>
 

@@ -1,6 +1,6 @@
 #include "row_lengths.hpp"
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 
 #include <algorithm>
 #include <array>

@@ -4,7 +4,7 @@
 #include "row_lengths.hpp"
 #include "svg.hpp"
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 
 #include <array>
 #include <charconv>

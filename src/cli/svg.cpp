@@ -1,6 +1,6 @@
 #include "svg.hpp"
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 
 #include <array>
 #include <cstddef>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <lacuna/config.hpp>
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/kokkos_compat.hpp>
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/kokkos_compat.hpp>
+#include <lacuna/detail/base/message.hpp>
 
 #include <string>
 

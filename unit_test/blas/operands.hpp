@@ -16,11 +16,11 @@ using reference::Tensor;
 #ifdef LACUNA_FULL_TESTS
 template <class... Scalars>
 using AtBothWidths =
-    testing::Types<CsrMatrix<Scalars>..., CsrMatrix<Scalars, std::int64_t>..., ComplexMatrix,
+    testing::Types<CsrMatrix<Scalars>..., CsrMatrix<Scalars, std::int64_t>..., SizeTMatrix,
                    CsrMatrix<float, std::int64_t, int>, CsrMatrix<float, unsigned>>;
 using BlasMatrices = AtBothWidths<float, double, Kokkos::complex<float>, Kokkos::complex<double>>;
 #else
-using BlasMatrices = testing::Types<FloatMatrix, DoubleMatrix, ComplexMatrix>;
+using BlasMatrices = testing::Types<FloatMatrix, SizeTMatrix, ComplexMatrix>;
 #endif
 
 inline constexpr Op every_op[] = {Op::none, Op::transpose, Op::conjugate, Op::adjoint};

@@ -2,7 +2,7 @@
 
 #include "support/dice.hpp"
 
-#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "blas/sparse_cases.hpp"
 
-#include <lacuna/detail/permute.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
 #include <lacuna/sparse/sort_rows.hpp>
 
 namespace lacuna::test {

@@ -1,8 +1,8 @@
 // Flat loops, scan, sort by key and histogram.
 
-#include <lacuna/detail/histogram.hpp>
-#include <lacuna/detail/scan.hpp>
-#include <lacuna/detail/sort_by_key.hpp>
+#include <lacuna/detail/algorithm/histogram.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
 
 #include <support/views.hpp>
 
@@ -120,7 +120,7 @@ TEST(SortByKey, NeedsJustEnoughBits) {
   EXPECT_EQ(detail::bits_for(2), 1);
   EXPECT_EQ(detail::bits_for(256), 8);
   EXPECT_EQ(detail::bits_for(257), 9);
-  EXPECT_EQ(detail::bits_for(detail::highest<std::int64_t>), 63);
+  EXPECT_EQ(detail::bits_for(detail::max_value<std::int64_t>), 63);
 }
 
 using BinOf = detail::ReadArray<std::int64_t>;

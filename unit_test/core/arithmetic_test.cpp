@@ -1,9 +1,8 @@
 // Lacuna's own arithmetic, evaluated in kernels, against the host's in higher precision.
 
-#include <lacuna/detail/device_math.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/exponential.hpp>
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/math.hpp>
 #include <lacuna/experimental/reducers.hpp>
 
 #include <support/views.hpp>
@@ -116,11 +115,11 @@ TEST(Divider, IsExactBesideEveryKindOfMultiple) {
   for (int i = 0; i < 62; ++i)
     divisors.push_back(1 + static_cast<std::int64_t>(random() >> (33 + i / 2)));
   for (const std::int64_t divisor : divisors) {
-    std::vector<std::int64_t> numbers{0, limit - 1, limit, detail::highest<std::int64_t>};
+    std::vector<std::int64_t> numbers{0, limit - 1, limit, detail::max_value<std::int64_t>};
     for (const std::int64_t multiple :
          {divisor, (limit - 1) / divisor * divisor, limit / divisor * divisor + divisor}) {
       numbers.insert(numbers.end(),
-                     {detail::larger<std::int64_t>(multiple - 1, 0), multiple, multiple + 1});
+                     {detail::max<std::int64_t>(multiple - 1, 0), multiple, multiple + 1});
     }
     const auto quotients = evaluate(DivideBy{detail::Divider(divisor)}, numbers);
     for (std::size_t i = 0; i < numbers.size(); ++i) {

@@ -1,5 +1,5 @@
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/cuda/lanes.hpp>
-#include <lacuna/detail/launch.hpp>
 #include <lacuna/experimental/reducers.hpp>
 
 #include <support/views.hpp>

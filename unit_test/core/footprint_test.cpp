@@ -1,4 +1,4 @@
-#include <lacuna/detail/footprint.hpp>
+#include <lacuna/detail/base/footprint.hpp>
 
 #include "support/matrices.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 
 using detail::Axes;
 
-Axes axes(std::initializer_list<detail::TensorAxis> list) {
+Axes axes(std::initializer_list<detail::Axis> list) {
   Axes result;
   for (const auto& axis : list) result.push_back(axis);
   return result;

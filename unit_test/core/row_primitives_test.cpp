@@ -88,7 +88,7 @@ struct DistancePlusSum {
 
 template <class OffsetType>
 struct DefaultConfig {
-  using Schedule = void;
+  using Backend = void;
   using Offset = OffsetType;
   static constexpr detail::TileGeometry tiles = detail::tiles_for<Memory>;
   static constexpr int threads = 1;
@@ -98,12 +98,11 @@ struct DefaultConfig {
 template <int HostThreads, class OffsetType>
 struct PortableConfig {
   static constexpr bool on_host = detail::runs_on_host<Exec>;
-  using Schedule =
-      std::conditional_t<on_host, detail::TeamSchedule<detail::PortableTeam<Exec, HostThreads>, 7>,
-                         detail::PortableSchedule<Exec>>;
+  using Backend = detail::PortableTeam<Exec, on_host ? HostThreads : detail::device_team_size>;
   using Offset = OffsetType;
   static constexpr detail::TileGeometry tiles =
-      on_host ? detail::TileGeometry{7 * HostThreads, 2} : detail::device_tiles;
+      on_host ? detail::TileGeometry{detail::device_items_per_thread * HostThreads, 2}
+              : detail::device_tiles;
   static constexpr int threads = on_host ? HostThreads : 1;
 };
 
@@ -187,7 +186,7 @@ TYPED_TEST(RowPrimitives, MapVisitsEachEntryOnceWithItsRow) {
     problem.for_each_row([&](int /*set*/, std::int64_t row, std::int64_t begin, std::int64_t end) {
       for (std::int64_t k = begin; k < end; ++k) expected[k] = row * 1000 + problem.values[k];
     });
-    experimental::map_entries<typename TypeParam::Schedule>(
+    experimental::map_entries<typename TypeParam::Backend>(
         Exec(), "test::map", rows, Read{values.data()}, Record{output.data(), problem.entries});
     EXPECT_TRUE(holds(output, expected));
   });
@@ -206,13 +205,13 @@ TYPED_TEST(RowPrimitives, ReduceStoresEachRowOnce) {
         max = std::max(max, problem.values[k]);
       }
     });
-    using Schedule = typename TypeParam::Schedule;
-    experimental::reduce_rows<Schedule>(Exec(), "test::sum", rows, ReadPlusRow{values.data()},
-                                        experimental::Sum<Number>{},
-                                        AddTotal{sum_output.data(), problem.rows});
-    experimental::reduce_rows<Schedule>(Exec(), "test::max", rows, Read{values.data()},
-                                        experimental::Max<Number>{},
-                                        AddTotal{max_output.data(), problem.rows});
+    using Backend = typename TypeParam::Backend;
+    experimental::reduce_rows<Backend>(Exec(), "test::sum", rows, ReadPlusRow{values.data()},
+                                       experimental::Sum<Number>{},
+                                       AddTotal{sum_output.data(), problem.rows});
+    experimental::reduce_rows<Backend>(Exec(), "test::max", rows, Read{values.data()},
+                                       experimental::Max<Number>{},
+                                       AddTotal{max_output.data(), problem.rows});
     EXPECT_TRUE(holds(sum_output, sums));
     EXPECT_TRUE(holds(max_output, maxima));
   });
@@ -226,9 +225,9 @@ TYPED_TEST(RowPrimitives, TransformGivesEachEntryItsRowsTotalInPlace) {
       for (std::int64_t k = begin; k < end; ++k) sum += expected[k] += row % 100;
       for (std::int64_t k = begin; k < end; ++k) expected[k] += sum * 1000;
     });
-    experimental::transform_rows<typename TypeParam::Schedule>(Exec(), "test::transform", rows,
-                                                               ReadPlusRow{values.data()},
-                                                               ItemPlusSum{}, Write{values.data()});
+    experimental::transform_rows<typename TypeParam::Backend>(Exec(), "test::transform", rows,
+                                                              ReadPlusRow{values.data()},
+                                                              ItemPlusSum{}, Write{values.data()});
     EXPECT_TRUE(holds(values, expected));
   });
 }
@@ -243,7 +242,7 @@ TYPED_TEST(RowPrimitives, TransformRebasesOnEachRowsPivot) {
       for (std::int64_t k = begin; k < end; ++k) sum += expected[k] = max - expected[k];
       for (std::int64_t k = begin; k < end; ++k) expected[k] += sum * 1000;
     });
-    experimental::transform_rows<typename TypeParam::Schedule>(
+    experimental::transform_rows<typename TypeParam::Backend>(
         Exec(), "test::transform", rows, Read{values.data()}, DistancePlusSum{},
         Write{values.data()});
     EXPECT_TRUE(holds(values, expected));

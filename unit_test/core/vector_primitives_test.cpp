@@ -50,7 +50,7 @@ struct WeightedSum : experimental::Sum<int> {
   std::int64_t rows;
 };
 
-template <class Schedule>
+template <class Backend>
 void check(const RowProfile& profile, detail::TileGeometry tiles, const VectorLayout& layout) {
   SCOPED_TRACE(detail::concat(profile.name, ", width ", layout.width));
   const Indices offsets = profile.offsets();
@@ -68,8 +68,8 @@ void check(const RowProfile& profile, detail::TileGeometry tiles, const VectorLa
                  rows};
   const experimental::RowPartition<int, Memory> partition(Exec(), to_device<int>(offsets),
                                                           offsets.back(), profile.longest(), tiles);
-  experimental::reduce_row_vectors<Schedule>(Exec(), "test::vectors", partition.repeated(sets),
-                                             layout, op);
+  experimental::reduce_row_vectors<Backend>(Exec(), "test::vectors", partition.repeated(sets),
+                                            layout, op);
 
   op.source = source.data();
   op.targets = expected.data();
@@ -90,11 +90,11 @@ void check(const RowProfile& profile, detail::TileGeometry tiles, const VectorLa
   expect_indices({actual.begin(), actual.end()}, {expected.begin(), expected.end()}, "targets");
 }
 
-template <class Schedule>
+template <class Backend>
 void check_every_profile(detail::TileGeometry tiles) {
   for (const RowProfile& profile : row_profiles(tiles)) {
     for (const VectorLayout& layout : {VectorLayout{3}, VectorLayout{12, 1, 1, true}}) {
-      check<Schedule>(profile, tiles, layout);
+      check<Backend>(profile, tiles, layout);
     }
   }
 }
@@ -105,8 +105,7 @@ void check_portable_schedule() {
   constexpr bool on_host = detail::runs_on_host<Exec>;
   if (on_host && Exec().concurrency() < HostThreads) GTEST_SKIP() << "too few threads for a team";
   using Team = detail::PortableTeam<Exec, on_host ? HostThreads : detail::device_team_size>;
-  check_every_profile<detail::TeamVectorSchedule<Team>>(on_host ? detail::TileGeometry{60, 4}
-                                                                : detail::device_tiles);
+  check_every_profile<Team>(on_host ? detail::TileGeometry{60, 4} : detail::device_tiles);
 }
 
 TEST(ReduceRowVectors, MatchesTheReferenceOnEveryRowProfile) {
@@ -129,15 +128,15 @@ TEST(ReduceRowVectors, TakesAnyWidthAndStride) {
 /// Rows of up to 512 entries stay whole there, which leaves some tiles empty.
 TEST(ReduceRowVectors, MatchesItOnTheShortTilesOfSmallMatrices) {
   constexpr int threads = detail::runs_on_host<Exec> ? 1 : detail::device_team_size;
-  using Schedule = detail::TeamVectorSchedule<detail::PortableTeam<Exec, threads>>;
+  using Backend = detail::PortableTeam<Exec, threads>;
   for (const std::int64_t longest : {0, 1, 31, 32, 33, 511, 512, 513, 2100}) {
     const RowProfile profile{detail::concat("longest ", longest),
                              {longest, 0, longest / 2, longest / 9, 0, 0, longest, longest}};
     const auto tiles = detail::device_vector_tiles(8 + profile.offsets().back(), longest);
     ASSERT_LT(tiles.pitch(), detail::device_tiles.pitch());
     EXPECT_EQ(tiles.most_cuts(longest) > 0, longest > 512);
-    check<Schedule>(profile, tiles, {3});
-    check<Schedule>(profile, tiles, {64, 1, 1, true});
+    check<Backend>(profile, tiles, {3});
+    check<Backend>(profile, tiles, {64, 1, 1, true});
   }
 }
 

@@ -1,7 +1,7 @@
 // Workspaces, and the options that carry them.
 
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 

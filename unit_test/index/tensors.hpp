@@ -5,7 +5,7 @@
 #include "reference/index.hpp"
 #include "support/matrices.hpp"
 
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 
 #include <cstdint>
 #include <functional>

@@ -1,6 +1,6 @@
 // Must not compile with the flags that CMakeLists.txt gives it, and the error must say why.
 
-#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/base/backend.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 namespace {
@@ -28,6 +28,6 @@ struct Store {
 }  // namespace
 
 void reduce(const lacuna::experimental::RowPartition<int, Exec::memory_space>& rows) {
-  lacuna::experimental::reduce_rows<lacuna::detail::PortableSchedule<Exec>>(
+  lacuna::experimental::reduce_rows<lacuna::detail::PortableTeam<Exec, detail::device_team_size>>(
       Exec(), "test::refused", rows, Load{}, KeepFirst{}, Store{});
 }

@@ -2,7 +2,7 @@
 
 #include "support/dice.hpp"
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 
 #include <algorithm>
 

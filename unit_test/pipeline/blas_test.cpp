@@ -11,7 +11,7 @@
 
 #include <vector>
 
-namespace lacuna::test {
+namespace lacuna::test::products {
 namespace {
 
 constexpr std::int64_t order = 2500;
@@ -128,4 +128,4 @@ struct PlannedBlas {
 const RegisterFamily<PlannedBlas> blas("blas");
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::products

@@ -24,7 +24,7 @@ namespace {
 
 using Matrix = CsrMatrix<float>;
 
-constexpr int order = 3000;
+constexpr int chain_rows = 3000;
 
 /// Unsorted, with duplicates, and with first rows long enough to be split.
 CooMatrix<float> random_triplets() {
@@ -32,9 +32,9 @@ CooMatrix<float> random_triplets() {
   std::mt19937 random(9);
   std::vector<int> rows(count);
   std::vector<int> columns(count);
-  for (int& row : rows) row = static_cast<int>(random() % (1 + random() % order));
-  for (int& column : columns) column = static_cast<int>(random() % order);
-  return {Shape(order, order), to_device<int>(rows), to_device<int>(columns),
+  for (int& row : rows) row = static_cast<int>(random() % (1 + random() % chain_rows));
+  for (int& column : columns) column = static_cast<int>(random() % chain_rows);
+  return {Shape(chain_rows, chain_rows), to_device<int>(rows), to_device<int>(columns),
           to_device<float>(std::vector<float>(count, 1))};
 }
 
@@ -60,7 +60,7 @@ Matrix round_trips(const Exec& exec, const Matrix& a, Workspace<>& workspace) {
   const Matrix sampled = sample_dense(exec, dense, nonzeros.pattern());
 
   const auto coo = to_coo(exec, from_crs_matrix(exec, to_crs_matrix(exec, sampled)));
-  const auto offsets = detail::allocate<int, Memory>(exec, "test::offsets", order + 1);
+  const auto offsets = detail::allocate<int, Memory>(exec, "test::offsets", chain_rows + 1);
   compress_rows(exec, coo.rows(), offsets);
   return {CsrPattern(exec, a.shape(), offsets, coo.columns()), coo.values()};
 }
@@ -76,7 +76,8 @@ std::vector<std::vector<float>> run_chain(const Exec& exec) {
 
   // The triplets' columns as one long row.
   const auto ends = to_device<int>(std::vector<std::int64_t>{0, triplets.nnz()});
-  const Matrix row(CsrPattern(exec, Shape(1, order), ends, triplets.columns()), triplets.values());
+  const Matrix row(CsrPattern(exec, Shape(1, chain_rows), ends, triplets.columns()),
+                   triplets.values());
   const Matrix column_sums =
       sum_duplicates(exec, sort_rows(exec, row, workspace).matrix, workspace);
 

@@ -23,7 +23,7 @@ namespace {
 template <class T>
 using Table = Kokkos::View<T**, Kokkos::LayoutRight, Memory>;
 
-constexpr int side = 2100;
+constexpr int tril_rows = 2100;
 
 struct ValueOfRow {
   KOKKOS_FUNCTION std::int64_t operator()(std::int64_t i) const { return i / width; }
@@ -34,30 +34,31 @@ struct ValueOfRow {
 template <class Value>
 std::vector<float> rows_with(int width, const Value& value) {
   std::vector<float> result;
-  for (int r = 0; r < side; ++r) result.insert(result.end(), width, static_cast<float>(value(r)));
+  for (int r = 0; r < tril_rows; ++r)
+    result.insert(result.end(), width, static_cast<float>(value(r)));
   return result;
 }
 
 /// Gives each cell of a triangle its column's number, and reduces those by row and by column.
 void run_chain(const Exec& exec, int width) {
-  const auto numbers = detail::allocate_view<Table<float>>(exec, "test::numbers", side, width);
-  detail::generate(exec, "test::numbers", numbers.data(), side * width, ValueOfRow{width});
+  const auto numbers = detail::allocate_view<Table<float>>(exec, "test::numbers", tril_rows, width);
+  detail::generate(exec, "test::numbers", numbers.data(), tril_rows * width, ValueOfRow{width});
   Workspace<> workspace;
   ScatterPlan<> scatter_plan;
   SlicePlan<> slice_plan;
-  const auto cells = tril_indices<int>(exec, side);
-  const auto offsets = tril_pattern(exec, Shape(side, side)).offsets();
+  const auto cells = tril_indices<int>(exec, tril_rows);
+  const auto offsets = tril_pattern(exec, Shape(tril_rows, tril_rows)).offsets();
   const Table<const int> columns(cells.data() + cells.extent(1), cells.extent(1), 1);
 
   const auto x = gather_nd<2>(exec, numbers, columns, {BadIndex::ignore, workspace});
   const auto sums = reduce_slice<Reduction::sum>(exec, x, offsets, 0, {slice_plan, workspace});
   const auto peaks = reduce_slice<Reduction::max>(exec, x, offsets, 0, {slice_plan, workspace});
   reduce_slice_grad<Reduction::max>(exec, x, offsets, 0, sums, x, {slice_plan, workspace});
-  const auto diagonal = scatter_nd(exec, columns, x, {side, width}, {scatter_plan, workspace});
-  const auto atomic = scatter_nd(exec, columns, x, {side, width}, {SumOrder::any, workspace});
+  const auto diagonal = scatter_nd(exec, columns, x, {tril_rows, width}, {scatter_plan, workspace});
+  const auto atomic = scatter_nd(exec, columns, x, {tril_rows, width}, {SumOrder::any, workspace});
 
   gather_nd(exec, numbers, columns, x, workspace);
-  const auto highest = scatter_nd(exec, columns, x, {side, width}, workspace);
+  const auto highest = scatter_nd(exec, columns, x, {tril_rows, width}, workspace);
   scatter_nd(exec, columns, x, highest, Combine::update, {scatter_plan, workspace});
   scatter_nd(exec, columns, x, highest, Combine::max, {BadIndex::ignore, workspace});
   exec.fence();

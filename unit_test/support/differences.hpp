@@ -4,7 +4,7 @@
 
 #include "support/views.hpp"
 
-#include <lacuna/detail/reduce.hpp>
+#include <lacuna/detail/algorithm/reduce.hpp>
 
 #include <cstdint>
 

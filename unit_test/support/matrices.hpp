@@ -21,8 +21,10 @@
 namespace lacuna::test {
 
 using FloatMatrix = CsrMatrix<float>;
-using DoubleMatrix = CsrMatrix<double, std::int64_t>;
-using ComplexMatrix = CsrMatrix<Kokkos::complex<double>, int, std::size_t>;
+using DoubleMatrix = CsrMatrix<double>;
+using ComplexMatrix = CsrMatrix<Kokkos::complex<double>, std::int64_t>;
+/// Compiled ahead for the sparse BLAS alone.
+using SizeTMatrix = CsrMatrix<double, int, std::size_t>;
 using HalfMatrix = CsrMatrix<Kokkos::Experimental::half_t>;
 
 template <class Matrix>

@@ -3,7 +3,7 @@
 #include "support/row_profiles.hpp"
 #include "support/views.hpp"
 
-#include <lacuna/detail/rows/tuning.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
 
 #include <algorithm>
 #include <random>

@@ -2,7 +2,7 @@
 
 // Moving data between std::vector and the default execution space.
 
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/memory.hpp>
 
 #include <Kokkos_Core.hpp>
 

@@ -3,7 +3,7 @@
 // A reducer has a `value_type`, an `identity()` and a `join(a, b)` that is associative and
 // commutative, up to rounding.
 
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 
 #include <Kokkos_Macros.hpp>
 
@@ -40,7 +40,7 @@ template <class T>
 struct Min {
   using value_type = T;
   KOKKOS_FUNCTION static T identity() {
-    return std::is_integral_v<T> ? detail::highest<T> : detail::infinity<T>;
+    return std::is_integral_v<T> ? detail::max_value<T> : detail::infinity<T>;
   }
   KOKKOS_FUNCTION static T join(T a, T b) { return b < a || b != b ? b : a; }
 };

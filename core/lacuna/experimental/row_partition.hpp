@@ -1,10 +1,9 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
-#include <lacuna/detail/rows/tuning.hpp>
 #include <lacuna/error.hpp>
 
 #include <cstdint>
@@ -22,7 +21,7 @@ class RowPartition {
   /// `offsets` must ascend from 0 to `entries`; that is not checked. No row may be longer than
   /// `longest_row`: pass `entries` if nothing better is known, at the cost of a few idle launches.
   ///
-  /// It allocates, unless it is lent `room` for `boundary_count` boundaries.
+  /// It allocates, unless it is given `room` for `boundary_count` boundaries.
   template <class Exec>
   RowPartition(const Exec& exec, const Offsets& offsets, std::int64_t entries,
                std::int64_t longest_row,
@@ -41,14 +40,12 @@ class RowPartition {
     boundaries_ = room ? decltype(boundaries_)(room, count)
                        : detail::allocate<detail::TileBoundary, MemorySpace>(
                              exec, "lacuna::row_partition::boundaries", count);
-    constexpr int steps_in_search = 64;
-    detail::for_each_index(
-        exec, "lacuna::row_partition::search", count,
-        detail::WriteTileBoundaries<Offset>{{offsets.data(), rows(), entries, geometry},
-                                            {offsets.data(), rows(), entries, vector_cut_.geometry},
-                                            cut_.tiles + 1,
-                                            boundaries_.data()},
-        detail::short_loop / steps_in_search);
+    detail::write_tile_boundaries<Exec, Offset>(
+        exec, count,
+        {{offsets.data(), rows(), entries, geometry},
+         {offsets.data(), rows(), entries, vector_cut_.geometry},
+         cut_.tiles + 1,
+         boundaries_.data()});
   }
 
   static std::int64_t boundary_count(std::int64_t rows, std::int64_t entries,
@@ -58,7 +55,7 @@ class RowPartition {
 
   /// The same rows, once for each of `sets` value sets.
   RowPartition repeated(int sets) const {
-    if (cut_.tiles * sets > detail::highest<int>) {
+    if (cut_.tiles * sets > detail::max_value<int>) {
       throw OverflowError(detail::message("RowPartition", sets, " value sets of ", entries_,
                                           " entries are too many for one launch"));
     }
@@ -80,7 +77,7 @@ class RowPartition {
 
   const Offsets& offsets() const { return offsets_; }
   std::int64_t rows() const {
-    return detail::larger<std::int64_t>(detail::extent_of(offsets_) - 1, 0);
+    return detail::max<std::int64_t>(detail::extent_of(offsets_) - 1, 0);
   }
   std::int64_t entries() const { return entries_; }
   /// An upper bound.

@@ -1,22 +1,27 @@
 #pragma once
 
 // Loops over rows whose time follows the number of rows plus entries, whatever the rows' lengths.
-// Their results have the same bits every run. `Schedule` is for tests and benchmarks.
+// Their results have the same bits every run. `Backend` is for tests and benchmarks.
 
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
+#include <lacuna/detail/rows/host_rows.hpp>
 #include <lacuna/detail/rows/row_op.hpp>
-#include <lacuna/detail/rows/schedule.hpp>
-#include <lacuna/detail/rows/split_rows.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/rows/team_rows.hpp>
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/experimental/entry.hpp>
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/experimental/row_partition.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
+
+template <class Backend>
+using RowKernels = std::conditional_t<is_host<Backend>, HostRows, TeamRows<Backend>>;
 
 struct LoadNothing {
   KOKKOS_FUNCTION Nothing operator()(Entry /*entry*/) const { return {}; }
@@ -48,36 +53,37 @@ namespace lacuna::experimental {
 ///
 /// A GPU thread issues all its loads before its first store, so this streams faster than the same
 /// work in for_each_entry.
-template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Load,
+template <class Backend = void, class Exec, class Offset, class MemorySpace, class Load,
           class Store>
 void map_entries(const Exec& exec, const char* label, const RowPartition<Offset, MemorySpace>& rows,
                  const Load& load, const Store& store) {
   if (rows.entries() == 0 || rows.tiles().count() == 0) return;
-  detail::ScheduleFor<Schedule, Exec>::map(exec, label, rows.tiles(), load, store);
+  detail::RowKernels<detail::BackendFor<Exec, Backend>>::map(exec, label, rows.tiles(), load,
+                                                             store);
 }
 
 /// Calls `visit(row, entry)` once for each entry.
-template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Visit>
+template <class Backend = void, class Exec, class Offset, class MemorySpace, class Visit>
 void for_each_entry(const Exec& exec, const char* label,
                     const RowPartition<Offset, MemorySpace>& rows, const Visit& visit) {
-  map_entries<Schedule>(exec, label, rows, detail::LoadNothing{}, detail::VisitEntry<Visit>{visit});
+  map_entries<Backend>(exec, label, rows, detail::LoadNothing{}, detail::VisitEntry<Visit>{visit});
 }
 
 /// Calls `store(set, row, total)` once for each row, empty ones too, with the join of `load(entry)`
 /// or `load(row, entry)` over its entries.
-template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Load,
+template <class Backend = void, class Exec, class Offset, class MemorySpace, class Load,
           class Reducer, class Store>
 void reduce_rows(const Exec& exec, const char* label, const RowPartition<Offset, MemorySpace>& rows,
                  const Load& load, const Reducer& reducer, const Store& store,
                  Workspace<detail::NonDeduced<MemorySpace>>* workspace = nullptr) {
-  using Chosen = detail::ScheduleFor<Schedule, Exec>;
+  using Kernels = detail::RowKernels<detail::BackendFor<Exec, Backend>>;
   if (rows.tiles().count() == 0) return;
   const detail::PlainReduction<Reducer> op{reducer};
   detail::Scratch scratch(exec, workspace);
   using Pieces = detail::CutTotals<typename Reducer::value_type>;
   const Pieces pieces{scratch.template take<typename Reducer::value_type>(Pieces::count(rows, 1)),
                       1};
-  Chosen::reduce(exec, label, rows.tiles(), load, op, pieces, store);
+  Kernels::reduce(exec, label, rows.tiles(), load, op, pieces, store);
   detail::join_cut_totals(exec, label, rows, 1, pieces, reducer, detail::FinishRow<Store>{store});
 }
 
@@ -97,17 +103,17 @@ void reduce_rows(const Exec& exec, const char* label, const RowPartition<Offset,
 ///
 /// Pieces of a long row find pivots of their own, so `op.move(total, from, to)` must turn a total
 /// under one pivot into the total under another.
-template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Load, class Op,
+template <class Backend = void, class Exec, class Offset, class MemorySpace, class Load, class Op,
           class Store>
 void transform_rows(const Exec& exec, const char* label,
                     const RowPartition<Offset, MemorySpace>& rows, const Load& load, const Op& op,
                     const Store& store,
                     Workspace<detail::NonDeduced<MemorySpace>>* workspace = nullptr) {
-  using Chosen = detail::ScheduleFor<Schedule, Exec>;
+  using Kernels = detail::RowKernels<detail::BackendFor<Exec, Backend>>;
   if (rows.entries() == 0 || rows.tiles().count() == 0) return;
   detail::Scratch scratch(exec, workspace);
-  const auto* split = detail::summarise_split_rows<Chosen>(exec, label, rows, load, op, scratch);
-  Chosen::transform(exec, label, rows.tiles(), load, op, split, store);
+  const auto* split = detail::summarise_split_rows<Kernels>(exec, label, rows, load, op, scratch);
+  Kernels::transform(exec, label, rows.tiles(), load, op, split, store);
 }
 
 }  // namespace lacuna::experimental

@@ -3,12 +3,12 @@
 // The row primitives' sibling for dense vectors: lanes run across a feature dimension, and time
 // follows the number of rows plus entries, times the width.
 
-#include <lacuna/detail/host/vector_schedule.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
-#include <lacuna/detail/rows/schedule.hpp>
-#include <lacuna/detail/scratch.hpp>
-#include <lacuna/detail/vectors/team_vectors.hpp>
+#include <lacuna/detail/rows/host_vectors.hpp>
+#include <lacuna/detail/rows/team_vectors.hpp>
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/experimental/row_partition.hpp>
 #include <lacuna/experimental/vector_layout.hpp>
@@ -19,11 +19,8 @@
 
 namespace lacuna::detail {
 
-template <class Chosen, class Exec>
-using VectorScheduleFor =
-    std::conditional_t<!std::is_void_v<Chosen>, Chosen,
-                       std::conditional_t<runs_on_host<Exec>, HostVectorSchedule,
-                                          TeamVectorSchedule<DeviceTeam<Exec>>>>;
+template <class Backend>
+using VectorKernels = std::conditional_t<is_host<Backend>, HostVectors, TeamVectors<Backend>>;
 
 /// From one piece of a cut row to the next: whole packs.
 template <class Total>
@@ -60,8 +57,8 @@ namespace lacuna::experimental {
 /// `op` is a reducer, whose `join` combines the totals of a long row's pieces in a fixed order.
 /// `source` may also be asked about the entries of later rows; those vectors are not read.
 /// `op.target` may be called more than once for a row.
-/// `Schedule` is for tests and benchmarks.
-template <class Schedule = void, class Exec, class Offset, class MemorySpace, class Op>
+/// `Backend` is for tests and benchmarks.
+template <class Backend = void, class Exec, class Offset, class MemorySpace, class Op>
 void reduce_row_vectors(const Exec& exec, const char* label,
                         const RowPartition<Offset, MemorySpace>& rows, const VectorLayout& layout,
                         const Op& op,
@@ -73,8 +70,8 @@ void reduce_row_vectors(const Exec& exec, const char* label,
   const std::int64_t pitch = detail::piece_pitch<Total>(layout.width);
   const detail::CutTotals<Total> pieces{
       scratch.template take<Total>(detail::CutTotals<Total>::count(rows, pitch)), pitch};
-  detail::VectorScheduleFor<Schedule, Exec>::reduce(exec, label, tiles, rows.longest_row(), layout,
-                                                    op, pieces);
+  detail::VectorKernels<detail::BackendFor<Exec, Backend>>::reduce(
+      exec, label, tiles, rows.longest_row(), layout, op, pieces);
   detail::join_cut_totals(exec, label, rows, layout.width, pieces, op,
                           detail::FinishFeature<Op>{op, layout.target_stride});
 }

@@ -5,10 +5,10 @@
 #include <lacuna/blas/detail/repeat_pattern.hpp>
 #include <lacuna/blas/engine.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/plan.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 
 #include <optional>
 #include <type_traits>

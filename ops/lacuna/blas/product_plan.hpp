@@ -3,8 +3,8 @@
 #include <lacuna/blas/detail/column_runs/column_runs.hpp>
 #include <lacuna/blas/detail/column_windows/column_windows.hpp>
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/plan.hpp>
-#include <lacuna/detail/transposition/transposition.hpp>
+#include <lacuna/detail/base/plan.hpp>
+#include <lacuna/detail/rows/transposition.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <any>

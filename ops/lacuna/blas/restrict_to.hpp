@@ -2,9 +2,9 @@
 
 #include <lacuna/blas/detail/restriction.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <type_traits>

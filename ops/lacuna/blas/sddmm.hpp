@@ -3,7 +3,7 @@
 #include <lacuna/blas/detail/sddmm/sample_product.hpp>
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/options.hpp>
 #include <lacuna/workspace.hpp>
 
 namespace lacuna {
@@ -48,7 +48,7 @@ template <class Exec, class A, class B, class Ordinal, class Offset, class Memor
   const detail::SummedAxes summed = detail::find_summed_axes(
       detail::dense_input("a", detail::as_operand(a)), detail::dense_input("b", transposed(b)),
       "the pattern", pattern.shape(), 1);
-  const auto sets = detail::larger<std::int64_t>(summed.heads, 1);
+  const auto sets = detail::max<std::int64_t>(summed.heads, 1);
   detail::require_fit<int>("sddmm", "heads", sets, "count of value sets");
   CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> c(exec, pattern,
                                                                  static_cast<int>(sets));

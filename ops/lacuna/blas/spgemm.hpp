@@ -4,9 +4,9 @@
 #include <lacuna/blas/engine.hpp>
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/settings.hpp>
 
 #include <optional>

@@ -3,11 +3,11 @@
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/plan.hpp>
-#include <lacuna/detail/transposition/transposition.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/plan.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
+#include <lacuna/detail/rows/transposition.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <type_traits>

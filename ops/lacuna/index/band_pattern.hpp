@@ -1,10 +1,10 @@
 #pragma once
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
 #include <lacuna/index/detail/band_cells.hpp>
 #include <lacuna/shape.hpp>
 
@@ -50,7 +50,7 @@ CsrPattern<Ordinal, Offset, typename Exec::memory_space> make_band_pattern(
   const Region region(name.c_str());
   require_ordinal_fit<Ordinal>(op, shape);
   const Band band(op, shape.batch() > 0 ? shape.rows() : 0, shape.cols(), first, last);
-  if (band.size() > 0 && shape.batch() > highest<std::int64_t> / band.size()) {
+  if (band.size() > 0 && shape.batch() > max_value<std::int64_t> / band.size()) {
     throw OverflowError(message(op, "the number of entries does not fit a 64-bit integer"));
   }
   const std::int64_t entries = shape.batch() * band.size();
@@ -62,7 +62,7 @@ CsrPattern<Ordinal, Offset, typename Exec::memory_space> make_band_pattern(
       allocate<Offset, MemorySpace>(exec, offsets_label.c_str(), shape.stacked_rows() + 1);
   const auto columns = allocate<Ordinal, MemorySpace>(exec, columns_label.c_str(), entries);
   generate(exec, offsets_label.c_str(), offsets.data(), extent_of(offsets),
-           BandOffset{band, Divider(larger<std::int64_t>(shape.rows(), 1))});
+           BandOffset{band, Divider(max<std::int64_t>(shape.rows(), 1))});
   for_each_cell(exec, columns_label.c_str(), band, WriteCellColumn<Ordinal>{columns.data()});
   generate(exec, (name + "::repeat").c_str(), columns.data() + band.size(), entries - band.size(),
            ReadCyclically<Ordinal>{columns.data(), Divider(band.size())});
@@ -94,7 +94,7 @@ template <class Ordinal = int, class Offset = Ordinal, class Exec>
 [[nodiscard]] CsrPattern<Ordinal, Offset, typename Exec::memory_space> triu_pattern(
     const Exec& exec, const Shape& shape, std::int64_t offset = 0) {
   return detail::make_band_pattern<Ordinal, Offset>(exec, "triu_pattern", shape, offset,
-                                                    detail::highest<std::int64_t>);
+                                                    detail::max_value<std::int64_t>);
 }
 
 }  // namespace lacuna

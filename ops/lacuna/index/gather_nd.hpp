@@ -1,10 +1,10 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/index_check.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/algorithm/index_check.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/index/batch_dims.hpp>
 #include <lacuna/index/detail/copy_slices.hpp>
 #include <lacuna/index/detail/indexing.hpp>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/index_check.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/algorithm/index_check.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
 #include <lacuna/index/detail/extreme_gradient.hpp>
 #include <lacuna/index/detail/rules.hpp>
 #include <lacuna/index/detail/sliced_axis.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/memory.hpp>
 #include <lacuna/index/detail/band_cells.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -35,8 +35,8 @@ void require_cells_fit(const char* op, const Band& band) {
                 "integers");
   if (band.size() == 0) return;
   const Cell last = band.cell(band.size() - 1);
-  if (static_cast<std::uint64_t>(larger(last.row, last.column)) >
-      static_cast<std::uint64_t>(highest<Index>)) {
+  if (static_cast<std::uint64_t>(max(last.row, last.column)) >
+      static_cast<std::uint64_t>(max_value<Index>)) {
     throw OverflowError(message(op, "the pair (", last.row, ", ", last.column, ") does not fit ",
                                 8 * sizeof(Index), "-bit indices; choose 64-bit ones"));
   }

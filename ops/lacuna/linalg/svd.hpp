@@ -1,8 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/linalg/detail/svd/dispatch.hpp>
 #include <lacuna/linalg/detail/svd/problem.hpp>
 #include <lacuna/status.hpp>

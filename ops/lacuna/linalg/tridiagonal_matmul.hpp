@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/options.hpp>
 #include <lacuna/linalg/along.hpp>
 #include <lacuna/linalg/detail/tridiagonal/arguments.hpp>
 #include <lacuna/linalg/detail/tridiagonal/multiply.hpp>

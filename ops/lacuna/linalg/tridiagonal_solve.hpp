@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
 #include <lacuna/linalg/along.hpp>
 #include <lacuna/linalg/detail/tridiagonal/arguments.hpp>
 #include <lacuna/linalg/detail/tridiagonal/solve.hpp>
@@ -92,7 +92,7 @@ std::size_t tridiagonal_solve_workspace_bytes(const Exec& exec, const B& b,
     return bytes_along(detail::checked_axis(impl::solve_names.op, "b", axes, *axis));
   }
   std::size_t most = 0;
-  for (int axis = 0; axis < axes.rank(); ++axis) most = detail::larger(most, bytes_along(axis));
+  for (int axis = 0; axis < axes.rank(); ++axis) most = detail::max(most, bytes_along(axis));
   return most;
 }
 

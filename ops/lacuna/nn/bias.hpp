@@ -1,9 +1,9 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/nn/channels.hpp>
 #include <lacuna/nn/detail/bias_add.hpp>
 #include <lacuna/nn/detail/bias_grad.hpp>
@@ -61,7 +61,7 @@ void bias_add(const Exec& exec, const X& x, const Bias& bias, const Kokkos::View
   if (to.data != from.data || !detail::nn::have_same_places(to.axes, from.axes)) {
     detail::require_apart(op, "y", to, "x, unless it is x", from);
   }
-  detail::nn::add_bias<detail::nn::TeamFor<Exec>>(exec, from, detail::read_strided(bias), to, axis);
+  detail::nn::add_bias<detail::BackendFor<Exec>>(exec, from, detail::read_strided(bias), to, axis);
 }
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.
@@ -90,7 +90,7 @@ void bias_grad(const Exec& exec, const Dy& dy, const Kokkos::View<Properties...>
   const int axis = detail::nn::channel_axis_of<Dy>(options);
   detail::nn::require_channels(op, "dbias", to.axes, "dy", from.axes, axis);
   detail::require_apart(op, "dbias", to, "dy", from);
-  detail::nn::sum_channels<detail::nn::TeamFor<Exec>>(
+  detail::nn::sum_channels<detail::BackendFor<Exec>>(
       exec, from, axis, to, options.template get<Workspace<typename Dy::memory_space>>());
 }
 
@@ -111,7 +111,7 @@ std::size_t bias_grad_workspace_bytes(
     const Exec& /*exec*/, const Dy& dy,
     const BiasGradOptions<typename Dy::memory_space>& options = {}) {
   static_assert(detail::rank_of<Dy> >= 2, "lacuna::bias_grad: dy must have rank 2 or more");
-  return detail::nn::bias_grad_bytes<detail::nn::TeamFor<Exec>, typename Dy::non_const_value_type>(
+  return detail::nn::bias_grad_bytes<detail::BackendFor<Exec>, typename Dy::non_const_value_type>(
       detail::axes_of(dy), detail::nn::channel_axis_of<Dy>(options));
 }
 

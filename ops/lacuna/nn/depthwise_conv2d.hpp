@@ -1,8 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/nn/channels.hpp>
 #include <lacuna/nn/detail/conv_shape.hpp>
 #include <lacuna/nn/detail/correlate.hpp>
@@ -93,7 +93,7 @@ void depthwise_conv2d(const Exec& exec, const X& x, const Filter& filter,
           .correlation({"y", detail::axes_of(y)});
   detail::require_apart(op, "y", detail::read_tensor(y), "x", detail::read_tensor(x));
   detail::require_apart(op, "y", detail::read_tensor(y), "filter", detail::read_tensor(filter));
-  nn::correlate<nn::TeamFor<Exec>, false>(
+  nn::correlate<detail::BackendFor<Exec>, false>(
       exec, "lacuna::depthwise_conv2d::", shape,
       nn::CorrelationArrays<typename Y::value_type>{x.data(), filter.data(), y.data()});
 }
@@ -132,7 +132,7 @@ void depthwise_conv2d_input_grad(
           .correlation({"dy", detail::axes_of(dy)});
   detail::require_apart(op, "dx", detail::read_tensor(dx), "filter", detail::read_tensor(filter));
   detail::require_apart(op, "dx", detail::read_tensor(dx), "dy", detail::read_tensor(dy));
-  nn::correlate<nn::TeamFor<Exec>, true>(
+  nn::correlate<detail::BackendFor<Exec>, true>(
       exec, "lacuna::depthwise_conv2d_input_grad::", shape.adjoint(),
       nn::CorrelationArrays<typename Dx::value_type>{dy.data(), filter.data(), dx.data()});
 }
@@ -168,8 +168,9 @@ void depthwise_conv2d_filter_grad(
           .correlation({"dy", detail::axes_of(dy)});
   detail::require_apart(op, "dfilter", detail::read_tensor(dfilter), "x", detail::read_tensor(x));
   detail::require_apart(op, "dfilter", detail::read_tensor(dfilter), "dy", detail::read_tensor(dy));
-  nn::filter_grad<nn::TeamFor<Exec>>(exec, shape, x.data(), dy.data(), dfilter.data(),
-                                     options.template get<Workspace<typename X::memory_space>>());
+  nn::filter_grad<detail::BackendFor<Exec>>(
+      exec, shape, x.data(), dy.data(), dfilter.data(),
+      options.template get<Workspace<typename X::memory_space>>());
 }
 
 /// The same, into a new View of `filter_shape`: column-major if `x` is, and otherwise row-major.
@@ -197,7 +198,7 @@ std::size_t depthwise_conv2d_filter_grad_workspace_bytes(
   const nn::ConvShape shape(op, {"x", detail::axes_of(x)},
                             {"dfilter", detail::axes_of_shape(op, filter_shape.data(), 4)},
                             nn::window_of(options));
-  return nn::filter_grad_bytes<nn::TeamFor<Exec>, typename X::non_const_value_type>(
+  return nn::filter_grad_bytes<detail::BackendFor<Exec>, typename X::non_const_value_type>(
       exec, shape.correlation({"dy", detail::axes_of(dy)}));
 }
 

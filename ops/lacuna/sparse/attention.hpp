@@ -1,7 +1,7 @@
 #pragma once
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/sparse/attention_settings.hpp>
 #include <lacuna/sparse/detail/attention/backward.hpp>
 #include <lacuna/sparse/detail/attention/forward.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/sparse/detail/attention/set_up.hpp>
 #include <lacuna/workspace.hpp>
 

@@ -3,8 +3,8 @@
 // Putting batches together and taking them apart.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/sparse/detail/concatenate.hpp>
 
 #include <cstddef>
@@ -76,7 +76,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpa
                                        " but matrices[0] is ", first.to_string(),
                                        "; lacuna::block_diagonal takes different sizes"));
     }
-    if (shape.batch() > detail::highest<std::int64_t> - batch) {
+    if (shape.batch() > detail::max_value<std::int64_t> - batch) {
       throw OverflowError(detail::message("stack", "the members exceed 63 bits"));
     }
     batch += shape.batch();
@@ -104,7 +104,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpa
       throw ShapeError(detail::message("block_diagonal", "matrices[", i, "] is ", shape.to_string(),
                                        " but must be a single matrix"));
     }
-    if (shape.cols() > detail::highest<std::int64_t> - cols) {
+    if (shape.cols() > detail::max_value<std::int64_t> - cols) {
       throw OverflowError(detail::message("block_diagonal", "the columns exceed 63 bits"));
     }
     rows += shape.rows();
@@ -161,7 +161,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpa
                pattern.columns().data() + begin);
 
   auto facts = detail::PatternAccess::facts(pattern);
-  facts.longest_row = detail::smaller(facts.longest_row, end - begin);
+  facts.longest_row = detail::min(facts.longest_row, end - begin);
   detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> member(
       exec, detail::PatternAccess::make(exec, "batch_member", shape, offsets, columns, facts),
       batch.sets());

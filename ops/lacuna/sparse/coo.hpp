@@ -4,10 +4,10 @@
 
 #include <lacuna/coo_matrix.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/plan.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/sparse/detail/coo_assembly.hpp>
 #include <lacuna/workspace.hpp>

@@ -3,12 +3,12 @@
 // Dense Views <-> CsrMatrix. A View is `[rows][cols]` or `[batch][rows][cols]`, in any layout.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/dense_batch.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/row_indices.hpp>
-#include <lacuna/detail/scan.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/base/dense_batch.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/sparse/detail/dense_kernels.hpp>
 #include <lacuna/sparse/sort_rows.hpp>

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/histogram.hpp>
-#include <lacuna/detail/index_check.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/algorithm/histogram.hpp>
+#include <lacuna/detail/algorithm/index_check.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/options.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 
@@ -41,7 +41,7 @@ struct MemberSize {
 /// Calls `use(Count{})` with the narrowest counter that can hold `entries`.
 template <class Use>
 auto with_counter_for(std::int64_t entries, const Use& use) {
-  return entries <= highest<std::uint32_t> ? use(std::uint32_t{}) : use(std::uint64_t{});
+  return entries <= max_value<std::uint32_t> ? use(std::uint32_t{}) : use(std::uint64_t{});
 }
 
 template <class Exec, class Counts>

@@ -4,7 +4,7 @@
 // out.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 
 #include <KokkosSparse_CrsMatrix.hpp>
 

@@ -3,10 +3,10 @@
 // The two halves of COO <-> CSR that need no sorting, into Views of the caller's.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/row_indices.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/settings.hpp>
 
 #include <cstdint>

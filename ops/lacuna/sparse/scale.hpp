@@ -4,9 +4,9 @@
 // and may be the input. None waits. All throw ShapeError and ArgumentError.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/sparse/detail/map_members.hpp>
 
 #include <cstdint>

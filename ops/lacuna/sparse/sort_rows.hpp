@@ -1,9 +1,9 @@
 #pragma once
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/sparse/detail/assembly.hpp>
 #include <lacuna/sparse/detail/entry_order.hpp>
 #include <lacuna/workspace.hpp>
@@ -79,7 +79,7 @@ void sort_rows(const Exec& exec, const Shape& shape, const Offsets& offsets, con
   detail::require_apart(op, "values", values, "offsets", offsets);
   detail::require_apart(op, "columns", columns, "offsets", offsets);
   auto* workspace = options.template get<Workspace<MemorySpace>>();
-  const CsrReport report = arrays.validate(exec, workspace);
+  const CsrReport report = detail::validate_arrays(exec, arrays, workspace);
   if (report.sorted()) return;
 
   const auto pattern = detail::PatternAccess::make(exec, op, shape, offsets, columns,

@@ -4,8 +4,8 @@
 
 #include <lacuna/coo_matrix.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/sparse/coo.hpp>
 #include <lacuna/sparse/detail/tuples.hpp>
 #include <lacuna/sparse_tensor.hpp>

@@ -3,10 +3,10 @@
 // The layout of TensorFlow's CSRSparseMatrix, whose row offsets start again at 0 in each member.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
 
 #include <cstdint>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/base/options.hpp>
 
 #include <cstdint>
 #include <string>

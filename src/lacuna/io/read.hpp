@@ -1,7 +1,7 @@
 #pragma once
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/io/detail/load.hpp>
 #include <lacuna/io/file_info.hpp>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/io/detail/matrix_writer.hpp>
 #include <lacuna/io/detail/sources.hpp>

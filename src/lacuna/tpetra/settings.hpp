@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/tpetra/detail/set_up.hpp>
 
 #include <cstdint>

@@ -2,8 +2,8 @@
 
 #include "support/dice.hpp"
 
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/rows/tuning.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 // Exchanges among the lanes of a warp. Each names its lanes, as independent thread scheduling
 // demands; all of those, and no others, must make the call.
 
-#include <lacuna/detail/backend.hpp>
+#include <lacuna/detail/base/backend.hpp>
 
 #include <cstring>
 

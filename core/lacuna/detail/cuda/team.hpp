@@ -1,9 +1,9 @@
 #pragma once
 
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/cuda/lanes.hpp>
-#include <lacuna/detail/portable/team.hpp>
-#include <lacuna/detail/raw_array.hpp>
-#include <lacuna/detail/team_launch.hpp>
+#include <lacuna/detail/team/launch.hpp>
+#include <lacuna/detail/team/portable.hpp>
 
 #include <Kokkos_Core.hpp>
 

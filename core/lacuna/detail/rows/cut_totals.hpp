@@ -3,9 +3,9 @@
 // Reductions of rows that cross tiles. Each tile leaves the totals of its pieces of them, which are
 // then joined in a tree whose shape depends on the row alone.
 
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
 #include <lacuna/experimental/row_partition.hpp>
 
@@ -63,13 +63,13 @@ struct JoinCutTotals {
 
     // The piece before a cut is the tail of the tile before it.
     const auto count =
-        static_cast<int>(smaller<std::int64_t>((cut.last_cut - own) / stride + 1, fan_in));
+        static_cast<int>(min<std::int64_t>((cut.last_cut - own) / stride + 1, fan_in));
     Total total = reducer.identity();
     for (int first = 0; first < count; first += batch) {
       Total loaded[batch];
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
-        loaded[k] = pieces.tail(number - 1 + smaller(first + k, count - 1) * stride)[feature];
+        loaded[k] = pieces.tail(number - 1 + min(first + k, count - 1) * stride)[feature];
       }
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k)

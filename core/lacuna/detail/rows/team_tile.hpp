@@ -6,11 +6,11 @@
 // coalesces. Rows are reduced blocked (thread t has `Items` consecutive positions), so that most
 // joins stay inside a thread and one scan across the team completes them.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/portable/team.hpp>
-#include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/rows/row_op.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/team/portable.hpp>
 #include <lacuna/experimental/reducers.hpp>
 
 #include <cstdint>
@@ -83,11 +83,11 @@ class TeamTile {
     int rows[Items];
     int last = 0;
     LACUNA_IMPL_UNROLL
-    for (int k = 0; k < Items; ++k) rows[k] = last = larger<int>(last, storage.rows[blocked(k)]);
+    for (int k = 0; k < Items; ++k) rows[k] = last = max<int>(last, storage.rows[blocked(k)]);
     const int earlier = team_.join_before(last, {0, false}, experimental::Max<int>{}, storage.scan);
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Items; ++k) {
-      storage.rows[blocked(k)] = static_cast<std::uint16_t>(larger(earlier, rows[k]));
+      storage.rows[blocked(k)] = static_cast<std::uint16_t>(max(earlier, rows[k]));
     }
     team_.barrier();
   }

@@ -6,8 +6,11 @@
 // boundary within `slack` entries of its row's start moves back to that start, so short rows are
 // never split. Any other boundary inside a row is a cut.
 
-#include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/search.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/experimental/entry.hpp>
 
 #include <cstdint>
@@ -27,7 +30,7 @@ struct TileGeometry {
 
   /// The most cuts that a row of this length can have.
   constexpr std::int64_t most_cuts(std::int64_t length) const {
-    return divide_up(larger<std::int64_t>(length - slack - 1, 0), pitch());
+    return divide_up(max<std::int64_t>(length - slack - 1, 0), pitch());
   }
 };
 
@@ -62,8 +65,8 @@ struct FindTileBoundary {
     if (entry == end) return {row + 1, end, 0, 0, 0, 0};
     return {row,
             entry,
-            static_cast<int>(smaller<std::int64_t>(entry - begin, geometry.capacity)),
-            static_cast<int>(smaller(end - entry, pitch)),
+            static_cast<int>(min<std::int64_t>(entry - begin, geometry.capacity)),
+            static_cast<int>(min(end - entry, pitch)),
             static_cast<int>((begin + row + geometry.slack) / pitch + 1),
             static_cast<int>((end + row - 1) / pitch)};
   }
@@ -132,7 +135,7 @@ struct Tiles {
             size,
             static_cast<int>(stop.row - start.row),
             start.after,
-            larger(size - stop.before, 0),
+            max(size - stop.before, 0),
             base + start.first_cut,
             base + stop.first_cut};
   }
@@ -143,5 +146,55 @@ struct Tiles {
   int per_set;
   int sets;
 };
+
+/// Odd, so that threads reading consecutive runs hit different shared-memory banks.
+inline constexpr int device_items_per_thread = 15;
+
+/// Slack is idle lanes on a GPU, so it only just covers the rows of common stencils and meshes.
+inline constexpr TileGeometry device_tiles{device_team_size * device_items_per_thread, 96};
+
+/// With a vector at each entry a tile is long work, so a small matrix gets shorter ones, to fill a
+/// GPU. They follow from its sizes alone, since they fix the order of the sums.
+constexpr TileGeometry device_vector_tiles(std::int64_t rows_and_entries,
+                                           std::int64_t longest_row) {
+  // About as many teams as run at once.
+  constexpr std::int64_t enough_tiles = 1024;
+  constexpr std::int64_t least_pitch = 32;
+  // Up to here, one team adds a row in less time than a second kernel takes to join its pieces.
+  constexpr std::int64_t longest_whole = 512;
+  const std::int64_t pitch = max(divide_up(rows_and_entries, enough_tiles), least_pitch);
+  const std::int64_t slack =
+      longest_row <= longest_whole ? longest_row : min<std::int64_t>(pitch - 1, device_tiles.slack);
+  if (pitch + slack >= device_tiles.capacity) return device_tiles;
+  return {static_cast<int>(pitch + slack), static_cast<int>(slack)};
+}
+
+/// A host tile stays in the first-level cache. Slack costs nothing there, and spares rows a second
+/// reading.
+inline constexpr TileGeometry host_tiles{4096, 2000};
+
+/// Tiles that gather miss the cache unequally, so threads take a few at a time.
+inline constexpr int host_tiles_per_turn = 4;
+
+/// The same for tiles of single numbers, where one of many short rows takes the longest.
+inline constexpr int light_host_tiles_per_turn = 32;
+
+/// So few of those are done before other threads could start.
+inline constexpr int light_host_tiles_alone = 3;
+
+template <class MemorySpace>
+inline constexpr TileGeometry tiles_for = is_device_memory<MemorySpace> ? device_tiles : host_tiles;
+
+template <class Exec, class Offset>
+void write_tile_boundaries(const Exec& exec, std::int64_t count,
+                           const WriteTileBoundaries<Offset>& search) {
+  constexpr int steps_in_search = 64;
+  for_each_index(exec, "lacuna::row_partition::search", count, search,
+                 short_loop / steps_in_search);
+}
+
+#define LACUNA_IMPL_TILES(Ordinal, Offset) \
+  LACUNA_IMPL_ENTRY(write_tile_boundaries<DefaultExec, Offset>)
+LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_TILES)
 
 }  // namespace lacuna::detail

@@ -6,8 +6,8 @@
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/complex.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -62,7 +62,7 @@ struct WriteSum {
     const auto number = static_cast<std::uint64_t>(slot) / merge_block_size;
     const MergeBlock<Offset> block = load_constant(blocks + number);
     const auto own = static_cast<int>(slot & (merge_block_size - 1));
-    const int i = smaller(own, block.results() - 1);
+    const int i = min(own, block.results() - 1);
     const bool has_a = (block.in_a >> i & 1U) != 0;
     const bool has_b = (block.in_b >> i & 1U) != 0;
     const Offset in_a = block.a_at(i);
@@ -177,7 +177,7 @@ typename Sum::Matrix merged_sum(const Sum& sum) {
   const auto longest = [](const auto& pattern) {
     return PatternAccess::facts(pattern).longest_row;
   };
-  const PatternFacts facts{true, true, smaller(longest(merge.a) + longest(merge.b), shape.cols())};
+  const PatternFacts facts{true, true, min(longest(merge.a) + longest(merge.b), shape.cols())};
   Matrix c(exec, PatternAccess::make(exec, "add", shape, offsets, columns, facts), sum.a.sets());
   write_sum<true>(sum, 0, 1, c);
   write_sum<false>(sum, 1, c.sets(), c);

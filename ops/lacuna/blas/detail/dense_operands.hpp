@@ -3,7 +3,7 @@
 // The dense arguments of the sparse BLAS, as the caller gave them.
 
 #include <lacuna/blas/operand.hpp>
-#include <lacuna/detail/dense/axis_rule.hpp>
+#include <lacuna/detail/base/dense.hpp>
 
 #include <string>
 

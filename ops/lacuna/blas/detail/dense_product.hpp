@@ -5,7 +5,7 @@
 #include <lacuna/blas/detail/dense_operands.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/blas/product_plan.hpp>
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 

@@ -4,16 +4,14 @@
 // tiles go to a buffer, whose rows are then added in whole vectors.
 
 #include <lacuna/blas/detail/dense_product.hpp>
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/host/row_sums.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
-#include <lacuna/detail/host/vector.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/host/simd.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
-#include <lacuna/detail/scratch.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <algorithm>
@@ -33,8 +31,8 @@ struct HostSpmv {
     if (tile.head > 0 && tile.rows > 0) *pieces.head(number) = sums[0];
     if (tile.tail < tile.size) *pieces.tail(number) = sums[tile.rows];
     for_each_member(tile, arrays.y.row.extent, [&](const MemberPart& part) {
-      const int begin = larger(part.first_row, int{tile.head > 0});
-      const int end = smaller(part.end_row, tile.rows);
+      const int begin = max(part.first_row, int{tile.head > 0});
+      const int end = min(part.end_row, tile.rows);
       Scalar* const y = arrays.target(tile.first.set, tile.first_row + part.first_row);
       const auto store = [&](std::int64_t stride) {
         for (int row = begin; row < end; ++row) {
@@ -95,12 +93,12 @@ struct HostSpmv {
       };
       if (length > 0) {
         sum_up_to(1);
-        const int count = smaller(part.end_row, tile.rows) - row;
+        const int count = min(part.end_row, tile.rows) - row;
         sum_equal_rows(terms, k, length, count, sums + row);
         row += count;
         k += count * length;
       } else if (std::is_arithmetic_v<Scalar> && tile.size <= longest_unrolled * tile.rows) {
-        for (const int end_row = smaller(part.end_row, tile.rows); row < end_row; ++row) {
+        for (const int end_row = min(part.end_row, tile.rows); row < end_row; ++row) {
           const int stop = tile.row_begin(row + 1);
           sums[row] = sum_short_row(terms, k, stop);
           k = stop;

@@ -3,11 +3,11 @@
 // A matrix's values in the order of a pattern derived from its own.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/multiply_add.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 
 #include <cstdint>
 

@@ -13,8 +13,8 @@
 #include <lacuna/blas/engine.hpp>
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/blas/product_plan.hpp>
-#include <lacuna/detail/dense/copy_dense.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/algorithm/copy.hpp>
+#include <lacuna/detail/base/options.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -69,7 +69,7 @@ template <class Matrix, class Scalar>
 void check_product(const char* op, const ProductNames& names, const Matrix& a,
                    const Dense<const Scalar>& x, const Dense<Scalar>& y) {
   const std::int64_t members = a.shape().batch() == 1 ? y.member.extent : 1;
-  if (y.size() > 0 && y.head.extent * members > highest<int>) {
+  if (y.size() > 0 && y.head.extent * members > max_value<int>) {
     throw OverflowError(message(op, names.sparse, " would serve over 2^31 members and heads"));
   }
   require_no_shared_elements(op, names.result, y, names.dense, x);

@@ -2,7 +2,7 @@
 
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/plan.hpp>
 
 namespace lacuna::detail {
 

@@ -3,9 +3,9 @@
 // Patterns written out several times: a broadcast batch of one, and the block-diagonal form.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>
@@ -30,7 +30,7 @@ Kokkos::View<Offset*, MemorySpace> repeat_offsets(
     const Exec& exec, const char* op, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
     std::int64_t copies) {
   constexpr const char* label = "lacuna::broadcast::offsets";
-  if (copies > 0 && pattern.nnz() > highest<std::int64_t> / copies) {
+  if (copies > 0 && pattern.nnz() > max_value<std::int64_t> / copies) {
     throw OverflowError(message(op, "a broadcast operand has over 2^63 entries"));
   }
   require_fit<Offset>(op, "entries of a broadcast operand", copies * pattern.nnz(), "Offset");

@@ -4,10 +4,9 @@
 
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/row_indices.hpp>
-#include <lacuna/detail/scratch.hpp>
-#include <lacuna/detail/search.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>

@@ -6,8 +6,8 @@
 #include <lacuna/blas/detail/dense_product.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/repeat_pattern.hpp>
-#include <lacuna/detail/dense/copy_dense.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/algorithm/copy.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 
 #include <array>
 #include <cstdint>

@@ -3,9 +3,9 @@
 // Lacuna's own product with dense matrices.
 
 #include <lacuna/blas/detail/dense_product.hpp>
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/dense/copy_dense.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/algorithm/copy.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/experimental/vector_primitives.hpp>
 
 #include <cstdint>

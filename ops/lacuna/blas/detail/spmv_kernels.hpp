@@ -4,8 +4,8 @@
 
 #include <lacuna/blas/detail/dense_product.hpp>
 #include <lacuna/blas/detail/host_spmv.hpp>
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/dense/copy_dense.hpp>
+#include <lacuna/detail/algorithm/copy.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
 #include <lacuna/blas/detail/cuda/short_rows.hpp>

@@ -4,10 +4,10 @@
 
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/dense/dense.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/dense.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 
 #include <type_traits>
 

@@ -2,7 +2,7 @@
 
 // The bad-index settings, for an operator that needs more of them than IndexCheck gives.
 
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/settings.hpp>
 
 #include <cstdint>

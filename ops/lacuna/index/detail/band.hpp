@@ -5,10 +5,10 @@
 // From top to bottom a band's rows grow by one, then keep their length, then shrink by one. Any of
 // the three parts may be missing. The last, read backwards, has the form of the first.
 
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/kokkos_compat.hpp>
-#include <lacuna/detail/message.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/kokkos_compat.hpp>
+#include <lacuna/detail/base/message.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/error.hpp>
 
 #include <cstdint>
@@ -31,7 +31,7 @@ struct Trapezoid {
     // The root of entries_before(row) = position is only a guess; integers settle it.
     const double half = static_cast<double>(shortest) - 0.5;
     const double root = math::sqrt(half * half + 2 * static_cast<double>(position)) - half;
-    std::int64_t row = smaller(static_cast<std::int64_t>(root), rows - 1);
+    std::int64_t row = min(static_cast<std::int64_t>(root), rows - 1);
     std::int64_t column = position - entries_before(row);
     while (column < 0) column += shortest + --row;
     while (column >= shortest + row) column -= shortest + row++;
@@ -53,19 +53,19 @@ class Band {
                                " but must not be negative"));
     }
     if (rows == 0 || cols == 0) return;
-    first_ = larger(first, 1 - rows);
-    last_ = smaller(last, cols - 1);
+    first_ = max(first, 1 - rows);
+    last_ = min(last, cols - 1);
     if (first_ > last_) return;
 
     // The row in which a diagonal meets the last column, or would if it is the last row.
     const auto exit_row = [&](std::int64_t diagonal) {
       return diagonal < cols - rows ? rows - 1 : cols - 1 - diagonal;
     };
-    top_ = larger<std::int64_t>(-last_, 0);
+    top_ = max<std::int64_t>(-last_, 0);
     bottom_ = exit_row(first_) + 1;
-    const auto left_corner = larger<std::int64_t>(-first_, 0);
-    const std::int64_t middle = smaller(left_corner, exit_row(last_));
-    const std::int64_t tail = larger(left_corner, exit_row(last_)) + 1;
+    const auto left_corner = max<std::int64_t>(-first_, 0);
+    const std::int64_t middle = min(left_corner, exit_row(last_));
+    const std::int64_t tail = max(left_corner, exit_row(last_)) + 1;
     head_ = {middle - top_, length(top_)};
     width_ = Divider(length(middle));
     tail_ = {bottom_ - tail, length(bottom_ - 1)};
@@ -80,16 +80,16 @@ class Band {
 
   /// The columns of a row that has entries.
   KOKKOS_FUNCTION std::int64_t begin(std::int64_t row) const {
-    return larger<std::int64_t>(row + first_, 0);
+    return max<std::int64_t>(row + first_, 0);
   }
   KOKKOS_FUNCTION std::int64_t end(std::int64_t row) const {
-    return row + smaller(last_, cols_ - 1 - row) + 1;
+    return row + min(last_, cols_ - 1 - row) + 1;
   }
 
   KOKKOS_FUNCTION std::int64_t entries_before(std::int64_t row) const {
     if (row >= bottom_) return size_;
     if (row >= bottom_ - tail_.rows) return size_ - tail_.entries_before(bottom_ - row);
-    const auto below_top = larger<std::int64_t>(row - top_, 0);
+    const auto below_top = max<std::int64_t>(row - top_, 0);
     if (below_top <= head_.rows) return head_.entries_before(below_top);
     return middle_start_ + (below_top - head_.rows) * longest_row();
   }
@@ -115,7 +115,7 @@ class Band {
   /// `sum + a * b`.
   static std::int64_t checked_sum(const char* op, std::int64_t sum, std::int64_t a,
                                   std::int64_t b) {
-    if (a > 0 && b > (highest<std::int64_t> - sum) / a) {
+    if (a > 0 && b > (max_value<std::int64_t> - sum) / a) {
       throw OverflowError(message(op, "the number of entries does not fit a 64-bit integer"));
     }
     return sum + a * b;
@@ -148,7 +148,7 @@ inline Band lower_triangle(const char* op, std::int64_t rows, std::int64_t cols,
 
 inline Band upper_triangle(const char* op, std::int64_t rows, std::int64_t cols,
                            std::int64_t offset) {
-  return {op, rows, cols, offset, highest<std::int64_t>};
+  return {op, rows, cols, offset, max_value<std::int64_t>};
 }
 
 }  // namespace lacuna::detail

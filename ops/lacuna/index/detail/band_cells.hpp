@@ -2,8 +2,8 @@
 
 // A loop over a band's cells that finds a row only when it has left the one before.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/index/detail/band.hpp>
 
 #include <cstdint>
@@ -21,7 +21,7 @@ struct VisitCellsStriped {
 
   KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
     std::int64_t position = (thread & -block) * batch + (thread & (block - 1));
-    const std::int64_t stop = smaller(position + batch * block, band.size());
+    const std::int64_t stop = min(position + batch * block, band.size());
     Cell cell{};
     std::int64_t left_in_row = 0;
     LACUNA_IMPL_NO_UNROLL
@@ -52,9 +52,9 @@ struct VisitCellsBlocked {
     // A local copy cannot alias the output.
     const Visit local = visit;
     std::int64_t position = number * block;
-    const std::int64_t stop = smaller(position + block, band.size());
+    const std::int64_t stop = min(position + block, band.size());
     for (Cell cell = band.cell(position);; cell = {cell.row + 1, band.begin(cell.row + 1)}) {
-      const std::int64_t run = smaller(band.end(cell.row) - cell.column, stop - position);
+      const std::int64_t run = min(band.end(cell.row) - cell.column, stop - position);
       for (std::int64_t i = 0; i < run; ++i) local(position + i, Cell{cell.row, cell.column + i});
       position += run;
       if (position == stop) return;

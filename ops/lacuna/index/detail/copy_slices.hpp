@@ -3,9 +3,9 @@
 // Copies slices as plain bytes, in the widest words that their addresses allow. So one kernel for
 // each width serves every type, rank and layout.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/tensor.hpp>
-#include <lacuna/detail/walk.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/tensor.hpp>
+#include <lacuna/detail/base/walk.hpp>
 #include <lacuna/index/detail/move_slices.hpp>
 
 #include <cstddef>

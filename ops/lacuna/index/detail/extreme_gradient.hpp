@@ -6,8 +6,8 @@
 // position has a peak at least as high as it, so the slices that it peaks in, if any, are those
 // with the lowest peak. The second reduction finds that, and adds up their shares.
 
-#include <lacuna/detail/host/simd_loops.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/index/detail/map_tensor.hpp>
 #include <lacuna/index/detail/slice_passes.hpp>
 
@@ -62,7 +62,7 @@ struct CountPeaks : JoinPeaks<Real, true> {
 struct ShareEvenly {
   template <class Scalar, class Real>
   KOKKOS_FUNCTION void operator()(const Scalar& dy, Peak<Real>& peak) const {
-    peak.weight = static_cast<Real>(dy) / larger<Real>(peak.weight, 1);
+    peak.weight = static_cast<Real>(dy) / max<Real>(peak.weight, 1);
   }
 };
 

@@ -6,8 +6,8 @@
 //     indices   [batch..., tuples..., depth]
 //     listed    [batch..., tuples..., slice...]         the result, or the updates
 
-#include <lacuna/detail/message.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/message.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/index/batch_dims.hpp>
 
@@ -25,7 +25,7 @@ class Indexing {
         tuples_(indices.first(indices.rank() - 1)),
         coordinates_(indices[indices.rank() - 1]),
         batch_(batch_dims.count()) {
-    if (batch_ < 0 || batch_ > smaller(tuples_.rank(), indexed.rank())) {
+    if (batch_ < 0 || batch_ > min(tuples_.rank(), indexed.rank())) {
       throw ArgumentError(message(op, "BatchDims is ", batch_, " but ", name, " is ",
                                   indexed.to_string(), " and indices is ", indices.to_string()));
     }
@@ -63,7 +63,7 @@ class Indexing {
   const char* op_;
   Axes indexed_;
   Axes tuples_;
-  TensorAxis coordinates_;
+  Axis coordinates_;
   int batch_;
 };
 

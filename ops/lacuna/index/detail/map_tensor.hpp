@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/walk.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/walk.hpp>
 
 #include <cstdint>
 

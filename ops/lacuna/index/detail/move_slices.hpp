@@ -3,13 +3,13 @@
 // Moves many slices of one shape, each along a route of its own. A tile finds each of its routes
 // once, and then all its threads share the elements.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/portable/team.hpp>
-#include <lacuna/detail/raw_array.hpp>
-#include <lacuna/detail/walk.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/base/walk.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/team/portable.hpp>
 #include <lacuna/index/detail/slice_tiling.hpp>
 
 #include <cstdint>
@@ -86,7 +86,7 @@ struct MoveColumns {
     const std::int64_t number = thread / block;
     const std::int64_t element = blocks_in_column.quotient(number);
     const std::int64_t first = (number - element * blocks_in_column.divisor()) * span;
-    const std::int64_t end = smaller(first + span, slices);
+    const std::int64_t end = min(first + span, slices);
     const Offsets<2> offsets = walk(element);
     typename Move::Item pending{};
     LACUNA_IMPL_NO_UNROLL
@@ -125,8 +125,8 @@ struct MoveTileOnHost {
     const bool is_run = is_flat && step[0] == Move::unit && step[1] == Move::unit;
     // Further into a slice, the processor's own prefetching has begun.
     const auto head = [&](int side) {
-      return is_flat ? smaller<std::int64_t>(1 + (tile.elements - 1) * step[side],
-                                             8 * cache_line / sizeof(*local.from))
+      return is_flat ? min<std::int64_t>(1 + (tile.elements - 1) * step[side],
+                                         8 * cache_line / sizeof(*local.from))
                      : 1;
     };
     const Offsets<2> heads{head(0), head(1)};
@@ -182,8 +182,8 @@ void move_slices(const Exec& exec, const char* label, std::int64_t slices, const
     for_each_index(exec, label, tiling.count(), Kernel{tiling, route_of, walk, move});
   } else if (walk.size() == 1 || (way == ShortWay::slices && slices >= SliceTiling::most_items)) {
     using Kernel = MoveColumns<RouteOf, Move>;
-    const std::int64_t span = Kernel::block * larger(+Kernel::slices_per_thread,
-                                                     walk.size() == 1 ? +Move::longest_run : 1);
+    const std::int64_t span =
+        Kernel::block * max(+Kernel::slices_per_thread, walk.size() == 1 ? +Move::longest_run : 1);
     const std::int64_t blocks = divide_up(slices, span);
     for_each_index(exec, label, walk.size() * blocks * Kernel::block,
                    Kernel{slices, span, Divider(blocks), route_of, walk, move});

@@ -3,8 +3,8 @@
 // Arrays of positions that are 32 bits wide when they can be. The kernels that read them learn the
 // width as they run, so that they are not compiled twice for a case that few programs meet.
 
-#include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/sort_buffers.hpp>
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/index/detail/set_up.hpp>
 
 #include <cstdint>
@@ -36,7 +36,7 @@ struct ListedOffset {
 /// Calls `use(Number{})` with the narrowest type that holds `largest`.
 template <class Use>
 auto with_number_for(std::int64_t largest, const Use& use) {
-  return largest <= highest<std::int32_t> ? use(std::uint32_t{}) : use(std::uint64_t{});
+  return largest <= max_value<std::int32_t> ? use(std::uint32_t{}) : use(std::uint64_t{});
 }
 
 /// Pairs that are in order already need no spares.

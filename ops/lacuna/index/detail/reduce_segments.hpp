@@ -5,9 +5,9 @@
 // `Links` places the segments: `links.source(row)(entry)` is the offset of an entry in the source,
 // and `links.target(row)` that of a result in the target, or nowhere.
 
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/sort_buffers.hpp>
-#include <lacuna/detail/walk.hpp>
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/walk.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/experimental/vector_primitives.hpp>
 #include <lacuna/index/detail/move_slices.hpp>
@@ -33,7 +33,7 @@ class OtherAxes {
     is_scalar_ = axes.rank() == 1 &&
                  (axes.size() == 1 || (entry_stride < axes[0].stride && length >= least_tile));
     lane_axis_ = axes.rank() - 1;
-    if (length >= divide_up(least_tile, larger<std::int64_t>(width(), 1))) return;
+    if (length >= divide_up(least_tile, max<std::int64_t>(width(), 1))) return;
     for (int axis = 0; axis < axes.rank(); ++axis) {
       if (axes[axis].extent > width()) lane_axis_ = axis;
     }
@@ -146,7 +146,7 @@ TileGeometry tiles_for_width(std::int64_t width) {
   constexpr std::int64_t elements = 16384;
   // The pieces of cut rows then stay under 2% of the input.
   constexpr std::int64_t shortest = 128;
-  const auto capacity = static_cast<int>(larger(elements >> bits_for(width), shortest));
+  const auto capacity = static_cast<int>(max(elements >> bits_for(width), shortest));
   if (capacity >= tiles_for<MemorySpace>.capacity) return tiles_for<MemorySpace>;
   return {capacity, capacity / 8};
 }
@@ -190,7 +190,7 @@ void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
   // idle. They go in blocks, each as a set of its own, and then the rest of them.
   constexpr std::int64_t widest_on_host = 4096;
   const std::int64_t block =
-      runs_on_host<Exec> ? smaller(others.width(), widest_on_host) : others.width();
+      runs_on_host<Exec> ? min(others.width(), widest_on_host) : others.width();
   const std::int64_t blocks = others.width() / block;
   const std::int64_t rest = others.width() % block;
   const auto rows_for = [&](std::int64_t width, std::int64_t count) {
@@ -199,8 +199,8 @@ void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
   };
   const Rows block_rows = rows_for(block, blocks);
   const Rows rest_rows = rest > 0 ? rows_for(rest, 1) : Rows();
-  auto pieces = arena.scratch().set_aside(larger(piece_bytes(block_rows, piece_pitch<Total>(block)),
-                                                 piece_bytes(rest_rows, piece_pitch<Total>(rest))));
+  auto pieces = arena.scratch().set_aside(max(piece_bytes(block_rows, piece_pitch<Total>(block)),
+                                              piece_bytes(rest_rows, piece_pitch<Total>(rest))));
   prepare_target();
 
   const Offsets<2> step = others.step();

@@ -4,7 +4,7 @@
 //
 //     target = result(the join of term(element), reads_target() ? target : {})
 
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/experimental/reducers.hpp>
 
 #include <type_traits>

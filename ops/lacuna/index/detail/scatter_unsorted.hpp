@@ -98,7 +98,7 @@ struct CombineElement {
     if (route.to == nowhere || (before > 0 && slice.neighbour(-1).to == route.to)) return {};
     Item item{term_at(route.from + element[0]),
               reinterpret_cast<Unit*>(to + route.to + element[1])};
-    const int reach = smaller(longest_run - before, slice.count - slice.number);
+    const int reach = min(longest_run - before, slice.count - slice.number);
     LACUNA_IMPL_NO_UNROLL
     for (int next = 1; next < reach && slice.neighbour(next).to == route.to; ++next) {
       item.total = rule.join(item.total, term_at(slice.neighbour(next).from + element[0]));
@@ -160,7 +160,7 @@ void combine_unsorted(const Exec& exec, const Indexing& indexing, const Index* i
                    SlicedAxes(target.axes, picking, sizeof(float)), sizeof(float), 0);
     if (words.word == sizeof(FloatPack)) {
       for (Axes& axes : slice) {
-        TensorAxis& nearest = axes[axes.rank() - 1];
+        Axis& nearest = axes[axes.rank() - 1];
         nearest = {nearest.extent / pack_size<float>, pack_size<float>};
       }
       return combine(CombineElement<float, FloatPack, AddToPack>{

@@ -30,7 +30,7 @@ class Segments {
   Partition partition(Arena<Exec, MemorySpace>& arena, const char* label, std::int64_t sets,
                       TileGeometry geometry = tiles_for<MemorySpace>) {
     const std::int64_t boundaries = Partition::boundary_count(rows_, entries_, geometry);
-    if (boundaries - 1 > highest<int> / sets) {
+    if (boundaries - 1 > max_value<int> / sets) {
       throw OverflowError(
           concat(label, ": ", sets, " times ", entries_, " elements are too many for one launch"));
     }
@@ -38,7 +38,8 @@ class Segments {
       if (capacity == geometry.capacity) return known.repeated(static_cast<int>(sets));
     }
     const Partition made(arena.exec(), typename Partition::Offsets(offsets_, rows_ + 1), entries_,
-                         longest_row_, geometry, arena.template lasting<TileBoundary>(boundaries));
+                         longest_row_, geometry,
+                         arena.template persistent<TileBoundary>(boundaries));
     partitions_.emplace_back(geometry.capacity, made);
     return made.repeated(static_cast<int>(sets));
   }

@@ -2,8 +2,8 @@
 
 // The two ways through a list of slices: from the positions of an axis to the slices, and back.
 
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/permute.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/index/detail/map_tensor.hpp>
 #include <lacuna/index/detail/reduce_segments.hpp>
 #include <lacuna/index/detail/slice_structure.hpp>

@@ -2,10 +2,10 @@
 
 // The `slices` argument of reduce_slice: its two forms as one, and what one pass learns about it.
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/reduce.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/algorithm/reduce.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/index/detail/bad_index.hpp>
@@ -33,13 +33,13 @@ struct SliceRanges {
   KOKKOS_FUNCTION Interval operator()(std::int64_t slice) const {
     const Interval range = given(slice);
     if (range.begin < 0) return {0, 0};
-    const std::int64_t begin = smaller(range.begin, extent);
-    return {begin, larger(begin, smaller(range.end, extent))};
+    const std::int64_t begin = min(range.begin, extent);
+    return {begin, max(begin, min(range.end, extent))};
   }
 
   KOKKOS_FUNCTION static std::int64_t widened(Index index) {
     if constexpr (std::is_unsigned_v<Index> && sizeof(Index) == 8) {
-      index = smaller<Index>(index, highest<std::int64_t>);
+      index = min<Index>(index, max_value<std::int64_t>);
     }
     return static_cast<std::int64_t>(index);
   }
@@ -56,10 +56,9 @@ struct SliceRanges {
 template <class Index>
 SliceRanges<Index> slice_ranges(const char* op, const Tensor<const Index>& slices,
                                 std::int64_t extent) {
-  const TensorAxis list = slices.axes[0];
+  const Axis list = slices.axes[0];
   if (slices.axes.rank() == 1) {
-    return {slices.data, list.stride, list.stride, larger<std::int64_t>(list.extent - 1, 0),
-            extent};
+    return {slices.data, list.stride, list.stride, max<std::int64_t>(list.extent - 1, 0), extent};
   }
   require_extent(op, "axis 1 of slices", slices.axes[1].extent, 2, "begin, end");
   return {slices.data, list.stride, slices.axes[1].stride, list.extent, extent};
@@ -85,8 +84,8 @@ struct JoinSliceFacts {
   KOKKOS_FUNCTION static SliceFacts identity() { return {0, 0, no_bad_index, true, false}; }
   KOKKOS_FUNCTION static SliceFacts join(const SliceFacts& a, const SliceFacts& b) {
     // Unsigned, so that "none" is above every position.
-    const auto first_bad = smaller<std::uint64_t>(a.first_bad, b.first_bad);
-    return {smaller(a.entries + b.entries, +SliceFacts::too_many), larger(a.longest, b.longest),
+    const auto first_bad = min<std::uint64_t>(a.first_bad, b.first_bad);
+    return {min(a.entries + b.entries, +SliceFacts::too_many), max(a.longest, b.longest),
             static_cast<std::int64_t>(first_bad), a.are_disjoint && b.are_disjoint, false};
   }
 };
@@ -95,7 +94,7 @@ template <class Index>
 struct InspectSlice {
   KOKKOS_FUNCTION SliceFacts operator()(std::int64_t slice) const {
     const Interval range = ranges(slice);
-    return {smaller(range.size(), +SliceFacts::too_many), range.size(),
+    return {min(range.size(), +SliceFacts::too_many), range.size(),
             ranges.given(slice).begin < 0 ? slice : +no_bad_index,
             slice == 0 || range.begin >= ranges(slice - 1).end, false};
   }

@@ -3,9 +3,9 @@
 // The set-up phase of reduce_slice and its gradient: the slices as rows for the core primitives.
 // Each form is made when a call first needs it.
 
-#include <lacuna/detail/row_indices.hpp>
-#include <lacuna/detail/scan.hpp>
-#include <lacuna/detail/sort_by_key.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/index/detail/numbers.hpp>
 #include <lacuna/index/detail/segments.hpp>
@@ -80,8 +80,8 @@ class SliceStructure {
   BySlice& by_slice(Arena<Exec, MemorySpace>& arena, const SliceRanges<Index>& ranges) {
     if (by_slice_) return *by_slice_;
     constexpr const char* label = "lacuna::reduce_slice::offsets";
-    auto* offsets = arena.template lasting<std::int64_t>(ranges.count + 1);
-    auto* shifts = arena.template lasting<std::int64_t>(ranges.count);
+    auto* offsets = arena.template persistent<std::int64_t>(ranges.count + 1);
+    auto* shifts = arena.template persistent<std::int64_t>(ranges.count);
     generate(arena.exec(), label, offsets, ranges.count + 1, SliceLength<Index>{ranges});
     exclusive_scan(arena.exec(), label, offsets, ranges.count + 1, arena.workspace());
     generate(arena.exec(), label, shifts, ranges.count, SliceShift<Index>{ranges, offsets});
@@ -97,9 +97,9 @@ class SliceStructure {
     const std::int64_t entries = facts_.entries;
     BySlice& forward = by_slice(arena, ranges);
     const auto tiles = forward.rows.partition(arena, label, 1);
-    auto* offsets = arena.template lasting<std::int64_t>(ranges.extent + 1);
+    auto* offsets = arena.template persistent<std::int64_t>(ranges.extent + 1);
     const Numbers slices =
-        with_number_for(larger(entries, larger(ranges.count, ranges.extent)), [&](auto number) {
+        with_number_for(max(entries, max(ranges.count, ranges.extent)), [&](auto number) {
           using Number = decltype(number);
           auto pairs = take_sort_buffers<Number>(arena, entries, !facts_.are_disjoint);
           experimental::for_each_entry(
@@ -111,7 +111,7 @@ class SliceStructure {
           write_row_offsets(exec, pairs.keys, entries, offsets, ranges.extent);
           return Numbers(arena.kept(pairs.values, entries));
         });
-    const std::int64_t deepest = facts_.are_disjoint ? 1 : smaller(ranges.count, entries);
+    const std::int64_t deepest = facts_.are_disjoint ? 1 : min(ranges.count, entries);
     return by_position_.emplace(ByPosition{{offsets, ranges.extent, entries, deepest}, slices});
   }
 

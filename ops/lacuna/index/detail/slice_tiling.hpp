@@ -3,8 +3,8 @@
 // A tile is some slices by some of their elements, so its work is the same whether slices are
 // single numbers or whole images.
 
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 
 #include <cstdint>
 
@@ -38,8 +38,8 @@ class SliceTiling {
       : slices_(slices), elements_(elements), is_by_slice_(way == ShortWay::elements) {
     const std::int64_t across = divide_up(elements, widest(slices, way, capacity));
     tile_elements_ = static_cast<int>(divide_up(elements, across));
-    tile_slices_ = static_cast<int>(
-        smaller<std::int64_t>(smaller(capacity / tile_elements_, most_slices), slices));
+    tile_slices_ =
+        static_cast<int>(min<std::int64_t>(min(capacity / tile_elements_, most_slices), slices));
     const std::int64_t down = divide_up(slices, std::int64_t{tile_slices_});
     count_ = across * down;
     tiles_in_run_ = Divider(is_by_slice_ ? across : down);
@@ -54,8 +54,8 @@ class SliceTiling {
     const std::int64_t fast = number - slow * tiles_in_run_.divisor();
     const std::int64_t slice = (is_by_slice_ ? slow : fast) * tile_slices_;
     const std::int64_t element = (is_by_slice_ ? fast : slow) * tile_elements_;
-    return {slice, element, static_cast<int>(smaller<std::int64_t>(slices_ - slice, tile_slices_)),
-            static_cast<int>(smaller<std::int64_t>(elements_ - element, tile_elements_))};
+    return {slice, element, static_cast<int>(min<std::int64_t>(slices_ - slice, tile_slices_)),
+            static_cast<int>(min<std::int64_t>(elements_ - element, tile_elements_))};
   }
 
   /// The largest capacity that `place` is exact for.
@@ -77,7 +77,7 @@ class SliceTiling {
     // Where both tensors are column-major, all tiles work through one column at a time, so that it
     // stays in the cache. Otherwise a tile has whole cache lines each way.
     const std::int64_t run = way == ShortWay::slices ? capacity : 64;
-    return capacity / smaller(slices, run);
+    return capacity / min(slices, run);
   }
 
   std::int64_t slices_;

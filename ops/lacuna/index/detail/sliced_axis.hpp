@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/index/detail/slice_passes.hpp>
 
 #include <any>

@@ -2,10 +2,10 @@
 
 // The set-up phase of a repeatable scatter: tuples sorted by the slice that they name.
 
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/row_indices.hpp>
-#include <lacuna/detail/scan.hpp>
-#include <lacuna/detail/sort_by_key.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/index/detail/numbers.hpp>
 #include <lacuna/index/detail/segments.hpp>
 #include <lacuna/index/detail/tuples.hpp>
@@ -48,7 +48,7 @@ struct WriteSortPair {
 template <class Number>
 struct EndsSliceRun {
   KOKKOS_FUNCTION bool operator()(std::int64_t i) const {
-    return slices[i] != slices[smaller(i + 1, count - 1)] || i == count - 1;
+    return slices[i] != slices[min(i + 1, count - 1)] || i == count - 1;
   }
   const Number* slices;
   std::int64_t count;
@@ -57,7 +57,7 @@ struct EndsSliceRun {
 template <class Number>
 struct ReadRunStep {
   KOKKOS_FUNCTION RowStep<Number> operator()(std::int64_t i) const {
-    return {run_of[larger<std::int64_t>(i - 1, 0)], run_of[i]};
+    return {run_of[max<std::int64_t>(i - 1, 0)], run_of[i]};
   }
   const Number* run_of;
 };
@@ -88,7 +88,7 @@ TupleGroups<MemorySpace> group_tuples(Arena<Exec, MemorySpace>& arena, const Ind
   const Axes numbering = indexing.picking().packed();
   const RouteOfTuple route_of(indexing, indices, indexing.tuples().numbered(), numbering,
                               Direction::scatter, report_bad);
-  return with_number_for(larger(count, slice_count), [&](auto number) {
+  return with_number_for(max(count, slice_count), [&](auto number) {
     using Number = decltype(number);
     auto pairs = take_sort_buffers<Number>(arena, count);
     map_indices(exec, "lacuna::scatter_nd::number", count, route_of,
@@ -99,8 +99,8 @@ TupleGroups<MemorySpace> group_tuples(Arena<Exec, MemorySpace>& arena, const Ind
     if (runs == Runs::none) return groups;
 
     constexpr const char* label = "lacuna::scatter_nd::runs";
-    const std::int64_t rows = smaller(count, slice_count + 1);
-    auto* offsets = arena.template lasting<std::int64_t>(rows + 1);
+    const std::int64_t rows = min(count, slice_count + 1);
+    auto* offsets = arena.template persistent<std::int64_t>(rows + 1);
     generate(exec, label, pairs.spare_keys, count, EndsSliceRun<Number>{pairs.keys, count});
     exclusive_scan(exec, label, pairs.spare_keys, count, arena.workspace());
     map_indices(exec, label, count, ReadRunStep<Number>{pairs.spare_keys},

@@ -2,10 +2,10 @@
 
 // From a tuple of coordinates to the offset of its slice, with the bounds check.
 
-#include <lacuna/detail/index_check.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/walk.hpp>
+#include <lacuna/detail/algorithm/index_check.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/walk.hpp>
 #include <lacuna/index/detail/bad_index.hpp>
 #include <lacuna/index/detail/indexing.hpp>
 #include <lacuna/index/detail/move_slices.hpp>
@@ -65,7 +65,7 @@ class RouteOfTuple {
   Walk<4> tuples_;
   const Index* indices_;
   std::int64_t coordinate_stride_;
-  TensorAxis axes_[most_view_axes] = {};
+  Axis axes_[most_view_axes] = {};
   int depth_;
   Direction direction_;
   BadIndexSink report_bad_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 
 #include <cstdint>
 #include <type_traits>

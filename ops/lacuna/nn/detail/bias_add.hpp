@@ -1,11 +1,11 @@
 #pragma once
 
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/tensor.hpp>
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/nn/detail/bias_pieces.hpp>
 #include <lacuna/nn/detail/host/streaming.hpp>
-#include <lacuna/nn/detail/schedule.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -28,7 +28,7 @@ struct AddToPieces {
     const std::int64_t begin = task / pieces.column_count * items_per_task;
     T pattern[host_pieces.length];
     const T* const biases = pieces.crosses() ? biases_of(column, pattern) : nullptr;
-    for (std::int64_t i = begin; i < smaller(begin + items_per_task, pieces.items.size()); ++i) {
+    for (std::int64_t i = begin; i < min(begin + items_per_task, pieces.items.size()); ++i) {
       const Offsets<3> item = pieces.items(i);
       T* const to = y + column * pieces.column_step[0] + item[0];
       const T* const from = x + column * pieces.column_step[1] + item[1];
@@ -46,7 +46,7 @@ struct AddToPieces {
   /// One for each element of a column's pieces: a part of `bias`, or else `pattern`.
   const T* biases_of(std::int64_t column, T* pattern) const {
     const std::int64_t first = column * pieces.length;
-    const std::int64_t size = smaller(pieces.length, pieces.run_length - first);
+    const std::int64_t size = min(pieces.length, pieces.run_length - first);
     if (pieces.inner == 1 && bias.stride == 1 && first + size <= pieces.channels) {
       return bias.data + first;
     }
@@ -73,7 +73,7 @@ struct AddToPieces {
     std::int64_t done = 0;
     if constexpr (std::is_same_v<T, Accumulator<T>>) {
       if (streams) {
-        for (; done < smaller(elements_before_line(to), size); ++done)
+        for (; done < min(elements_before_line(to), size); ++done)
           to[done] = from[done] + bias_at(done);
         done = add_lines(from, done, size, bias_at, [=](std::int64_t k, const Vector<T>& sums) {
           stream_vector(to + k, sums);
@@ -128,9 +128,8 @@ struct AddToPacks {
     const std::int64_t channel = channel_of(run);
     const T* own = &bias[channel];
     // The elements from the pack's first to the end of its channel, and the channels from there on.
-    int left =
-        static_cast<int>(smaller<std::int64_t>((run + 1) * inner.divisor() - pack * size, size));
-    int channels_left = static_cast<int>(smaller<std::int64_t>(channels.divisor() - channel, size));
+    int left = static_cast<int>(min<std::int64_t>((run + 1) * inner.divisor() - pack * size, size));
+    int channels_left = static_cast<int>(min<std::int64_t>(channels.divisor() - channel, size));
     if (left == size) {
       const T same = load_constant(own);
       LACUNA_IMPL_UNROLL
@@ -144,10 +143,10 @@ struct AddToPacks {
       for (int k = 0; k < size; ++k) {
         values[k] = plus(values[k], load_constant(own));
         if (--left > 0) continue;
-        left = static_cast<int>(smaller<std::int64_t>(inner.divisor(), size));
+        left = static_cast<int>(min<std::int64_t>(inner.divisor(), size));
         own = --channels_left > 0 ? own + bias.stride : bias.data;
         if (channels_left == 0)
-          channels_left = static_cast<int>(smaller<std::int64_t>(channels.divisor(), size));
+          channels_left = static_cast<int>(min<std::int64_t>(channels.divisor(), size));
       }
     }
     store_once(reinterpret_cast<Values*>(y) + pack, values);
@@ -178,7 +177,7 @@ struct AddToRest {
 
 template <class Exec, class T>
 void add_to_packs(const Exec& exec, const T* x, const Strided<const T>& bias, T* y,
-                  std::int64_t count, const TensorAxis& channel) {
+                  std::int64_t count, const Axis& channel) {
   using Add = AddToPacks<T>;
   const std::int64_t inner = channel.extent > 1 ? channel.stride : count;
   const Add add{bias, y, Divider(inner), Divider(channel.extent),
@@ -231,7 +230,7 @@ void add_bias(const Exec& exec, const Tensor<const T>& x, const Strided<const T>
               const Tensor<T>& y, int channel_axis) {
   const std::int64_t count = x.axes.size();
   if (count == 0) return;
-  if constexpr (!has_teams<Team>) {
+  if constexpr (is_host<Team>) {
     // In place, the line has just been read.
     const bool streams = y.data != x.data && count * sizeof(T) >= least_streamed_bytes;
     const AddToPieces<T> add{

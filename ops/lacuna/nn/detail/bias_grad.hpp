@@ -2,9 +2,9 @@
 
 // Sums pieces down their columns, part by part, and then adds up each channel's partial sums.
 
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/scratch.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/nn/detail/bias_pieces.hpp>
 #include <lacuna/nn/detail/host/sum_pieces.hpp>
 #include <lacuna/nn/detail/partial_sums.hpp>
@@ -30,7 +30,7 @@ struct AnyPieces {
 
   KOKKOS_FORCEINLINE_FUNCTION Pack<T, pack_size<T>> read(std::int64_t column, Item number) const {
     const Offsets<2> item = pieces.items(number);
-    const auto size = static_cast<int>(larger<std::int64_t>(pieces.size_of(column, item), 0));
+    const auto size = static_cast<int>(max<std::int64_t>(pieces.size_of(column, item), 0));
     const T* pixel = dy + (size > 0 ? column * pieces.column_step[0] + item[0] : 0);
     Pack<T, pack_size<T>> pack;
     LACUNA_IMPL_UNROLL
@@ -52,7 +52,7 @@ struct PackedPieces {
 
   static bool suit(const BiasPieces<1>& pieces, const T* dy) {
     return pieces.grid.row.extent > 0 && pieces.strides[0] == 1 &&
-           pieces.items.size() <= highest<int> / 2 &&
+           pieces.items.size() <= max_value<int> / 2 &&
            is_pack_aligned(dy, pieces.column_step[0], pieces.grid.row_stride,
                            pieces.grid.row.stride);
   }
@@ -95,7 +95,7 @@ struct PackTerms {
       // Past the end they read the last piece again, so that no branch holds a load back.
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < Pieces::in_flight; ++k) {
-        packs[k] = pieces.read(share.output(), smaller<Item>(first + k * share.slots, end - 1));
+        packs[k] = pieces.read(share.output(), min<Item>(first + k * share.slots, end - 1));
       }
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < Pieces::in_flight; ++k) {
@@ -120,16 +120,16 @@ struct PackTerms {
 template <class Team, class T>
 struct BiasGradPlan {
   BiasGradPlan(const Axes& dy, int channel_axis)
-      : pieces({dy}, channel_axis, has_teams<Team> ? device_pieces<T> : host_pieces),
+      : pieces({dy}, channel_axis, !is_host<Team> ? device_pieces<T> : host_pieces),
         sums(plan_sums(pieces)) {
-    const std::int64_t own = has_teams<Team> ? pieces.length : 1;
+    const std::int64_t own = !is_host<Team> ? pieces.length : 1;
     const std::int64_t run = pieces.crosses() ? pieces.inner : own;
-    part_size = has_teams<Team> && pieces.crosses() ? pieces.period : pieces.channels * run;
+    part_size = !is_host<Team> && pieces.crosses() ? pieces.period : pieces.channels * run;
     partials = {sums.parts * (part_size / (pieces.channels * run)), pieces.channels, run};
   }
 
   static SumPlan plan_sums(const BiasPieces<1>& pieces) {
-    if constexpr (has_teams<Team>) {
+    if constexpr (!is_host<Team>) {
       // A team that has all the columns reads without gaps, which is worth some idle threads.
       const std::int64_t columns = pieces.column_count;
       const int across =
@@ -166,7 +166,7 @@ void sum_channels(const Exec& exec, const Tensor<const T>& dy, int channel_axis,
     const BiasGradPlan<Team, T> plan(dy.axes, channel_axis);
     partials = plan.partials;
     partial_sums = scratch.template take<Accumulator<T>>(partials.size());
-    if constexpr (has_teams<Team>) {
+    if constexpr (!is_host<Team>) {
       const auto sum = [&](const auto& pieces) {
         using Terms = PackTerms<T, std::decay_t<decltype(pieces)>>;
         sum_on_teams<Team>(exec, label, plan.sums, Terms{pieces, partial_sums, plan.part_size});

@@ -3,9 +3,9 @@
 // Cuts tensors of any rank and layout into pieces that are close together in memory, and in which
 // the channels follow one pattern.
 
-#include <lacuna/detail/axes.hpp>
-#include <lacuna/detail/vectors/pack.hpp>
-#include <lacuna/detail/walk.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/base/tensor.hpp>
+#include <lacuna/detail/base/walk.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -31,7 +31,7 @@ inline constexpr PieceRule host_pieces{1024, 256, true};
 /// Items in evenly spaced rows. There is no such order if `row.extent` is 0.
 struct ItemGrid {
   std::int64_t row_stride;
-  TensorAxis row;
+  Axis row;
 };
 
 /// The tensors are made of **runs** of evenly spaced elements, which lie either within one channel
@@ -91,7 +91,7 @@ class BiasPieces {
 
   /// The elements that exist of a piece, or a number that is not positive.
   KOKKOS_FUNCTION std::int64_t size_of(std::int64_t column, const Offsets<Count + 1>& item) const {
-    return smaller(length, run_length - column * column_step[Count] - item[Count]);
+    return min(length, run_length - column * column_step[Count] - item[Count]);
   }
 
   std::int64_t channels;

@@ -2,8 +2,8 @@
 
 // Checks a convolution's shapes and settings, and works out its output and padding.
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/axes.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/nn/channels.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 #include <lacuna/nn/window.hpp>
@@ -34,11 +34,11 @@ class ConvShape {
   ConvShape(const char* op, const Named& input, const Named& filter, const Window& window)
       : op_(op), input_(input), filter_(filter), channels_(window.channels) {
     const Padding& padding = window.padding;
-    require_at_least(1, "Stride", smaller(window.stride.rows(), window.stride.cols()));
-    require_at_least(1, "Dilation", smaller(window.dilation.rows(), window.dilation.cols()));
-    require_at_least(0, "Padding",
-                     smaller(smaller(padding.top(), padding.bottom()),
-                             smaller(padding.left(), padding.right())));
+    require_at_least(1, "Stride", min(window.stride.rows(), window.stride.cols()));
+    require_at_least(1, "Dilation", min(window.dilation.rows(), window.dilation.cols()));
+    require_at_least(
+        0, "Padding",
+        min(min(padding.top(), padding.bottom()), min(padding.left(), padding.right())));
     const ImageAxes image = image_axes(input.axes);
     if (filter.axes[2].extent != image.channel.extent) {
       throw ShapeError(message(op, filter.name, " is ", filter.axes.to_string(), ", for ",
@@ -97,9 +97,7 @@ class ConvShape {
 
   ImageAxes image_axes(const Axes& axes) const {
     // The stride of a single element may be anything, and must not rule a kernel out.
-    const auto tidy = [&](int axis) {
-      return axes[axis].extent == 1 ? TensorAxis{1, 1} : axes[axis];
-    };
+    const auto tidy = [&](int axis) { return axes[axis].extent == 1 ? Axis{1, 1} : axes[axis]; };
     if (channels_ == Channels::first) return {tidy(0), tidy(1), tidy(2), tidy(3)};
     return {tidy(0), tidy(3), tidy(1), tidy(2)};
   }
@@ -117,7 +115,7 @@ class ConvShape {
     const std::int64_t span = (taps - 1) * dilation + 1;
     if (margins.is_same) {
       const std::int64_t outputs = divide_up(extent, stride);
-      const auto total = larger<std::int64_t>((outputs - 1) * stride + span - extent, 0);
+      const auto total = max<std::int64_t>((outputs - 1) * stride + span - extent, 0);
       return {outputs, {stride, 1, dilation, total / 2}};
     }
     const std::int64_t padded = margins.before + extent + margins.after;

@@ -2,10 +2,10 @@
 
 // Chooses the kernel for a convolution or its input gradient.
 
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/nn/detail/general_correlate.hpp>
 #include <lacuna/nn/detail/host/correlate_tiles.hpp>
 #include <lacuna/nn/detail/non_finite_taps.hpp>
-#include <lacuna/nn/detail/schedule.hpp>
 #include <lacuna/nn/detail/strips/direct.hpp>
 #include <lacuna/nn/detail/strips/staged.hpp>
 
@@ -22,7 +22,7 @@ bool correlate_strips(const Exec& exec, const std::string& label, const Correlat
   if constexpr (Strip::access == Access::staged) {
     const Stage stage(shape, sizeof(T), Team::size, Strip::width);
     const auto groups = divide_up<std::int64_t>(target.channel.extent, stage.lanes);
-    if (groups * target.batch.extent > highest<int> / 2) return false;
+    if (groups * target.batch.extent > max_value<int> / 2) return false;
     Team::launch(exec, label + "staged_strips", static_cast<int>(groups * target.batch.extent),
                  CorrelateStaged<Team, T, Strip>{shape, arrays, stage, static_cast<int>(groups)});
   } else {
@@ -40,7 +40,7 @@ bool correlate_strips(const Exec& exec, const std::string& label, const Correlat
 template <class Team, bool Adjoint, class Exec, class T>
 void correlate_plainly(const Exec& exec, const std::string& label, const Correlation& shape,
                        const CorrelationArrays<T>& arrays) {
-  if constexpr (has_teams<Team>) {
+  if constexpr (!is_host<Team>) {
     bool is_done = false;
     if (suits_strips(shape)) {
       with_strip<CorrelateStrip, T, Adjoint>(shape, access_for(shape, sizeof(T)), [&](auto tag) {

@@ -2,8 +2,8 @@
 
 // The one form that a convolution and its gradients take before a kernel sees them.
 
-#include <lacuna/detail/axes.hpp>
-#include <lacuna/detail/divider.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -12,31 +12,31 @@
 namespace lacuna::detail::nn {
 
 /// How far apart an axis' elements lie. One that has a single element comes after all others.
-inline std::int64_t spacing(const TensorAxis& axis) {
-  return axis.extent > 1 ? axis.stride : highest<std::int64_t>;
+inline std::int64_t spacing(const Axis& axis) {
+  return axis.extent > 1 ? axis.stride : max_value<std::int64_t>;
 }
 
 struct ImageAxes {
   std::int64_t size() const { return batch.extent * channel.extent * row.extent * column.extent; }
 
-  bool is_innermost(const TensorAxis& axis) const {
-    return axis.extent > 1 && axis.stride <= smaller(smaller(spacing(batch), spacing(channel)),
-                                                     smaller(spacing(row), spacing(column)));
+  bool is_innermost(const Axis& axis) const {
+    return axis.extent > 1 && axis.stride <= min(min(spacing(batch), spacing(channel)),
+                                                 min(spacing(row), spacing(column)));
   }
 
-  TensorAxis batch;
-  TensorAxis channel;
-  TensorAxis row;
-  TensorAxis column;
+  Axis batch;
+  Axis channel;
+  Axis row;
+  Axis column;
 };
 
 struct FilterAxes {
   KOKKOS_FUNCTION std::int64_t taps() const { return row.extent * column.extent; }
 
-  TensorAxis row;
-  TensorAxis column;
-  TensorAxis channel;
-  TensorAxis multiple;
+  Axis row;
+  Axis column;
+  Axis channel;
+  Axis multiple;
 };
 
 /// Along one axis, tap `a` of target `i` reads source `(i * down + a * dilation - before) / up`.
@@ -80,8 +80,7 @@ struct Correlation {
 
   /// Whether the positions and offsets within an image plane, and a little beyond, fit an `int`.
   bool has_int_planes() const {
-    const auto length = [](const TensorAxis& from, const TensorAxis& to, const TensorAxis& taps,
-                           const Sweep& sweep) {
+    const auto length = [](const Axis& from, const Axis& to, const Axis& taps, const Sweep& sweep) {
       constexpr double overhang = 8;
       return static_cast<double>(from.extent) * sweep.up +
              (to.extent + overhang) * sweep.down * sweep.up +
@@ -90,10 +89,10 @@ struct Correlation {
     const double height = length(source.row, target.row, filter.row, rows);
     const double width = length(source.column, target.column, filter.column, columns);
     const auto span = [&](const ImageAxes& axes) {
-      return height * static_cast<double>(larger<std::int64_t>(axes.row.stride, 1)) +
-             width * static_cast<double>(larger<std::int64_t>(axes.column.stride, 1));
+      return height * static_cast<double>(max<std::int64_t>(axes.row.stride, 1)) +
+             width * static_cast<double>(max<std::int64_t>(axes.column.stride, 1));
     };
-    return larger(span(source), span(target)) < highest<int>;
+    return max(span(source), span(target)) < max_value<int>;
   }
 
   Correlation adjoint() const {

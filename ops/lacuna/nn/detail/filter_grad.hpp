@@ -2,11 +2,11 @@
 
 // Chooses the kernel for a filter gradient, which leaves partial sums, and adds those up.
 
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/nn/detail/general_filter_grad.hpp>
 #include <lacuna/nn/detail/host/filter_grad_tiles.hpp>
 #include <lacuna/nn/detail/partial_sums.hpp>
-#include <lacuna/nn/detail/schedule.hpp>
 #include <lacuna/nn/detail/strips/direct.hpp>
 #include <lacuna/nn/detail/strips/staged.hpp>
 
@@ -31,7 +31,7 @@ bool choose_filter_strips(const Exec& exec, const Correlation& shape, const Use&
     const SumPlan whole(dy.channel.extent, dy.batch.extent, Team::size, stage.lanes);
     const auto rows_per_image = divide_up<std::int64_t>(stage.strips, whole.slots) * stage.height;
     const SumPlan plan =
-        whole.in_parts(filter_grad_teams, larger<std::int64_t>(least_rows / stage.height, 1),
+        whole.in_parts(filter_grad_teams, max<std::int64_t>(least_rows / stage.height, 1),
                        most_plain_items(rows_per_image * Strip::width), 1);
     use(plan.parts, [&](const FilterGradArrays<T>& arrays) {
       sum_on_teams<Team>(exec, "lacuna::depthwise_conv2d_filter_grad::staged_strips", plan,
@@ -41,7 +41,7 @@ bool choose_filter_strips(const Exec& exec, const Correlation& shape, const Use&
     const Strips strips(shape, 1, Strip::width, Strip::tallest);
     if (!strips.are_countable()) return false;
     const std::int64_t affordable = strips.count() * dy.channel.extent / enough_strips;
-    const auto least = larger<std::int64_t>(smaller(least_rows / strips.height(), affordable), 1);
+    const auto least = max<std::int64_t>(min(least_rows / strips.height(), affordable), 1);
     const SumPlan plan = SumPlan(dy.channel.extent, strips.count(), Team::size, channel_lanes(dy))
                              .dealt_in_parts(filter_grad_teams, least,
                                              most_plain_items(strips.height() * Strip::width));
@@ -61,7 +61,7 @@ void choose_filter_kernel(const Exec& exec, Correlation shape, const Use& use) {
     // There is only padding to read, and no array to point into.
     shape.source.batch.stride = 0;
     shape.source.channel.stride = 0;
-  } else if constexpr (has_teams<Team>) {
+  } else if constexpr (!is_host<Team>) {
     bool is_done = false;
     if (suits_strips(shape)) {
       with_strip<FilterGradStrip, T, false>(shape, access_for(shape, sizeof(T)), [&](auto tag) {
@@ -76,7 +76,7 @@ void choose_filter_kernel(const Exec& exec, Correlation shape, const Use& use) {
                              FilterGradTiles<T>{shape, tiling, tasks, arrays});
     });
   }
-  using AnyTeam = std::conditional_t<has_teams<Team>, Team, PortableTeam<Exec, 1>>;
+  using AnyTeam = std::conditional_t<!is_host<Team>, Team, PortableTeam<Exec, 1>>;
   const GeneralFilterGradPlan plan(shape, AnyTeam::size);
   use(plan.sums.parts, [&](const FilterGradArrays<T>& arrays) {
     sum_filter_generally<AnyTeam>(exec, shape, plan, arrays);

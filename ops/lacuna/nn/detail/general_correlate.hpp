@@ -2,9 +2,9 @@
 
 // A correlation of any size, stride, dilation and layout.
 
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/long_sums.hpp>
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/long_sums.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 #include <lacuna/nn/detail/patches.hpp>
 
@@ -69,11 +69,11 @@ struct GeneralCorrelation {
     bool is_whole = true;
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION static bool has(const TensorAxis& axis, Index position) {
+  KOKKOS_FORCEINLINE_FUNCTION static bool has(const Axis& axis, Index position) {
     return static_cast<Unsigned>(position) < static_cast<Unsigned>(axis.extent);
   }
   /// Meaningless, but harmless, for a position that the axis does not have.
-  KOKKOS_FORCEINLINE_FUNCTION static Unsigned offset(const TensorAxis& axis, Index position) {
+  KOKKOS_FORCEINLINE_FUNCTION static Unsigned offset(const Axis& axis, Index position) {
     return static_cast<Unsigned>(position) * static_cast<Unsigned>(axis.stride);
   }
 

@@ -2,7 +2,7 @@
 
 // A filter gradient of any size, stride, dilation and layout.
 
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 #include <lacuna/nn/detail/patches.hpp>
 #include <lacuna/nn/detail/team_sums.hpp>
@@ -101,7 +101,7 @@ struct GeneralFilterTerms {
     const T* const gradients = arrays.dy + patch.image * dy.batch.stride +
                                block.channel * dy.channel.stride + patch.column * dy.column.stride;
     const std::int64_t begin = patch.row * GeneralFilterGradPlan::height;
-    const std::int64_t end = smaller(begin + GeneralFilterGradPlan::height, dy.row.extent);
+    const std::int64_t end = min(begin + GeneralFilterGradPlan::height, dy.row.extent);
     LACUNA_IMPL_NO_UNROLL
     for (std::int64_t i = begin; i < end; ++i) {
       const T gradient = gradients[i * dy.row.stride];

@@ -3,7 +3,7 @@
 // The kernels of an input gradient read zeros beyond the edges of `dy`, where the true sum has no
 // term. That differs only if a tap is not finite, so such channels are done again.
 
-#include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/base/kokkos_compat.hpp>
 #include <lacuna/nn/detail/general_correlate.hpp>
 
 #include <cstdint>
@@ -37,7 +37,7 @@ struct RedoNonFiniteChannels {
         for (std::int64_t first = 0; first < filter.column.extent; first += in_flight) {
           LACUNA_IMPL_UNROLL
           for (int k = 0; k < in_flight; ++k) {
-            const std::int64_t b = smaller(first + k, filter.column.extent - 1);
+            const std::int64_t b = min(first + k, filter.column.extent - 1);
             const T tap = kernel.arrays.filter[row + b * filter.column.stride];
             all &= math::isfinite(static_cast<Accumulator<T>>(tap));
           }
@@ -61,7 +61,7 @@ void redo_non_finite_channels(const Exec& exec, const char* label, const Correla
   const std::int64_t shares = divide_up(threads, channels);
   for_each_index(exec, label, channels * shares,
                  RedoNonFiniteChannels<T>{{shape, arrays, 1}, Divider(shares)},
-                 short_loop / larger<std::int64_t>(shape.filter.taps() * shape.terms, 1));
+                 short_loop / max<std::int64_t>(shape.filter.taps() * shape.terms, 1));
 }
 
 }  // namespace lacuna::detail::nn

@@ -2,11 +2,11 @@
 
 // The second step of both reductions: adds up what the parts have left in scratch memory.
 
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/long_sums.hpp>
-#include <lacuna/detail/tensor.hpp>
-#include <lacuna/detail/walk.hpp>
-#include <lacuna/nn/detail/schedule.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/long_sums.hpp>
+#include <lacuna/detail/base/tensor.hpp>
+#include <lacuna/detail/base/walk.hpp>
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/nn/detail/team_sums.hpp>
 
 #include <cstdint>
@@ -80,7 +80,7 @@ void finish_sums(const Exec& exec, const char* label, const Accumulator<T>* part
   const PartialTerms<T> terms{partial_sums,       items,
                               Divider(shape.run), (shape.outputs - 1) * shape.run,
                               result.data,        Walk<1>({result.axes})};
-  if constexpr (has_teams<Team>) {
+  if constexpr (!is_host<Team>) {
     // Enough slots that each has one round of loads, if a team has that many.
     int lanes = Team::size;
     while (lanes > 1 && Team::size / lanes * terms.in_flight < items) lanes /= 2;

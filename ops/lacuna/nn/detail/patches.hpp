@@ -2,7 +2,7 @@
 
 // Cuts images into patches, and numbers those so that neighbours in number are close in memory.
 
-#include <lacuna/detail/divider.hpp>
+#include <lacuna/detail/base/index_math.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 
 #include <array>
@@ -30,7 +30,7 @@ class AxisCut {
 
   std::int64_t count() const {
     const std::int64_t band = length_ * gap_.divisor();
-    return extent_ / band * gap_.divisor() + smaller(extent_ % band, gap_.divisor());
+    return extent_ / band * gap_.divisor() + min(extent_ % band, gap_.divisor());
   }
 
   template <class Index>
@@ -42,7 +42,7 @@ class AxisCut {
   template <class Index>
   KOKKOS_FORCEINLINE_FUNCTION Index length_from(Index first) const {
     const auto further = static_cast<Index>(gap_.quotient(static_cast<Index>(extent_) - first - 1));
-    return smaller(static_cast<Index>(length_), further + 1);
+    return min(static_cast<Index>(length_), further + 1);
   }
 
  private:

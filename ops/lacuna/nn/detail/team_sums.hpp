@@ -2,12 +2,12 @@
 
 // Many long sums at once, on teams, in an order that depends on the shapes alone.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/long_sums.hpp>
-#include <lacuna/detail/raw_array.hpp>
-#include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/team_launch.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/long_sums.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/team/launch.hpp>
 
 #include <cstdint>
 #include <string>
@@ -22,7 +22,7 @@ struct SumPlan {
   SumPlan(std::int64_t output_count, std::int64_t item_count, int team_size, int lane_count)
       : outputs(output_count),
         items(item_count),
-        lanes(smaller(lane_count, team_size)),
+        lanes(min(lane_count, team_size)),
         slots(team_size / lanes),
         groups(divide_up<std::int64_t>(outputs, lanes)),
         per_part(items) {}
@@ -31,8 +31,8 @@ struct SumPlan {
   SumPlan in_parts(std::int64_t teams, std::int64_t least, std::int64_t most,
                    std::int64_t turn) const {
     SumPlan plan = *this;
-    const std::int64_t share = divide_up(items, larger<std::int64_t>(teams / groups, 1));
-    plan.per_part = turn * divide_up(smaller(larger(share, least), most), turn);
+    const std::int64_t share = divide_up(items, max<std::int64_t>(teams / groups, 1));
+    plan.per_part = turn * divide_up(min(max(share, least), most), turn);
     plan.parts = divide_up(items, plan.per_part);
     return plan;
   }
@@ -54,7 +54,7 @@ struct SumPlan {
 
 /// The most items that one plain sum may take, if each adds `terms` to it.
 inline std::int64_t most_plain_items(std::int64_t terms) {
-  return larger<std::int64_t>(longest_plain_sum / terms, 1);
+  return max<std::int64_t>(longest_plain_sum / terms, 1);
 }
 
 /// The lanes for outputs that are adjacent in memory: enough to read whole cache lines, or half as
@@ -95,22 +95,21 @@ struct TeamSums {
   using Sum = typename Terms::Sum;
   static constexpr unsigned resident_teams = resident_teams_of<Terms>;
   /// Sums that pass through shared memory together. More would take it from the data cache.
-  static constexpr int per_round = smaller(Terms::count, 13);
+  static constexpr int per_round = min(Terms::count, 13);
   /// Odd, so that the threads that add different sums read different banks.
   static constexpr int pitch = Team::size | 1;
-  using Shared = RawArray<Sum, larger(per_round* pitch, stage_bytes_of<Terms> / int{sizeof(Sum)})>;
+  using Shared = RawArray<Sum, max(per_round* pitch, stage_bytes_of<Terms> / int{sizeof(Sum)})>;
 
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
     const int part = team.number() / group_count;
     const std::int64_t first_output = (first_group + team.number() % group_count) * plan.lanes;
-    const Share share{
-        first_output,
-        static_cast<int>(smaller<std::int64_t>(plan.lanes, plan.outputs - first_output)),
-        part * plan.per_part,
-        smaller((part + 1) * plan.per_part, plan.items),
-        team.rank() % plan.lanes,
-        team.rank() / plan.lanes,
-        plan.slots};
+    const Share share{first_output,
+                      static_cast<int>(min<std::int64_t>(plan.lanes, plan.outputs - first_output)),
+                      part * plan.per_part,
+                      min((part + 1) * plan.per_part, plan.items),
+                      team.rank() % plan.lanes,
+                      team.rank() / plan.lanes,
+                      plan.slots};
     Sum sums[Terms::count] = {};
     if constexpr (stage_bytes_of < Terms >> 0) {
       terms.add(team, static_cast<void*>(shared.data()), share, sums);
@@ -124,7 +123,7 @@ struct TeamSums {
         if (first + k < Terms::count) shared[k * pitch + team.rank()] = sums[first + k];
       }
       team.barrier();
-      const int totals = smaller(+per_round, Terms::count - first) * plan.lanes;
+      const int totals = min(+per_round, Terms::count - first) * plan.lanes;
       LACUNA_IMPL_NO_UNROLL
       for (int which = team.rank(); which < totals; which += Team::size) {
         const int k = which / plan.lanes;
@@ -150,7 +149,7 @@ void sum_on_teams(const Exec& exec, const std::string& label, const SumPlan& pla
   // A launch numbers its teams in 32 bits.
   const std::int64_t per_launch = (std::int64_t{1} << 30) / plan.parts;
   for (std::int64_t first = 0; first < plan.groups; first += per_launch) {
-    const auto groups = static_cast<int>(smaller(per_launch, plan.groups - first));
+    const auto groups = static_cast<int>(min(per_launch, plan.groups - first));
     Team::launch(exec, label, static_cast<int>(groups * plan.parts),
                  TeamSums<Team, Terms>{plan, first, groups, terms});
   }

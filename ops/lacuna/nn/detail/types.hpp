@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 
 #include <type_traits>
 

@@ -4,11 +4,11 @@
 
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/row_indices.hpp>
-#include <lacuna/detail/scan.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/sparse/detail/entry_order.hpp>
 

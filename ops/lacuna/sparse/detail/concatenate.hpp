@@ -4,8 +4,8 @@
 // launch treats the matrices as the "rows" of a balanced loop.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>
@@ -85,7 +85,7 @@ OutputMatrix<Input, Ordinal, Offset, MemorySpace> concatenate(
     first_entries.push_back(first_entries.back() + matrix.nnz());
     if (placement == Columns::disjoint) first_column += matrix.shape().cols();
     facts = {facts.sorted && pattern.is_sorted(), facts.canonical && pattern.is_canonical(),
-             larger(facts.longest_row, PatternAccess::facts(pattern).longest_row)};
+             max(facts.longest_row, PatternAccess::facts(pattern).longest_row)};
   }
   const std::int64_t rows = first_rows.back();
   const std::int64_t nnz = first_entries.back();

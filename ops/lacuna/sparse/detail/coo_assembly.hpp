@@ -1,8 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/row_indices.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/inspect_csr.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/sparse/detail/assembly.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/dense_batch.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/dense_batch.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/experimental/entry.hpp>
 
 #include <cstdint>
@@ -37,8 +37,7 @@ class DenseRuns {
     const std::int64_t fast = thread - slow * fastest_.divisor();
     const std::int64_t row = row_major_ ? slow : fast;
     const std::int64_t run = row_major_ ? fast : slow;
-    return {dense_.row(row), run * Length, smaller((run + 1) * Length, cols_),
-            row * per_row_ + run};
+    return {dense_.row(row), run * Length, min((run + 1) * Length, cols_), row * per_row_ + run};
   }
 
  private:

@@ -3,11 +3,10 @@
 // The permutation that sorts entries by row, then by column. Equal entries keep their order.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/permute.hpp>
-#include <lacuna/detail/row_indices.hpp>
-#include <lacuna/detail/scratch.hpp>
-#include <lacuna/detail/sort_by_key.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>

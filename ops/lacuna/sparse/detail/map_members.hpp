@@ -2,10 +2,10 @@
 
 // Maps each entry with a value that belongs to its member, without finding the entry's row.
 
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/rows/schedule.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
+#include <lacuna/detail/team/team.hpp>
 
 #include <cstdint>
 

@@ -3,11 +3,11 @@
 // Between a SparseTensor's tuples and stacked rows and columns.
 
 #include <lacuna/coo_matrix.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/index_check.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/options.hpp>
+#include <lacuna/detail/algorithm/index_check.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/options.hpp>
 #include <lacuna/experimental/entry.hpp>
 #include <lacuna/sparse_tensor.hpp>
 
@@ -96,7 +96,7 @@ Kokkos::View<Index**, Kokkos::LayoutRight, MemorySpace> allocate_tuples(const Ex
                                                                         const Shape& shape,
                                                                         std::int64_t count) {
   require_fit<Index>("to_sparse_tensor", "positions on one axis",
-                     larger(shape.batch(), larger(shape.rows(), shape.cols())), "Index");
+                     max(shape.batch(), max(shape.rows(), shape.cols())), "Index");
   return allocate_view<Kokkos::View<Index**, Kokkos::LayoutRight, MemorySpace>>(
       exec, "lacuna::to_sparse_tensor::indices", count, shape.rank());
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
 #include <lacuna/io/detail/dense_array.hpp>
 #include <lacuna/io/detail/tasks.hpp>
 
@@ -20,8 +20,8 @@ namespace lacuna::detail {
 
 /// A ParallelFor on Kokkos' host threads.
 inline void host_parallel_for(std::size_t count, const Task& task) {
-  using Host = Kokkos::DefaultHostExecutionSpace;
-  const Host host;
+  using HostExec = Kokkos::DefaultHostExecutionSpace;
+  const HostExec host;
   HostLoop(static_cast<std::int64_t>(count), task).take_turns(host, "lacuna::io::chunks", 1);
   fence(host, "lacuna::io::chunks");
 }

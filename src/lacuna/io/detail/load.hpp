@@ -1,10 +1,10 @@
 #pragma once
 
 #include <lacuna/coo_matrix.hpp>
-#include <lacuna/detail/arguments.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/message.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/message.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/io/detail/host.hpp>
 #include <lacuna/io/detail/matrix_reader.hpp>
@@ -112,8 +112,8 @@ auto load_coo(const Exec& exec, MatrixReader& reader) {
 template <class Scalar, class Ordinal, class Offset, class Exec>
 auto load_csr(const Exec& exec, MatrixReader& reader) {
   const FileHeader& header = reader.header();
-  require_countable<Ordinal>(header, larger(header.stacked_rows(), header.rows), "rows", "Ordinal");
-  require_countable<Ordinal>(header, larger(header.batch * header.cols, header.cols), "columns",
+  require_countable<Ordinal>(header, max(header.stacked_rows(), header.rows), "rows", "Ordinal");
+  require_countable<Ordinal>(header, max(header.batch * header.cols, header.cols), "columns",
                              "Ordinal");
   const bool is_dense = header.storage == Storage::dense;
   require_countable<Offset>(header, is_dense ? header.max_entries : header.listed_entries,

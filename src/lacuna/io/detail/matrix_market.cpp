@@ -1,4 +1,4 @@
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/io/detail/formats.hpp>
 #include <lacuna/io/detail/limits.hpp>
 #include <lacuna/io/detail/matrix_reader.hpp>

@@ -1,6 +1,6 @@
 #include <lacuna/io/detail/matrix_reader.hpp>
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/io/detail/compression.hpp>
 #include <lacuna/io/detail/formats.hpp>

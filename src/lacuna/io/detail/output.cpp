@@ -1,6 +1,6 @@
 #include <lacuna/io/detail/output.hpp>
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/io/detail/names.hpp>
 
 #include <fcntl.h>

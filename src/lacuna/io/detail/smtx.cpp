@@ -1,4 +1,4 @@
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/io/detail/formats.hpp>
 #include <lacuna/io/detail/input.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/base/arguments.hpp>
 #include <lacuna/io/detail/entries.hpp>
 #include <lacuna/io/detail/host.hpp>
 #include <lacuna/io/detail/matrix_writer.hpp>

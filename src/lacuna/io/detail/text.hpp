@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/io/detail/input.hpp>
 
 #include <charconv>

@@ -2,7 +2,7 @@
 
 // Turns one rank's error into every rank's, so that none is left waiting for a message.
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/error.hpp>
 
 #include <Teuchos_Comm.hpp>

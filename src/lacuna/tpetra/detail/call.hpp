@@ -2,8 +2,8 @@
 
 // The steps of a collective operator: agree on the arguments, import, compute, export.
 
-#include <lacuna/detail/kokkos_compat.hpp>
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/kokkos_compat.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/tpetra/detail/agreement.hpp>
 #include <lacuna/tpetra/detail/checks.hpp>
 #include <lacuna/tpetra/detail/set_up.hpp>

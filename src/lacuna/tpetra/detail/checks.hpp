@@ -2,8 +2,8 @@
 
 // Checks on Tpetra's objects.
 
-#include <lacuna/detail/dense/axis_rule.hpp>
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/dense.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/tpetra/detail/types.hpp>
 #include <lacuna/tpetra/detail/versions.hpp>

@@ -2,7 +2,7 @@
 
 // A multivector's columns as attention's heads.
 
-#include <lacuna/detail/arguments.hpp>
+#include <lacuna/detail/base/arguments.hpp>
 #include <lacuna/tpetra/detail/call.hpp>
 
 #include <cstddef>

@@ -6,7 +6,7 @@
 // one column. The runs' sums are then added column by column. That gathers, but neighbouring
 // columns have their sums side by side in every tile, so each line of memory is fetched once.
 
-#include <lacuna/detail/rows/tuning.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
 #include <lacuna/experimental/row_partition.hpp>
 
 #include <cstdint>

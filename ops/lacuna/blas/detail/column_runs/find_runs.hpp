@@ -5,11 +5,11 @@
 #include <lacuna/blas/detail/column_runs/column_runs.hpp>
 #include <lacuna/blas/detail/column_runs/sort_tiles.hpp>
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/row_indices.hpp>
-#include <lacuna/detail/scan.hpp>
-#include <lacuna/detail/scratch.hpp>
-#include <lacuna/detail/sort_by_key.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 
 #include <cstdint>
 #include <type_traits>

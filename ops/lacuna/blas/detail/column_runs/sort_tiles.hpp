@@ -3,11 +3,11 @@
 // Sorts each tile's entries by their stacked column, and marks where the runs begin.
 
 #include <lacuna/blas/detail/column_runs/column_runs.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/raw_array.hpp>
-#include <lacuna/detail/rows/schedule.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
+#include <lacuna/detail/team/team.hpp>
 
 #include <cstdint>
 #include <type_traits>

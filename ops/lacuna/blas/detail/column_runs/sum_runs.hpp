@@ -5,9 +5,9 @@
 #include <lacuna/blas/detail/column_runs/column_runs.hpp>
 #include <lacuna/blas/detail/dense_product.hpp>
 #include <lacuna/blas/detail/spmv_kernels.hpp>
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/scratch.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>

@@ -4,12 +4,12 @@
 
 #include <lacuna/blas/detail/column_windows/column_windows.hpp>
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/host/scatter_loop.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/raw_array.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -32,16 +32,16 @@ struct WindowFinder {
     ColumnWindow found{};
     found.first_tile = static_cast<int>(number * tiles.count() / count);
     found.end_tile = static_cast<int>((number + 1) * tiles.count() / count);
-    found.first_column = highest<std::int64_t>;
+    found.first_column = max_value<std::int64_t>;
     for_each_run(found, [&](int /*tile*/, std::int64_t shift, const Ordinal* run, int size) {
       Ordinal least = run[0];
       Ordinal most = run[0];
       for (int i = 0; i < size; ++i) {
-        least = smaller(least, run[i]);
-        most = larger(most, run[i]);
+        least = min(least, run[i]);
+        most = max(most, run[i]);
       }
-      found.first_column = smaller(found.first_column, shift + static_cast<std::int64_t>(least));
-      found.end_column = larger(found.end_column, shift + static_cast<std::int64_t>(most) + 1);
+      found.first_column = min(found.first_column, shift + static_cast<std::int64_t>(least));
+      found.end_column = max(found.end_column, shift + static_cast<std::int64_t>(most) + 1);
     });
     return found;
   }
@@ -57,8 +57,8 @@ struct WindowFinder {
       for (int i = 0; i < count; i += 2) {
         ColumnWindow both = windows[i];
         both.end_tile = windows[i + 1].end_tile;
-        both.first_column = smaller(both.first_column, windows[i + 1].first_column);
-        both.end_column = larger(both.end_column, windows[i + 1].end_column);
+        both.first_column = min(both.first_column, windows[i + 1].first_column);
+        both.end_column = max(both.end_column, windows[i + 1].end_column);
         windows[i / 2] = both;
       }
     }

@@ -4,13 +4,11 @@
 
 #include <lacuna/blas/detail/column_windows/column_windows.hpp>
 #include <lacuna/blas/detail/dense_product.hpp>
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/host/scatter_loop.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/long_sums.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/long_sums.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -53,8 +51,7 @@ struct WindowSums {
   template <bool ByRows>
   LACUNA_IMPL_FLATTEN void add_tile(const Tile<Offset>& tile, const ColumnWindow& window,
                                     Scalar* own) const {
-    const bool far =
-        smaller(window.width(), arrays.y.row.extent) * sizeof(Scalar) > second_level_cache;
+    const bool far = min(window.width(), arrays.y.row.extent) * sizeof(Scalar) > second_level_cache;
     const Ordinal* const columns = arrays.columns + tile.first.index;
     const bool conjugate = arrays.conjugate;
     for_each_member(tile, arrays.x.row.extent, [&](const MemberPart& part) {
@@ -76,7 +73,7 @@ struct WindowSums {
         prefetch(sum_of(i + element_distance));
         return sum_of(i);
       };
-      const int asks_until = far ? larger(part.end - element_distance, part.begin) : part.begin;
+      const int asks_until = far ? max(part.end - element_distance, part.begin) : part.begin;
       if constexpr (ByRows) {
         std::int64_t i = part.begin;
         for (int row = part.first_row; row < part.end_row; ++row) {
@@ -112,8 +109,8 @@ struct WindowSums {
     RawArray<Scalar, columns_per_block> totals;
     std::fill_n(totals.data(), end - begin, Scalar{});
     for (const ColumnWindow* window = windows; window < windows + count; ++window) {
-      const std::int64_t first = larger(begin, window->first_column);
-      const std::int64_t size = smaller(end, window->end_column) - first;
+      const std::int64_t first = max(begin, window->first_column);
+      const std::int64_t size = min(end, window->end_column) - first;
       if (size <= 0) continue;
       const Scalar* const own =
           sums + set * sums_per_set + window->start + (first - window->first_column);
@@ -124,7 +121,7 @@ struct WindowSums {
     const Scaling<Scalar> scaling = arrays.scaling;
     for (std::int64_t first = begin, size = 0; first < end; first += size) {
       const Place place = by_column(set, first);
-      size = smaller(end - first, arrays.y.row.extent - place.row);
+      size = min(end - first, arrays.y.row.extent - place.row);
       Scalar* const y = arrays.y.at(place);
       const Scalar* const from = totals.data() + (first - begin);
       for (std::int64_t i = 0; i < size; ++i) scaling.update(y[i * arrays.y.row.stride], from[i]);
@@ -172,7 +169,7 @@ void spmv_by_column_windows(const Product& product, const ColumnWindows& all) {
   const auto finish = [=](std::int64_t task) {
     const std::int64_t begin = task % blocks * Sums::columns_per_block;
     sums.finish(static_cast<int>(task / blocks), begin,
-                smaller(begin + Sums::columns_per_block, columns));
+                min(begin + Sums::columns_per_block, columns));
   };
   for_each_index(exec, "lacuna::spmv::columns", sets * blocks, finish,
                  short_loop / Sums::columns_per_block);

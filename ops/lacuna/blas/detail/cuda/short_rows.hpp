@@ -4,10 +4,10 @@
 // barrier and no shared memory, which leaves the whole first-level cache to the vector.
 
 #include <lacuna/blas/detail/dense_product.hpp>
-#include <lacuna/detail/cache_hints.hpp>
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/cuda/lanes.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/sort_buffers.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -34,7 +34,7 @@ struct SumShortRows {
     const int lanes = 1 << lane_bits;
     const int lane = static_cast<int>(thread) & (lanes - 1);
     // Spare groups in the last warp repeat the last row, since the shuffles need every lane.
-    const std::int64_t number = smaller(thread >> lane_bits, count - 1);
+    const std::int64_t number = min(thread >> lane_bits, count - 1);
     const auto set = Plain ? 0 : static_cast<int>(rows.quotient(number));
     const std::int64_t row = number - set * rows.divisor();
     const Offset begin = load_constant(offsets + row);
@@ -109,7 +109,7 @@ bool sum_short_rows(const Product& product, const ProductArrays<Scalar, Ordinal>
   constexpr double spare = 1.1;
   const double mean = static_cast<double>(rows.entries()) / static_cast<double>(rows.rows());
   const auto lanes =
-      static_cast<std::int64_t>(std::ceil(smaller<double>(mean * spare / batch, warp_size)));
+      static_cast<std::int64_t>(std::ceil(min<double>(mean * spare / batch, warp_size)));
   const int lane_bits = mean <= longest_for_one_lane ? 0 : bits_for(lanes);
   if (rows.longest_row() > (most_rounds * batch) << lane_bits) return false;
 

@@ -3,7 +3,7 @@
 // What the adapters to Kokkos Kernels share.
 
 #include <lacuna/blas/detail/types.hpp>
-#include <lacuna/detail/kokkos_compat.hpp>
+#include <lacuna/detail/base/kokkos_compat.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/sparse/kokkos_kernels.hpp>
 

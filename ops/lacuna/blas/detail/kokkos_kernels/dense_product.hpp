@@ -32,7 +32,7 @@ struct Adapter<EngineKind::kokkos_kernels, DenseProduct<Exec, Matrix, Rank>> {
       const Shape& shape = single.a.shape();
       // Its sequential kernel counts in an int, whatever the matrix's types.
       if (runs_on_host<Exec> &&
-          larger(single.a.nnz(), larger(shape.rows(), shape.cols())) > highest<int>)
+          max(single.a.nnz(), max(shape.rows(), shape.cols())) > max_value<int>)
         return false;
       // Its multivector kernels are slow to compile, so spmv hands over one vector after another.
       const auto a = as_crs_input(product.exec, single.a);

@@ -6,9 +6,9 @@
 // block records with two bit masks where each of its results comes from, so every later pass finds
 // its inputs by counting bits, and streams. Row lengths play no part in the balance.
 
-#include <lacuna/detail/device_math.hpp>
-#include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/search.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/math.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 
 #include <cstdint>
 
@@ -66,8 +66,8 @@ struct MergeInputs {
     const Ordinal* a = a_columns + at.a;
     const Ordinal* b = b_columns + at.b;
     const std::int64_t from_a =
-        partition_point(larger<std::int64_t>(taken - static_cast<std::int64_t>(at.b_end - at.b), 0),
-                        smaller(taken, static_cast<std::int64_t>(at.a_end - at.a)),
+        partition_point(max<std::int64_t>(taken - static_cast<std::int64_t>(at.b_end - at.b), 0),
+                        min(taken, static_cast<std::int64_t>(at.a_end - at.a)),
                         [&](std::int64_t i) { return a[i] <= b[taken - 1 - i]; });
     at.a += static_cast<Offset>(from_a);
     at.b += static_cast<Offset>(taken - from_a);

@@ -13,15 +13,15 @@ struct FindMergeBlocks {
 
   KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
     const MergeInputs<Ordinal, Offset> in = inputs;
-    const std::int64_t end = smaller((thread + 1) * run, count);
+    const std::int64_t end = min((thread + 1) * run, count);
     Cursor at = in.seek(thread * run * merge_block_size);
     for (std::int64_t number = thread * run; number < end; ++number) {
       MergeBlock<Offset> block{at.a, at.b, 0, 0};
-      auto left = static_cast<int>(smaller((number + 1) * merge_block_size, in.steps) - at.step());
+      auto left = static_cast<int>(min((number + 1) * merge_block_size, in.steps) - at.step());
       for (std::uint32_t bit = 1; left > 0; bit <<= 1) {
         if (at.a == at.a_end && at.b == at.b_end) next_row(at);
-        const Ordinal a = at.a < at.a_end ? in.a_columns[at.a] : highest<Ordinal>;
-        const Ordinal b = at.b < at.b_end ? in.b_columns[at.b] : highest<Ordinal>;
+        const Ordinal a = at.a < at.a_end ? in.a_columns[at.a] : max_value<Ordinal>;
+        const Ordinal b = at.b < at.b_end ? in.b_columns[at.b] : max_value<Ordinal>;
         const auto takes_a = static_cast<std::uint32_t>(a <= b);
         const auto takes_b = static_cast<std::uint32_t>(b <= a);
         block.in_a |= bit * takes_a;

@@ -4,8 +4,8 @@
 // branch. Each of its steps waits for the one before, so several stretches advance together.
 
 #include <lacuna/blas/detail/merge/blocks.hpp>
-#include <lacuna/detail/host/unroll.hpp>
-#include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/host/simd.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -34,7 +34,7 @@ struct HostMerge {
     /// How many of the first `step` keys are of `a`.
     int split(int step) const {
       return static_cast<int>(
-          partition_point(larger(step - b_size, 0), smaller(step, a_size),
+          partition_point(max(step - b_size, 0), min(step, a_size),
                           [&](std::int64_t i) { return a[i] <= b[step - 1 - i]; }));
     }
     const Key* a;
@@ -51,8 +51,8 @@ struct HostMerge {
 
   void operator()(std::int64_t number) const {
     const std::int64_t first_block = number * run;
-    const std::int64_t first_step = smaller(number * run_steps, inputs.steps);
-    const auto size = static_cast<int>(smaller<std::int64_t>(count - first_block, run));
+    const std::int64_t first_step = min(number * run_steps, inputs.steps);
+    const auto size = static_cast<int>(min<std::int64_t>(count - first_block, run));
     Cursor from = inputs.seek(first_step);
     const Cursor to = inputs.seek(first_step + run_steps);
     if (are_all_pairs(from, to)) return write_pairs(first_block, size, from, to);
@@ -80,7 +80,7 @@ struct HostMerge {
 
   void write_pairs(std::int64_t first_block, int size, Cursor from, const Cursor& to) const {
     for (int i = 0; i < size; ++i) {
-      const auto pairs = smaller<Offset>(to.a - from.a, merge_block_size / 2);
+      const auto pairs = min<Offset>(to.a - from.a, merge_block_size / 2);
       const std::uint32_t all = (1U << pairs) - 1;
       write(first_block + i, {from.a, from.b, all, all});
       from.a += pairs;
@@ -97,8 +97,8 @@ struct HostMerge {
     Key* const b = a + a_size + padding;
     write_keys(from, to, inputs.a_offsets, inputs.a_columns, from.a, a_size, a);
     write_keys(from, to, inputs.b_offsets, inputs.b_columns, from.b, b_size, b);
-    std::fill_n(a + a_size, padding, highest<Key>);
-    b[b_size] = highest<Key>;
+    std::fill_n(a + a_size, padding, max_value<Key>);
+    b[b_size] = max_value<Key>;
     merge_keys({a, b, a_size, b_size}, divide_up(block_count, stretches), steps);
   }
 
@@ -113,7 +113,7 @@ struct HostMerge {
     }
     Key row_step = 0;
     for (int i = 0; i < size; ++i) {
-      row_step = larger<Key>(row_step, row_steps[i]);
+      row_step = max<Key>(row_step, row_steps[i]);
       keys[i] = row_step << column_bits | static_cast<Key>(columns[first + i]);
     }
   }
@@ -122,7 +122,7 @@ struct HostMerge {
     const Key* a[stretches];
     const Key* b[stretches];
     for (int s = 0; s < stretches; ++s) {
-      const int step = smaller(s * blocks_each * merge_block_size, keys.a_size + keys.b_size);
+      const int step = min(s * blocks_each * merge_block_size, keys.a_size + keys.b_size);
       a[s] = keys.a + keys.split(step);
       b[s] = keys.b + (step - (a[s] - keys.a));
     }

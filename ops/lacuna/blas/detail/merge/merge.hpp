@@ -5,10 +5,10 @@
 #include <lacuna/blas/detail/merge/find_blocks.hpp>
 #include <lacuna/blas/detail/merge/host_merge.hpp>
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/plan.hpp>
-#include <lacuna/detail/scan.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/plan.hpp>
 
 #include <cstdint>
 

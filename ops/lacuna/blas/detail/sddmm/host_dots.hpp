@@ -3,9 +3,9 @@
 // One tile of sddmm on a CPU thread.
 
 #include <lacuna/blas/detail/sddmm/sampling.hpp>
-#include <lacuna/detail/host/entry_dots.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
+#include <lacuna/detail/host/dots.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
 
 #include <cstdint>
 

@@ -3,15 +3,14 @@
 // A dot product of two dense vectors for each entry, on a GPU.
 
 #include <lacuna/blas/detail/sddmm/sampling.hpp>
-#include <lacuna/detail/multiply_add.hpp>
-#include <lacuna/detail/rows/lane_pieces.hpp>
-#include <lacuna/detail/rows/tuning.hpp>
-#include <lacuna/detail/sort_buffers.hpp>
-#include <lacuna/detail/team_launch.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
-#include <lacuna/detail/vectors/pack.hpp>
-#include <lacuna/detail/vectors/staged_tile.hpp>
-#include <lacuna/detail/vectors/vector_lanes.hpp>
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
+#include <lacuna/detail/rows/lanes.hpp>
+#include <lacuna/detail/rows/team_vectors.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/team/launch.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
 #include <lacuna/detail/cuda/lanes.hpp>
 #endif
@@ -44,7 +43,7 @@ struct SampleInLanes {
   KOKKOS_FUNCTION void operator()(const Member& member) const {
     const Tile<Offset> whole = sampling.tiles[member.league_rank() >> split_bits];
     const int part = member.league_rank() & ((1 << split_bits) - 1);
-    const int vector_length = smaller(lanes, +team_threads);
+    const int vector_length = min(lanes, +team_threads);
     auto& staged = *static_cast<Staged*>(
         member.team_scratch(0).get_shmem_aligned(sizeof(Staged), alignof(Staged)));
     const int thread =
@@ -69,11 +68,11 @@ struct SampleInLanes {
                                           const Ordinal* columns, int size, Scalar* values) const {
     LACUNA_IMPL_NO_UNROLL
     for (int i = 0; i < size; i += batch) {
-      const int count = smaller(size - i, +batch);
+      const int count = min(size - i, +batch);
       const Scalar* partners[batch];
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
-        partners[k] = sampling.partner(row, columns[i + smaller(k, count - 1)]);
+        partners[k] = sampling.partner(row, columns[i + min(k, count - 1)]);
       }
       finish(member, row.left, partners, count, values + i, std::bool_constant<Shuffles>{});
     }
@@ -164,13 +163,13 @@ void sample_in_lanes(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>& 
   constexpr int most_split_bits = 3;
   const std::int64_t width = sampling.left.feature.extent;
   const int tiles = sampling.tiles.count();
-  const int lanes = 1 << bits_for(smaller<std::int64_t>(
+  const int lanes = 1 << bits_for(min<std::int64_t>(
                         divide_up<std::int64_t>(width, pack_size<Scalar>), most_sample_lanes));
-  const int split_bits = smaller(bits_for(enough_teams / tiles), most_split_bits);
+  const int split_bits = min(bits_for(enough_teams / tiles), most_split_bits);
   const auto launch = [&](auto aligned, auto shuffles, auto packs) {
     using Kernel = SampleInLanes<Exec, decltype(aligned)::value, decltype(shuffles)::value,
                                  decltype(packs)::value, Scalar, Ordinal, Offset>;
-    const int vector_length = smaller(lanes, +Kernel::team_threads);
+    const int vector_length = min(lanes, +Kernel::team_threads);
     for_each_team<TeamNeeds<Kernel::team_threads, sizeof(typename Kernel::Staged) + pack_bytes>>(
         exec, "lacuna::sddmm::dots",
         {tiles << split_bits, Kernel::team_threads / vector_length, vector_length},

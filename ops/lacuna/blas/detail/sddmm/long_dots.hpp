@@ -3,9 +3,9 @@
 // Dot products that are too long for `float`, as wide sums of those of their pieces.
 
 #include <lacuna/blas/detail/sddmm/sampling.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/long_sums.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/long_sums.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 
 #include <cstdint>
 
@@ -44,7 +44,7 @@ void sample_in_pieces(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>&
   piece.scaling = {Scalar(1), Scalar{}, false};
   const std::int64_t width = whole.left.feature.extent;
   for (std::int64_t first = 0; first < width; first += longest_plain_dot) {
-    const std::int64_t size = smaller(width - first, longest_plain_dot);
+    const std::int64_t size = min(width - first, longest_plain_dot);
     piece.left.data = whole.left.data + first;
     piece.right.data = whole.right.data + first;
     piece.left.feature.extent = piece.right.feature.extent = size;

@@ -8,8 +8,8 @@
 #include <lacuna/blas/detail/sddmm/long_dots.hpp>
 #include <lacuna/blas/detail/types.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/dense/copy_dense.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/algorithm/copy.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 
 #include <cstdint>
 #include <utility>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <lacuna/blas/detail/dense_product.hpp>
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/dense/dense.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/dense.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
 
 #include <cstdint>

@@ -3,8 +3,8 @@
 // A pattern of few columns as a dense bitmap, in which a union of rows takes no branch.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 
 #include <algorithm>
 #include <cstdint>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lacuna/detail/device_math.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/math.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 
 #include <algorithm>
 #include <cstdint>

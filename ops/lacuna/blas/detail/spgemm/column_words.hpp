@@ -4,9 +4,9 @@
 // fewer items to sort.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/scan.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>

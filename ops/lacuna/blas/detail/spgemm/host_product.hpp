@@ -8,9 +8,8 @@
 #include <lacuna/blas/detail/spgemm/long_columns.hpp>
 #include <lacuna/blas/detail/spgemm/search_values.hpp>
 #include <lacuna/blas/detail/spgemm/terms.hpp>
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/host/scatter_loop.hpp>
-#include <lacuna/detail/row_indices.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -156,7 +155,7 @@ class HostProduct {
     for_each_index(exec_, label, workers_, [&](std::int64_t worker) {
       auto visit = start(worker);
       for (std::int64_t first = 0; (first = next.fetch_add(per_turn)) < rows;) {
-        for (std::int64_t row = first; row < smaller(first + per_turn, rows); ++row) visit(row);
+        for (std::int64_t row = first; row < min(first + per_turn, rows); ++row) visit(row);
       }
     });
   }
@@ -171,8 +170,8 @@ class HostProduct {
     const Offset* b_offsets = offsets + a_rows_.quotient(row) * rows_per_member(b_);
     const auto end = static_cast<std::int64_t>(a_.offsets().data()[row + 1]);
     for (auto entry = static_cast<std::int64_t>(a_.offsets().data()[row]); entry < end; ++entry) {
-      prefetch(b_offsets + columns[smaller(entry + prefetch_distance, last)]);
-      expect(b_offsets[columns[smaller(entry + prefetch_distance / 2, last)]]);
+      prefetch(b_offsets + columns[min(entry + prefetch_distance, last)]);
+      expect(b_offsets[columns[min(entry + prefetch_distance / 2, last)]]);
       visit(entry, b_offsets[columns[entry]], b_offsets[columns[entry] + 1]);
     }
   }

@@ -4,8 +4,8 @@
 // Those columns are few, so the row is set aside in them from time to time, and is otherwise plain.
 
 #include <lacuna/blas/detail/spgemm/long_rows.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/row_indices.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -28,14 +28,14 @@ Kokkos::View<Ordinal*, MemorySpace> find_long_columns(
   const auto parts = std::clamp<std::int64_t>(b.nnz() / cols, 1, exec.concurrency());
   const std::int64_t share = divide_up(b.nnz(), parts);
   const auto capped = [](std::int64_t count) {
-    return static_cast<std::uint16_t>(smaller(count, longest_plain_sum + 1));
+    return static_cast<std::uint16_t>(min(count, longest_plain_sum + 1));
   };
   Scratch scratch(exec, workspace);
   auto* const counts = scratch.template take<std::uint16_t>(parts * cols);
   for_each_index(exec, label, parts, [&, entries = b.columns().data()](std::int64_t part) {
     std::uint16_t* const own = counts + part * cols;
     std::fill_n(own, cols, 0);
-    const std::int64_t end = smaller((part + 1) * share, b.nnz());
+    const std::int64_t end = min((part + 1) * share, b.nnz());
     for (std::int64_t k = part * share; k < end; ++k) own[entries[k]] = capped(own[entries[k]] + 1);
   });
   const auto add_parts = [&](std::int64_t column) {

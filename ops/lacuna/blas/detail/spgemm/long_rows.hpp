@@ -4,10 +4,10 @@
 // entry in its row of `a`.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/long_sums.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/plan.hpp>
-#include <lacuna/detail/scan.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/base/long_sums.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/plan.hpp>
 
 #include <cstdint>
 

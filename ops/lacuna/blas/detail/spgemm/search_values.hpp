@@ -5,11 +5,11 @@
 #include <lacuna/blas/detail/spgemm/long_rows.hpp>
 #include <lacuna/blas/detail/spgemm/terms.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/multiply_add.hpp>
-#include <lacuna/detail/search.hpp>
-#include <lacuna/detail/sort_buffers.hpp>
-#include <lacuna/detail/team_launch.hpp>
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/team/launch.hpp>
 #include <lacuna/settings.hpp>
 
 #include <cstdint>
@@ -130,9 +130,9 @@ void add_terms(const Exec& exec, const char* label, const Terms& terms, const Ar
   using Kernel = AddTermsInOrder<Exec, Arrays>;
   constexpr int most_lane_bits = runs_on_host<Exec> ? 0 : 5;
   const int lanes =
-      1 << smaller(bits_for(divide_up(terms.count(), terms.by_entry.rows())), most_lane_bits);
+      1 << min(bits_for(divide_up(terms.count(), terms.by_entry.rows())), most_lane_bits);
   const int groups = Kernel::team_threads / lanes;
-  const auto teams = smaller<std::int64_t>(divide_up<std::int64_t>(rows, groups), highest<int> / 2);
+  const auto teams = min<std::int64_t>(divide_up<std::int64_t>(rows, groups), max_value<int> / 2);
   for_each_team<TeamNeeds<Kernel::team_threads>>(
       exec, label, {static_cast<int>(teams), groups, lanes}, Kernel{arrays, rows});
 }

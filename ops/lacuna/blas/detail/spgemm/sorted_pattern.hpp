@@ -6,7 +6,7 @@
 #include <lacuna/blas/detail/spgemm/single_words.hpp>
 #include <lacuna/blas/detail/spgemm/terms.hpp>
 #include <lacuna/blas/detail/spgemm/word_unions.hpp>
-#include <lacuna/detail/row_indices.hpp>
+#include <lacuna/detail/rows/row_indices.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -89,7 +89,7 @@ class SortedPattern {
     const std::int64_t rows = shape.stacked_rows();
     // A result that may be too large is counted first. Any other is put together from pieces, which
     // saves sorting twice.
-    const bool counted = terms_.count() > highest<int>;
+    const bool counted = terms_.count() > max_value<int>;
     Columns columns = counted ? allocate_columns(count()) : Columns();
     std::vector<Columns> pieces;
     const auto offsets = allocate<Offset, MemorySpace>(exec_, "lacuna::spgemm::offsets", rows + 1);
@@ -122,16 +122,16 @@ class SortedPattern {
     }
     // Keys of 32 bits sort faster, if they leave room for enough rows at a time.
     constexpr std::int64_t enough_rows = 16384;
-    const int key_bits = word_bits_ + bits_for(smaller(rows, enough_rows) + 1) <= 32 ? 32 : 62;
+    const int key_bits = word_bits_ + bits_for(min(rows, enough_rows) + 1) <= 32 ? 32 : 62;
     const std::int64_t most_rows = (std::int64_t{1} << (key_bits - word_bits_)) - 1;
     std::int64_t nnz = 0;
     for (RowMark begin{0, 0, 0}; begin.row < rows;) {
       const std::int64_t size =
-          std::clamp(larger(a_.nnz() + b_.nnz(), nnz), limits_.least, limits_.most);
+          std::clamp(max(a_.nnz() + b_.nnz(), nnz), limits_.least, limits_.most);
       generate(
           exec_, label, mark_, 1,
           FindRowMark<Offset>{a_.offsets().data(), items_, begin.row,
-                              begin.row + smaller(rows - begin.row, most_rows), begin.item + size});
+                              begin.row + min(rows - begin.row, most_rows), begin.item + size});
       const RowMark end = read_back<MemorySpace>(exec_, mark_);
       Scratch scratch(exec_, workspace_);
       const auto unite = [&](auto key) {

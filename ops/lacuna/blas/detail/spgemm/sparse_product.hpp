@@ -9,7 +9,7 @@
 #include <lacuna/blas/detail/spgemm/search_values.hpp>
 #include <lacuna/blas/detail/spgemm/sorted_pattern.hpp>
 #include <lacuna/blas/detail/types.hpp>
-#include <lacuna/detail/transposition/transposition.hpp>
+#include <lacuna/detail/rows/transposition.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -129,7 +129,7 @@ typename Product::Result outside_product(typename Product::Result (*engine)(cons
   if (!terms) terms.emplace(exec, set_up.a.pattern, set_up.b.pattern, &scratch, workspace);
   if (terms->count() == 0) return std::nullopt;
   // Their indices are signed, whatever the caller's.
-  constexpr std::int64_t most = highest<std::make_signed_t<typename A::offset_type>>;
+  constexpr std::int64_t most = max_value<std::make_signed_t<typename A::offset_type>>;
   if (terms->count() > most &&
       SortedPattern(exec, set_up.a.pattern, set_up.b.pattern, *terms, workspace).count() > most) {
     return std::nullopt;

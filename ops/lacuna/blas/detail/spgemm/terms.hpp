@@ -3,10 +3,10 @@
 // The multiplications of a sparse product, numbered, so that they can be dealt out evenly.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/plan.hpp>
-#include <lacuna/detail/scan.hpp>
+#include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
 #include <cstdint>
@@ -15,7 +15,7 @@ namespace lacuna::detail {
 
 /// For an entry of `a`: its stacked row, and where the row of `b` that it multiplies begins.
 template <class Ordinal, class Offset>
-struct alignas(2 * larger(sizeof(Ordinal), sizeof(Offset))) Link {
+struct alignas(2 * max(sizeof(Ordinal), sizeof(Offset))) Link {
   Ordinal row;
   Offset b_begin;
 };
@@ -60,7 +60,7 @@ struct ProductTerms {
                                    offsets.data()});
     exclusive_scan(exec, label, offsets.data(), a.nnz() + 1, workspace);
     const std::int64_t count = read_back<MemorySpace>(exec, offsets.data() + a.nnz());
-    if (count / tiles_for<MemorySpace>.pitch() > highest<int> / 2) {
+    if (count / tiles_for<MemorySpace>.pitch() > max_value<int> / 2) {
       throw OverflowError(message("spgemm", count, " multiplications are too many for one call"));
     }
     const auto boundaries =

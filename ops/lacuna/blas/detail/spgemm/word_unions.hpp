@@ -5,9 +5,9 @@
 
 #include <lacuna/blas/detail/spgemm/column_words.hpp>
 #include <lacuna/blas/detail/spgemm/terms.hpp>
-#include <lacuna/detail/device_math.hpp>
-#include <lacuna/detail/search.hpp>
-#include <lacuna/detail/sort_by_key.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/math.hpp>
 
 #include <cstdint>
 
@@ -132,7 +132,7 @@ void write_union_columns(const Exec& exec, const WordUnions<Key>& unions, Ordina
   // Eight columns of 32 bits fill a memory sector.
   constexpr std::int64_t most_lanes = runs_on_host<Exec> ? 1 : 8;
   if (unions.nnz == 0) return;
-  const int lane_bits = bits_for(smaller(unions.nnz / unions.words / 2, most_lanes));
+  const int lane_bits = bits_for(min(unions.nnz / unions.words / 2, most_lanes));
   const std::uint32_t first_lanes_bits = ~0U / ((1U << (1 << lane_bits)) - 1);
   for_each_index(exec, "lacuna::spgemm::columns", unions.words << lane_bits,
                  WriteUnionColumns<Key, Ordinal>{unions, columns, lane_bits, first_lanes_bits});
@@ -152,7 +152,7 @@ WordUnions<Key> unite_words(const Exec& exec, const Link<Ordinal, Offset>* links
   constexpr TileGeometry tiles = tiles_for<MemorySpace>;
   const std::int64_t count = end.item - begin.item;
   const std::int64_t lists = end.entry - begin.entry;
-  if (count >= highest<std::uint32_t>) {
+  if (count >= max_value<std::uint32_t>) {
     throw OverflowError(message("spgemm", "row ", begin.row, " has over 2^32 multiplications"));
   }
   // Few blocks, since an allocation beside a cold workspace costs a GPU more than a pass over it.

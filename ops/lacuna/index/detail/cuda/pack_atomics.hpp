@@ -2,8 +2,8 @@
 
 // From Hopper on, one atomic instruction adds four floats, each by itself.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/vectors/pack.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/pack.hpp>
 
 #include <Kokkos_Core.hpp>
 

@@ -3,7 +3,7 @@
 // Members of one column: S is its norm, U starts with the column over its norm, and V is 1. No
 // product of two entries decides a sign, so none is lost to underflow.
 
-#include <lacuna/detail/divider.hpp>
+#include <lacuna/detail/base/index_math.hpp>
 #include <lacuna/linalg/detail/svd/column_norm.hpp>
 #include <lacuna/linalg/detail/svd/problem.hpp>
 

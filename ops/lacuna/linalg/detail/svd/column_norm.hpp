@@ -2,7 +2,7 @@
 
 // The norm of a column of any length, in one pass, without overflow or underflow.
 
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
 #include <lacuna/linalg/detail/svd/numbers.hpp>
 #include <lacuna/linalg/detail/svd/pieces.hpp>
 
@@ -68,7 +68,7 @@ class ColumnNorm {
  public:
   KOKKOS_FUNCTION explicit ColumnNorm(const SquareSum<Real>& squares)
       : scale_(squares.scale), scaled_(root(squares.sum)) {
-    const bool finite = static_cast<Real>(scaled_ / scale_) <= highest<Real>;
+    const bool finite = static_cast<Real>(scaled_ / scale_) <= max_value<Real>;
     if (!finite) scaled_ = not_a_number<double>;
     reciprocal_ = is_zero() ? 0 : 1 / scaled_;
   }

@@ -2,7 +2,7 @@
 
 // The launches for members of one column, and of none.
 
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/linalg/detail/svd/column_kernels.hpp>
 
 #include <cstdint>
@@ -88,7 +88,7 @@ struct EmptySchedule {
 
   std::int64_t scratch_size() const { return 0; }
   void run(const Exec& exec, const Problem<Scalar>& problem, char* /*scratch*/) const {
-    const auto lines = larger<std::int64_t>(problem.left_cols, 1);
+    const auto lines = max<std::int64_t>(problem.left_cols, 1);
     for_each_index(exec, "lacuna::svd::empty", problem.batch * lines, Kernel{problem, lines});
   }
 };

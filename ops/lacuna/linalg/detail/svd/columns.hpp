@@ -64,7 +64,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto sum_columns(const Loop& share, Matrix& matrix, 
     Sum excess{};
     LACUNA_IMPL_NO_UNROLL
     for (int begin = Matrix::strip_of(first); begin < matrix.strips; begin += block) {
-      const Sum part = sum_strips(begin, smaller(begin + block, matrix.strips)) + -excess;
+      const Sum part = sum_strips(begin, min(begin + block, matrix.strips)) + -excess;
       const Sum next = total + part;
       excess = (next + -total) + -part;
       total = next;

@@ -46,9 +46,9 @@ struct PlainLoop {
   KOKKOS_FORCEINLINE_FUNCTION static void pairs_together(int count, int together,
                                                          const Visit& visit) {
     for (int first = 0; first < count - 1; first += together) {
-      const int last = smaller(first + together, count - 1);
+      const int last = min(first + together, count - 1);
       for (int sum = 2 * first + 1; sum < last + count - 1; ++sum) {
-        visit(sum, larger(sum - count + 1, first), smaller(last, (sum + 1) / 2));
+        visit(sum, max(sum - count + 1, first), min(last, (sum + 1) / 2));
       }
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/linalg/detail/svd/column_schedule.hpp>
 #include <lacuna/linalg/detail/svd/host_schedule.hpp>
 #include <lacuna/linalg/detail/svd/register_schedule.hpp>

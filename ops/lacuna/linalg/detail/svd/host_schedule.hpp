@@ -2,7 +2,7 @@
 
 // On a CPU each thread takes whole members, in a work area of its own.
 
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/linalg/detail/svd/crew.hpp>
 #include <lacuna/linalg/detail/svd/decompose.hpp>
 #include <lacuna/linalg/detail/svd/work.hpp>
@@ -29,7 +29,7 @@ class HostSchedule {
   HostSchedule(const char* op, const Exec& exec, const Extents& extents)
       : layout_(op, extents, StripOrder::by_columns),
         groups_(divide_up<std::int64_t>(extents.batch, lanes)),
-        workers_(smaller<std::int64_t>(groups_, exec.concurrency())) {
+        workers_(min<std::int64_t>(groups_, exec.concurrency())) {
     for (int part = 0; part < part_count; ++part) {
       offsets_[part] = area_;
       area_ += layout_.bytes(part);
@@ -71,7 +71,7 @@ bool suits_members_in_lanes(const Extents& extents) {
   constexpr std::int64_t most_entries =
       cache_bytes / sizeof(typename MembersInLanes<Scalar>::Strip);
   return 2 * extents.batch >= lane_count<Simd<RealOf<Scalar>>> && extents.rows <= most_entries &&
-         extents.rows * larger(extents.cols, extents.left_cols) + extents.cols * extents.cols <=
+         extents.rows * max(extents.cols, extents.left_cols) + extents.cols * extents.cols <=
              most_entries;
 }
 

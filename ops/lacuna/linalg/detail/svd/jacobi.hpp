@@ -9,7 +9,7 @@ namespace lacuna::detail::singular {
 
 /// The inner products of two columns.
 template <class Number>
-struct alignas(larger(alignof(Number), pack_bytes)) Gram {
+struct alignas(max(alignof(Number), pack_bytes)) Gram {
   KOKKOS_FORCEINLINE_FUNCTION Gram operator+(const Gram& other) const {
     return {pq + other.pq, pp + other.pp, qq + other.qq};
   }
@@ -124,7 +124,7 @@ KOKKOS_FORCEINLINE_FUNCTION void rotate(const Loop& share, Matrix& matrix, int p
 template <class Real>
 struct LeanLimits {
   KOKKOS_FORCEINLINE_FUNCTION explicit LeanLimits(int length)
-      : noise(in_every_lane<Real>(larger(length, 4) * epsilon<Real> * epsilon<Real>)),
+      : noise(in_every_lane<Real>(max(length, 4) * epsilon<Real> * epsilon<Real>)),
         slight(in_every_lane<Real>(epsilon<Real> / length)) {}
 
   /// Whether a pair's rotation calls for another sweep.

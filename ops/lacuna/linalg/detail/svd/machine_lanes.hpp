@@ -3,10 +3,10 @@
 // What depends on the processor. A `Real` here is a float, a double, or a SIMD register of either,
 // whose comparisons give a mask for each lane.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/device_math.hpp>
-#include <lacuna/detail/host/vector.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/math.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/host/simd.hpp>
 #include <lacuna/linalg/detail/newton_root.hpp>
 
 #include <cmath>

@@ -20,7 +20,7 @@ class Members {
   KOKKOS_FORCEINLINE_FUNCTION Members(const Problem<Scalar>& problem, std::int64_t first)
       : problem_(problem),
         first_(first),
-        count_(static_cast<int>(smaller<std::int64_t>(problem.batch - first, lane_count<Real>))) {}
+        count_(static_cast<int>(min<std::int64_t>(problem.batch - first, lane_count<Real>))) {}
 
   /// Fills q with the scaled members. One that is not finite fails, and is replaced by zeros.
   template <class Crew, class Work>
@@ -40,7 +40,7 @@ class Members {
     const Real peak = crew.greatest(Matrix::greatest(peaks));
     status_ = code_of(Status::not_finite);
     each_lane([&](int lane) { set_lane(status_, lane, 0); });
-    fail_where(peak > in_every_lane<Real>(highest<Lane<Real>>), Status::not_finite);
+    fail_where(peak > in_every_lane<Real>(max_value<Lane<Real>>), Status::not_finite);
 
     scaling_ = Scaling<Real>(peak);
     const auto first = Matrix::spread(scaling_.first_factor());
@@ -66,7 +66,7 @@ class Members {
   KOKKOS_FORCEINLINE_FUNCTION void store_values(const Crew& crew, Work& work) {
     Real top{};
     crew.loop(0, work.cols, [&](int c) { top = greater_of(top, work.norms[c]); });
-    fail_where(scaling_.undo(top) > in_every_lane<Real>(highest<Lane<Real>>), Status::not_finite);
+    fail_where(scaling_.undo(top) > in_every_lane<Real>(max_value<Lane<Real>>), Status::not_finite);
     crew.share(0, work.cols, [&](int c) {
       write(problem_.s, work.places[c], Real{}, scaling_.undo(work.norms[c]));
     });

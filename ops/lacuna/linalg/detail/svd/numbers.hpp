@@ -2,7 +2,7 @@
 
 // Arithmetic on a `Number`: a Real, or a Complex of two.
 
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
 #include <lacuna/linalg/detail/svd/machine_lanes.hpp>
 #include <lacuna/linalg/detail/svd/problem.hpp>
 

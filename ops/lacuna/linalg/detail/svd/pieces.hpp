@@ -2,9 +2,9 @@
 
 // Lines of any length, dealt out to threads.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 
 #include <cstdint>
 
@@ -68,7 +68,7 @@ class Pieces {
     const std::int64_t number = lines_fastest_ ? slow : fast;
     const std::int64_t line = lines_fastest_ ? fast : slow;
     if (interleaved_) return {line, number, {number, count_, length_}};
-    return {line, number, {number * items_, 1, smaller((number + 1) * items_, length_)}};
+    return {line, number, {number * items_, 1, min((number + 1) * items_, length_)}};
   }
 
  private:
@@ -84,7 +84,7 @@ class Pieces {
 
   static std::int64_t gpu_items(Purpose purpose, std::int64_t length, bool lines_are_adjacent) {
     if (purpose == Purpose::sum) return length < long_line ? few_items : many_items;
-    return lines_are_adjacent ? few_items : smaller(divide_up(length, writers), few_items);
+    return lines_are_adjacent ? few_items : min(divide_up(length, writers), few_items);
   }
 
   std::int64_t length_;

@@ -2,11 +2,10 @@
 
 // The arguments of an SVD, checked and reduced to tall matrices.
 
-#include <lacuna/detail/axes.hpp>
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/status_writer.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/base/status_writer.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 
 #include <cstdint>
 #include <utility>
@@ -72,14 +71,14 @@ class InputShape {
         n_(axes[axes.rank() - 1].extent) {}
 
   bool is_wide() const { return m_ < n_; }
-  Extents values_only() const { return {batch_.size(), larger(m_, n_), smaller(m_, n_), 0}; }
+  Extents values_only() const { return {batch_.size(), max(m_, n_), min(m_, n_), 0}; }
   Extents with_vectors(bool full) const {
     Extents extents = values_only();
     extents.left_cols = full ? extents.rows : extents.cols;
     return extents;
   }
 
-  Axes s() const { return appended(batch_, smaller(m_, n_)); }
+  Axes s() const { return appended(batch_, min(m_, n_)); }
   Axes u(bool full) const { return factor(m_, full); }
   Axes v(bool full) const { return factor(n_, full); }
 
@@ -97,7 +96,7 @@ class InputShape {
     return axes;
   }
   Axes factor(std::int64_t rows, bool full) const {
-    return appended(appended(batch_, rows), full ? rows : smaller(m_, n_));
+    return appended(appended(batch_, rows), full ? rows : min(m_, n_));
   }
 
   Axes batch_;

@@ -2,7 +2,7 @@
 
 // A GPU thread decomposes a tiny member in its registers.
 
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/linalg/detail/svd/crew.hpp>
 #include <lacuna/linalg/detail/svd/decompose.hpp>
 #include <lacuna/linalg/detail/svd/work.hpp>

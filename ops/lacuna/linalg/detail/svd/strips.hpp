@@ -3,7 +3,7 @@
 // Working matrices. A column is a run of strips, the few rows that one access moves, and is padded
 // with zeros.
 
-#include <lacuna/detail/vectors/pack.hpp>
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/linalg/detail/svd/numbers.hpp>
 
 #include <type_traits>

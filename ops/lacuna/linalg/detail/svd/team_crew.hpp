@@ -95,7 +95,7 @@ class TeamCrew {
     Real* const values = static_cast<Real*>(exchange_) + member_;
     values[share.offset * members_] = value;
     barrier();
-    for (int rank = 0; rank < share.step; ++rank) value = larger(value, values[rank * members_]);
+    for (int rank = 0; rank < share.step; ++rank) value = max(value, values[rank * members_]);
     barrier();
     return value;
   }

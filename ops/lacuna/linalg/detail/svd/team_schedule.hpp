@@ -3,7 +3,7 @@
 // A GPU team decomposes one member, or several small ones. The parts of their work lie in team
 // scratch as far as they fit, and otherwise in global memory.
 
-#include <lacuna/detail/team_launch.hpp>
+#include <lacuna/detail/team/launch.hpp>
 #include <lacuna/linalg/detail/svd/decompose.hpp>
 #include <lacuna/linalg/detail/svd/team_crew.hpp>
 #include <lacuna/linalg/detail/svd/work.hpp>
@@ -57,10 +57,10 @@ TeamShape team_shape(const WorkLayout<Format>& layout, const TeamTuning& tuning)
   while ((threads < wanted || !fits(team, threads)) && threads < tuning.most_threads) threads *= 2;
   if (threads >= tuning.threads_to_double && fits(2 * team, threads)) team *= 2;
   const auto split = [&](int count, int strips) {
-    const int slots = smaller(count, threads);
-    return Split{slots, smaller(threads / slots, strips)};
+    const int slots = min(count, threads);
+    return Split{slots, min(threads / slots, strips)};
   };
-  return {larger(team / threads, 1), threads, split(layout.q_cols, layout.q.strips),
+  return {max(team / threads, 1), threads, split(layout.q_cols, layout.q.strips),
           split(pairs, divide_up(layout.x.strips, 2))};
 }
 
@@ -93,11 +93,11 @@ class TeamSchedule {
       kernel_.places[part] = {fits, used};
       used += bytes;
     }
-    teams_ = smaller(divide_up<std::int64_t>(extents.batch, shape.members), most_teams);
+    teams_ = min(divide_up<std::int64_t>(extents.batch, shape.members), most_teams);
     if (kernel_.global_bytes > 0) {
       const std::int64_t resident = exec.concurrency() / (threads_per_resident * shape.size());
       const std::int64_t affordable = most_global_bytes / kernel_.global_bytes;
-      teams_ = smaller(teams_, larger<std::int64_t>(smaller(resident, affordable), 1));
+      teams_ = min(teams_, max<std::int64_t>(min(resident, affordable), 1));
     }
   }
 

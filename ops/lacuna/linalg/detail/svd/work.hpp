@@ -13,7 +13,7 @@
 //
 // Indices are kept as Reals, so that they have lanes too.
 
-#include <lacuna/detail/message.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/linalg/detail/svd/strips.hpp>
 
@@ -73,7 +73,7 @@ template <class Format>
 struct WorkLayout {
   /// Throws OverflowError.
   WorkLayout(const char* op, const Extents& extents, StripOrder order) {
-    const std::int64_t widest = larger(extents.cols, extents.left_cols);
+    const std::int64_t widest = max(extents.cols, extents.left_cols);
     // Indices have 32 bits; padding and a loop's last step need some of their range.
     if (extents.rows > (std::int64_t{1} << 30) / widest) {
       throw OverflowError(message(op, "a matrix or factor of ", extents.rows, " x ", widest,

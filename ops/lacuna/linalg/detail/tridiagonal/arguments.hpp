@@ -2,9 +2,9 @@
 
 // From the Views of a call to its Systems.
 
-#include <lacuna/detail/footprint.hpp>
-#include <lacuna/detail/options.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/footprint.hpp>
+#include <lacuna/detail/base/options.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/linalg/along.hpp>
 #include <lacuna/linalg/detail/tridiagonal/systems.hpp>
 #include <lacuna/op.hpp>

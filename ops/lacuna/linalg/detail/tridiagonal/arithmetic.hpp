@@ -2,11 +2,11 @@
 
 // Comparison and division over the whole range of a type, without a branch.
 
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/device_math.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
-#include <lacuna/detail/multiply_add.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/base/math.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/linalg/detail/newton_root.hpp>
 
 #include <cmath>
@@ -68,7 +68,7 @@ KOKKOS_FORCEINLINE_FUNCTION T choose(bool condition, const T& a, const T& b) {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION RealOf<T> size_of(const T& value) {
   if constexpr (is_complex<T>) {
-    return larger(std::fabs(value.real()), std::fabs(value.imag()));
+    return max(std::fabs(value.real()), std::fabs(value.imag()));
   } else {
     return std::fabs(value);
   }
@@ -108,7 +108,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real scale_for(Real value) {
   constexpr std::uint32_t unit = sizeof(Real) == 4 ? 1U << 23 : 1U << 20;
   constexpr std::uint32_t exponent = (1U << 31) - unit;
   const auto word = static_cast<std::uint32_t>(bits_as<Bits>(value) >> low_bits);
-  return bits_as<Real>(Bits{smaller(~word & exponent, exponent - unit)} << low_bits);
+  return bits_as<Real>(Bits{min(~word & exponent, exponent - unit)} << low_bits);
 }
 
 template <class Real>
@@ -139,7 +139,7 @@ KOKKOS_FORCEINLINE_FUNCTION RealOf<T> root_of_modulus(const T& value) {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool outweighs(const T& a, const T& b) {
   if constexpr (is_complex<T>) {
-    const auto scale = scale_for(larger(size_of(a), size_of(b)));
+    const auto scale = scale_for(max(size_of(a), size_of(b)));
     return squared_modulus(a, scale) > squared_modulus(b, scale);
   } else {
     return size_of(a) > size_of(b);

@@ -28,7 +28,7 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION BalancedRow<T> balance(BalancedRow<T>& pending, const Row<T, 3>& next) {
   using Real = RealOf<T>;
   const bool is_hollow = is_zero(next[1]);
-  const Real largest = larger(larger(size_of(next[0]), size_of(next[2])), +least_normal<Real>);
+  const Real largest = max(max(size_of(next[0]), size_of(next[2])), +least_normal<Real>);
   const T unit = choose(is_hollow, T(largest), next[1]);
   const T coupling = product(pending[2], divide_closely(next[0], unit));
   const Real upper = root_of_modulus(coupling);
@@ -78,7 +78,7 @@ KOKKOS_FORCEINLINE_FUNCTION Row<Dual<T>, 4> changed(const BalancedRow<T>& row, s
   // Along a stretch of tiny main entries the others matter more. Their effects alternate in sign
   // for an unknown number of rows.
   constexpr Real far_larger = 16;
-  const bool is_faint = smaller(smaller(size_of(row[3]), size), size_of(row[2])) > far_larger;
+  const bool is_faint = min(min(size_of(row[3]), size), size_of(row[2])) > far_larger;
   const Real unit = choose(is_faint, +relative_change<Real>, Real(0));
   const T beside = with_random_sign<T>(unit * uncertain_factor<Real>, number) +
                    unit * choose((number & 1) != 0, Real(4), Real(-4));

@@ -2,8 +2,7 @@
 
 // Moving rows between the arguments and the blocks of a CPU's lanes.
 
-#include <lacuna/detail/host/unroll.hpp>
-#include <lacuna/detail/host/vector.hpp>
+#include <lacuna/detail/host/simd.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_lanes.hpp>
 #include <lacuna/linalg/detail/tridiagonal/systems.hpp>
 
@@ -20,7 +19,7 @@ class LaneGroup {
   static LaneGroup of_systems(const Systems<T>& systems, std::int64_t first,
                               std::int64_t first_row = 0) {
     LaneGroup group(systems, first_row, 0);
-    group.used_ = static_cast<int>(smaller<std::int64_t>(Width, systems.count - first));
+    group.used_ = static_cast<int>(min<std::int64_t>(Width, systems.count - first));
     const BatchAxis& fastest = systems.axes[0];
     const std::int64_t extent = fastest.extent.divisor();
     group.is_regular_ = first + Width <= (fastest.extent.quotient(first) + 1) * extent;
@@ -29,7 +28,7 @@ class LaneGroup {
     for (int lane = 1; lane < Width; ++lane) {
       group.places_[lane] = group.is_regular_
                                 ? group.places_[0].moved(fastest.step, lane)
-                                : systems.place_of(first + smaller(lane, group.used_ - 1));
+                                : systems.place_of(first + min(lane, group.used_ - 1));
     }
     group.look_ahead();
     return group;
@@ -83,7 +82,7 @@ class LaneGroup {
     const std::int64_t stride = systems_.row_step[at_output];
     const std::int64_t first = first_row_ + row;
     if (is_side_by_side(at_output)) {
-      for (int i = 0; i < smaller<std::int64_t>(count, systems_.rows - first); ++i) {
+      for (int i = 0; i < min<std::int64_t>(count, systems_.rows - first); ++i) {
         T* const to = systems_.output + (places_[0][at_output] + (first + i) * stride);
         for (int lane = 0; lane < Width; ++lane) to[lane] = block.at[i].get(lane);
       }
@@ -91,7 +90,7 @@ class LaneGroup {
     }
     for (int lane = 0; lane < used_; ++lane) {
       const std::int64_t own = first + lane * rows_apart_;
-      const auto inside = smaller<std::int64_t>(count, systems_.rows - own);
+      const auto inside = min<std::int64_t>(count, systems_.rows - own);
       if (inside <= 0) return;
       T* const to = systems_.output + (places_[lane][at_output] + own * stride);
       for (int i = 0; i < inside; ++i) to[i * stride] = block.at[i].get(lane);

@@ -3,8 +3,8 @@
 // On a CPU each SIMD lane takes a system, or a part of one. Rows pass through a small block that
 // has the lanes side by side, whatever the layout of the arguments.
 
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
 
 #include <cstdint>
@@ -84,7 +84,7 @@ using Block = LaneRows<T, block_rows, Width>;
 
 template <class Exec>
 std::int64_t workers_for(const Exec& exec, std::int64_t items) {
-  return smaller<std::int64_t>(exec.concurrency(), items);
+  return min<std::int64_t>(exec.concurrency(), items);
 }
 
 /// Calls `work(worker, begin, end)` on equal shares of `count` items. A worker owns some scratch.
@@ -93,7 +93,7 @@ void for_each_share(const Exec& exec, const char* label, std::int64_t count, con
   const std::int64_t workers = workers_for(exec, count);
   for_each_index(exec, label, workers, [=](std::int64_t worker) {
     const auto start = [=](std::int64_t w) {
-      return count / workers * w + smaller(w, count % workers);
+      return count / workers * w + min(w, count % workers);
     };
     work(worker, start(worker), start(worker + 1));
   });

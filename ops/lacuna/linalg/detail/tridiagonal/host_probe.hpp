@@ -20,7 +20,7 @@ template <class T, int Width>
   Block<T, Width> inputs[at_input];
   // A row is balanced once the next is known, and the row before the first is loaded alone.
   for (int row = -1, count = 1; row <= rows; row += count) {
-    if (row >= 0) count = smaller(block_rows, rows + 1 - row);
+    if (row >= 0) count = min(block_rows, rows + 1 - row);
     for (int input = 0; input < at_input; ++input) group.load(input, row, count, inputs[input]);
     for (int i = 0; i < count; ++i) {
       LACUNA_IMPL_SIMD

@@ -4,8 +4,8 @@
 // solves for the ends of those, and the second pass repeats each tile's elimination, which costs
 // less than storing it, and substitutes back.
 
-#include <lacuna/detail/raw_array.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_probe.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_tile.hpp>
 #include <lacuna/linalg/detail/tridiagonal/settle.hpp>
@@ -90,8 +90,8 @@ struct HostPasses {
       split_links(lanes.data(), width, own->ends);
     }
     for (int lane = 0; lane < width; ++lane) {
-      tile.set_ends(
-          lane, interleaved ? own[smaller(lane, tile.used() - 1) * length].ends : lanes[lane].ends);
+      tile.set_ends(lane,
+                    interleaved ? own[min(lane, tile.used() - 1) * length].ends : lanes[lane].ends);
     }
     tile.finish(pivots);
     for (int lane = 0; lane < tile.used(); ++lane) {
@@ -103,7 +103,7 @@ struct HostPasses {
   void probe(std::int64_t number) const {
     const std::int64_t first = first_system(number);
     const auto count =
-        static_cast<int>(smaller<std::int64_t>(interleaved ? width : 1, systems.count - first));
+        static_cast<int>(min<std::int64_t>(interleaved ? width : 1, systems.count - first));
     const auto is_in_doubt = [](int flaws) { return (flaws & in_doubt) != 0; };
     if (std::none_of(findings.flaws + first, findings.flaws + first + count, is_in_doubt)) return;
     const LaneProbes<T, width> probes = probe_lanes(group_of(number), lane_rows);

@@ -2,7 +2,7 @@
 
 // Whole systems on a CPU: LAPACK's elimination, with a system in each SIMD lane.
 
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_group.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_probe.hpp>
 #include <lacuna/linalg/detail/tridiagonal/screens.hpp>
@@ -69,7 +69,7 @@ class WholeSolver {
     LaneWatches<T, Width> watches;
     LaneErrors errors{};
     for (int row = 0; row < rows_; row += block_rows) {
-      const int count = smaller(block_rows, rows_ - row);
+      const int count = min(block_rows, rows_ - row);
       blocks.load(group, row, count);
       if (row == 0) {
         LACUNA_IMPL_SIMD
@@ -165,7 +165,7 @@ class WholeSolver {
     Block<T, Width> block;
     Lanes<T, Width> carried{};
     for (int row = 0; row < rows_; row += block_rows) {
-      const int count = smaller(block_rows, rows_ - row);
+      const int count = min(block_rows, rows_ - row);
       group.load(at_input, row, count, block);
       if (row == 0) carried = block.at[0];
       for (int i = row == 0 ? 1 : 0; i < count; ++i) {
@@ -191,7 +191,7 @@ class WholeSolver {
     Block<T, Width> block;
     LaneRows<T, 2, Width> known{};
     for (int row = (rows_ - 1) / block_rows * block_rows; row >= 0; row -= block_rows) {
-      const int count = smaller(block_rows, rows_ - row);
+      const int count = min(block_rows, rows_ - row);
       for (int i = count - 1; i >= 0; --i) {
         group.prefetch_row(rows_ - 1 - row - i, first_left, at_output);
         const auto pivot_of = pivots_of(row + i);

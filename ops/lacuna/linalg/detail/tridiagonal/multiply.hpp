@@ -2,7 +2,7 @@
 
 // The product with a tridiagonal matrix, in the order of the output's memory.
 
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
 #include <lacuna/linalg/detail/tridiagonal/systems.hpp>
 
@@ -59,8 +59,8 @@ struct DeviceProduct {
         within(systems_within_row(given)),
         in_turn(within.divisor() > 1
                     ? 1
-                    : smaller<std::int64_t>(
-                          most_in_turn, divide_up<std::int64_t>(systems.rows, rows_per_thread))),
+                    : min<std::int64_t>(most_in_turn,
+                                        divide_up<std::int64_t>(systems.rows, rows_per_thread))),
         per_system(divide_up(systems.rows, in_turn.divisor() * rows_per_thread) *
                    in_turn.divisor()) {}
 
@@ -76,7 +76,7 @@ struct DeviceProduct {
     T y[rows_per_thread];
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < rows_per_thread; ++k) {
-      const std::int64_t row = smaller(first + k * step, systems.rows - 1);
+      const std::int64_t row = min(first + k * step, systems.rows - 1);
       y[k] =
           product_at(systems, place.moved(systems.row_step, row), row > 0, row + 1 < systems.rows);
     }
@@ -112,7 +112,7 @@ struct HostProduct {
   void operator()(std::int64_t run) const {
     const std::int64_t line = runs.quotient(run);
     const std::int64_t begin = (run - line * runs.divisor()) * longest_run;
-    const std::int64_t end = smaller(begin + longest_run, fastest);
+    const std::int64_t end = min(begin + longest_run, fastest);
     if (within > 1) {
       const std::int64_t slab_row = lines_within.quotient(line);
       const std::int64_t slab = row_count.quotient(slab_row);
@@ -124,7 +124,7 @@ struct HostProduct {
     const Place place = systems.place_of(line);
     const std::int64_t last = systems.rows - 1;
     if (begin == 0) write_one(place, false, last > 0);
-    write(place, systems.row_step, larger<std::int64_t>(begin, 1), smaller(end, last), true, true);
+    write(place, systems.row_step, max<std::int64_t>(begin, 1), min(end, last), true, true);
     if (end > last && last > 0) write_one(place.moved(systems.row_step, last), true, false);
   }
 

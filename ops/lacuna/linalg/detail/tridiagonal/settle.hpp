@@ -2,8 +2,8 @@
 
 // What becomes of a system that failed, and the last steps for those in several tiles.
 
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/status_writer.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/status_writer.hpp>
 #include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
 #include <lacuna/linalg/detail/tridiagonal/probe.hpp>
 #include <lacuna/linalg/detail/tridiagonal/systems.hpp>
@@ -40,8 +40,7 @@ struct Findings {
   KOKKOS_FORCEINLINE_FUNCTION Probe<T> join_from(std::int64_t system, std::int64_t first) const {
     Probe<T> all = probe(system, first);
     LACUNA_IMPL_NO_UNROLL
-    for (auto tile = first + stride; tile < smaller(first + fan_in * stride, tiles);
-         tile += stride) {
+    for (auto tile = first + stride; tile < min(first + fan_in * stride, tiles); tile += stride) {
       all = joined(all, probe(system, tile));
     }
     return all;
@@ -96,7 +95,7 @@ struct Settle {
     const Place place = systems.place_of(system);
     if (begin == 0) status(place[at_member], status_of(flaws));
     if (flaws == no_flaw) return;
-    fill_with_nan(systems, place, begin, smaller(begin + rows_per_thread, systems.rows));
+    fill_with_nan(systems, place, begin, min(begin + rows_per_thread, systems.rows));
   }
 
   Systems<T> systems;

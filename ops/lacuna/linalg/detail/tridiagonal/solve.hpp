@@ -2,11 +2,11 @@
 
 // The choice of solver. It never depends on the number of threads, so neither do the bits.
 
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_tiles.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_whole.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_one_matrix.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_solve.hpp>
-#include <lacuna/linalg/detail/tridiagonal/teams.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -15,11 +15,11 @@ namespace lacuna::detail::tridiagonal {
 
 /// A larger team would hold longer systems, but leave more threads waiting for its tree.
 template <class Exec, class T>
-using DeviceSolver = TeamSolver<TeamOf<Exec, 128>, T>;
+using DeviceSolver = TeamSolver<DeviceTeam<Exec, 128>, T>;
 
 /// The most threads whose tree fits the 48 KB of shared memory that every GPU gives a team.
 template <class Exec, class T>
-using DeviceOneMatrixSolver = OneMatrixSolver<TeamOf<Exec, (sizeof(T) > 8 ? 128 : 256)>, T>;
+using DeviceOneMatrixSolver = OneMatrixSolver<DeviceTeam<Exec, (sizeof(T) > 8 ? 128 : 256)>, T>;
 
 /// Beyond this the pivot rows of a CPU's lanes outgrow its second-level cache.
 inline constexpr std::int64_t longest_whole_on_host = 4096;
@@ -41,8 +41,8 @@ std::size_t workspace_bytes([[maybe_unused]] const Exec& exec, std::int64_t rows
         rows, count, [&](auto solver) { return solver.workspace_bytes(exec, rows, count); });
   } else {
     using OneMatrix = DeviceOneMatrixSolver<Exec, T>;
-    return larger(DeviceSolver<Exec, T>::workspace_bytes(rows, count),
-                  OneMatrix::pays(rows, count) ? OneMatrix::workspace_bytes(rows) : 0);
+    return max(DeviceSolver<Exec, T>::workspace_bytes(rows, count),
+               OneMatrix::pays(rows, count) ? OneMatrix::workspace_bytes(rows) : 0);
   }
 }
 

@@ -2,10 +2,10 @@
 
 // A batch of tridiagonal systems in any layout, as kernels see it.
 
-#include <lacuna/detail/axes.hpp>
-#include <lacuna/detail/backend.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/base/tensor.hpp>
 
 #include <cstdint>
 

@@ -4,7 +4,7 @@
 // steps. The others replay those on the right-hand sides, which takes no division and few
 // registers.
 
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/settle.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_parts.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_probe.hpp>
@@ -45,7 +45,7 @@ template <class T>
 struct PartFactors {
   static constexpr int inner_count = replayed_rows<T> - 2;
   /// For wide loads.
-  struct alignas(smaller(2 * sizeof(T), pack_bytes)) Aligned {
+  struct alignas(min(2 * sizeof(T), pack_bytes)) Aligned {
     InnerRow<T> row;
   };
 

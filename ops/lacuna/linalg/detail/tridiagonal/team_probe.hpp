@@ -10,7 +10,7 @@
 namespace lacuna::detail::tridiagonal {
 
 /// The fields of a node that holds a joint or a probe.
-inline constexpr int node_fields = larger(joint_fields, probe_fields);
+inline constexpr int node_fields = max(joint_fields, probe_fields);
 
 /// Returns a tree with the probe of each lane's rows in its root. Every thread
 /// brings `count` rows, from `first_row` on, and must be done with the nodes.

@@ -2,7 +2,7 @@
 
 // A GPU thread's loads and stores of consecutive rows of one system.
 
-#include <lacuna/detail/vectors/pack.hpp>
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
 #include <lacuna/linalg/detail/tridiagonal/systems.hpp>
 
@@ -40,7 +40,7 @@ class RowAccess {
         place_(systems.place_of(system).moved(systems.row_step, first_row)),
         is_top_(first_row == 0),
         left_(system < systems.count
-                  ? static_cast<int>(smaller<std::int64_t>(systems.rows - first_row, Count + 1))
+                  ? static_cast<int>(min<std::int64_t>(systems.rows - first_row, Count + 1))
                   : 0),
         packed_(pack > 1 && (left_ >= Count || left_ % pack == 0) ? systems.packed_slots : 0) {}
 

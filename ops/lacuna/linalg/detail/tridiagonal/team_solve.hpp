@@ -4,8 +4,8 @@
 // reduced to a segment for each tile, those are solved in the same way, and a second pass repeats
 // each tile's elimination and substitutes back.
 
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/settle.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_parts.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_probe.hpp>
@@ -150,7 +150,7 @@ struct TilePass {
       team.barrier();
       if (seat.in_tile && seat.system < tiling.count && shared.flaws[seat.lane] != found) {
         fill_with_nan(source, source.place_of(seat.system), first_row,
-                      smaller(first_row + Part::rows, source.rows));
+                      min(first_row + Part::rows, source.rows));
       }
       return shared.flaws[seat.lane];
     } else {
@@ -171,9 +171,9 @@ struct TeamSolver {
   using Record = typename TileRecords<T>::Record;
 
   /// The fewest interleaved systems that a team reads well.
-  static constexpr int sector_lanes = smaller(sector_elements<T>, Team::size / 2);
+  static constexpr int sector_lanes = min(sector_elements<T>, Team::size / 2);
   /// Systems that need two passes anyway are read a whole cache line at a time.
-  static constexpr int line_lanes = smaller<int>(128 / sizeof(T), Team::size / 2);
+  static constexpr int line_lanes = min<int>(128 / sizeof(T), Team::size / 2);
 
   static Tiling row_tiling(const Systems<T>& systems) {
     const auto parts = divide_up<std::int64_t>(systems.rows, part_rows<T>);
@@ -182,15 +182,15 @@ struct TeamSolver {
                              systems.axes[0].step[at_output] < row_stride;
     if (!interleaved) return {Team::size, systems.count, parts, Team::size, true};
     const int lanes = parts * sector_lanes <= Team::size ? sector_lanes : line_lanes;
-    const auto used = static_cast<int>(smaller<std::int64_t>(lanes, systems.count));
+    const auto used = static_cast<int>(min<std::int64_t>(lanes, systems.count));
     return {Team::size, systems.count, parts, Team::size / used, false};
   }
 
   static std::size_t workspace_bytes(std::int64_t rows, std::int64_t count) {
     const std::int64_t parts = divide_up<std::int64_t>(rows, part_rows<T>);
-    if (parts * smaller<std::int64_t>(sector_lanes, count) <= Team::size) return 0;
+    if (parts * min<std::int64_t>(sector_lanes, count) <= Team::size) return 0;
     std::size_t bytes = scratch_bytes<int>(count);
-    std::int64_t tiles = divide_up(parts, Team::size / smaller<std::int64_t>(line_lanes, count));
+    std::int64_t tiles = divide_up(parts, Team::size / min<std::int64_t>(line_lanes, count));
     bytes += scratch_bytes<Probe<T>>(tiles * count);
     for (; tiles > 1; tiles = divide_up<std::int64_t>(tiles, Team::size)) {
       bytes += scratch_bytes<Record>(tiles * count);

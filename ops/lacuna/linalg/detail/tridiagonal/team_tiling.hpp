@@ -3,9 +3,9 @@
 // How a GPU's threads are dealt out. Each takes one part of a system: a few rows, or at a higher
 // level one segment. A team takes a tile: consecutive parts of each of several systems.
 
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/message.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/message.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/error.hpp>
 
 #include <cstdint>
@@ -43,7 +43,7 @@ struct Tiling {
   /// Throws OverflowError.
   int teams() const {
     const std::int64_t all = groups.divisor() * tiles;
-    if (all > highest<int>)
+    if (all > max_value<int>)
       throw OverflowError(message("tridiagonal_solve", all, " tiles are too many for one launch"));
     return static_cast<int>(all);
   }

@@ -3,7 +3,7 @@
 // A team joins the segments of its tile in a binary tree, in shared memory. The joins of a level go
 // to the lowest ranks, so that whole warps sit idle and none is half used.
 
-#include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/linalg/detail/tridiagonal/segments.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team_tiling.hpp>
 

@@ -2,8 +2,7 @@
 
 // The innermost loops, over one block of targets in registers.
 
-#include <lacuna/detail/host/unroll.hpp>
-#include <lacuna/detail/host/vector.hpp>
+#include <lacuna/detail/host/simd.hpp>
 #include <lacuna/nn/detail/host/tiling.hpp>
 
 #include <cstdint>

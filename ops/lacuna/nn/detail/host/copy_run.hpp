@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lacuna/detail/host/vector.hpp>
-#include <lacuna/detail/scalar.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/host/simd.hpp>
 
 #include <cstdint>
 #include <cstring>

@@ -2,7 +2,7 @@
 
 // A filter gradient on CPU threads.
 
-#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/nn/detail/host/copy_run.hpp>
 #include <lacuna/nn/detail/host/task_blocks.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/walk.hpp>
+#include <lacuna/detail/base/walk.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 #include <lacuna/nn/detail/patches.hpp>
 
@@ -20,12 +20,12 @@ class Lookahead {
             std::int64_t blocks, std::int64_t steps)
       : elements_(elements), axes_(axes) {
     Axes tile;
-    tile.push_back({smaller(extents.image, axes.batch.extent), axes.batch.stride});
-    tile.push_back({smaller(extents.channel, axes.channel.extent), axes.channel.stride});
-    tile.push_back({smaller(extents.row, axes.row.extent), axes.row.stride});
-    tile.push_back({smaller(extents.column, axes.column.extent), axes.column.stride});
+    tile.push_back({min(extents.image, axes.batch.extent), axes.batch.stride});
+    tile.push_back({min(extents.channel, axes.channel.extent), axes.channel.stride});
+    tile.push_back({min(extents.row, axes.row.extent), axes.row.stride});
+    tile.push_back({min(extents.column, axes.column.extent), axes.column.stride});
     tile = merged(in_memory_order(SharedAxes<1>{tile}, 0))[0];
-    const TensorAxis& run = tile[tile.rank() - 1];
+    const Axis& run = tile[tile.rank() - 1];
     if (run.stride != 1 || 2 * run.extent < line) return;
     runs_ = Walk<1>({tile.first(tile.rank() - 1)});
     run_lines_ = divide_up(run.extent, line);
@@ -36,8 +36,8 @@ class Lookahead {
 
   void aim_at(std::int64_t image, std::int64_t channel, std::int64_t row, std::int64_t column) {
     first_ = image * axes_.batch.stride + channel * axes_.channel.stride +
-             larger<std::int64_t>(row, 0) * axes_.row.stride +
-             larger<std::int64_t>(column, 0) * axes_.column.stride;
+             max<std::int64_t>(row, 0) * axes_.row.stride +
+             max<std::int64_t>(column, 0) * axes_.column.stride;
     run_ = 0;
     lines_left_ = 0;
   }
@@ -54,7 +54,7 @@ class Lookahead {
         next_ = elements_ + first_ + runs_(run_++)[0];
         lines_left_ = run_lines_;
       }
-      const std::int64_t lines = smaller(to_do, lines_left_);
+      const std::int64_t lines = min(to_do, lines_left_);
       prefetch(next_, lines * line);
       next_ += lines * line;
       lines_left_ -= lines;

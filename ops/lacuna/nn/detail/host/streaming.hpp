@@ -3,8 +3,8 @@
 // Stores that pass a CPU's caches by. An ordinary store first reads its line from memory, which is
 // a third of the traffic of an operator that writes as much as it reads.
 
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/host/vector.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/host/simd.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -2,7 +2,7 @@
 
 // The partial sums of a bias gradient on CPU threads.
 
-#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/nn/detail/bias_pieces.hpp>
 #include <lacuna/nn/detail/team_sums.hpp>
@@ -23,7 +23,7 @@ struct SumPieces {
     const std::int64_t part = task / plan.outputs;
     const std::int64_t column = task % plan.outputs;
     const std::int64_t begin = part * plan.per_part;
-    const std::int64_t end = smaller(begin + plan.per_part, plan.items);
+    const std::int64_t end = min(begin + plan.per_part, plan.items);
     const std::int64_t apart = items_in_stream(end - begin);
     Sum sums[host_pieces.length] = {};
     for (std::int64_t i = begin; i < begin + apart; ++i) add_side_by_side(column, i, apart, sums);
@@ -55,7 +55,7 @@ struct SumPieces {
     std::int64_t shared = pieces.length;
     for (int s = 0; s < streams; ++s) {
       each[s] = piece_of(column, first + s * apart);
-      shared = smaller(shared, larger<std::int64_t>(each[s].size, 0));
+      shared = min(shared, max<std::int64_t>(each[s].size, 0));
     }
     for (std::int64_t k = 0; k < shared; ++k) {
       Sum sum = sums[k];
@@ -81,10 +81,10 @@ struct SumPieces {
         const std::int64_t later = (passes - passes / 2) * part_size;
         for (std::int64_t k = 0; k < passes / 2 * part_size; ++k) sums[k] += sums[later + k];
       }
-      for (std::int64_t k = 0; k < smaller(pieces.length, part_size - first); ++k)
+      for (std::int64_t k = 0; k < min(pieces.length, part_size - first); ++k)
         to[first + k] = sums[k];
     } else {
-      const auto used = static_cast<int>(smaller(pieces.length, pieces.run_length));
+      const auto used = static_cast<int>(min(pieces.length, pieces.run_length));
       to[column] = reduce_padded(experimental::Sum<Sum>(), sums, used, Unchanged{});
     }
   }

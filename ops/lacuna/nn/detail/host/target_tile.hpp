@@ -32,8 +32,8 @@ class TargetTile {
     in_tensor_ = tensor_ + place.image * axes.batch.stride + place.channel * axes.channel.stride +
                  top * axes.row.stride + left * axes.column.stride;
     first = in_tensor_;
-    row = {smaller(tiling_.rows.length * shape_.rows.up, axes.row.extent - top), axes.row.stride};
-    column = {smaller(tiling_.columns.length * shape_.columns.up, axes.column.extent - left),
+    row = {min(tiling_.rows.length * shape_.rows.up, axes.row.extent - top), axes.row.stride};
+    column = {min(tiling_.columns.length * shape_.columns.up, axes.column.extent - left),
               axes.column.stride};
     lane_stride = tiling_.is_along_columns()             ? shape_.columns.up * column.stride
                   : tiling_.lane_axis == LaneAxis::batch ? axes.batch.stride
@@ -56,8 +56,8 @@ class TargetTile {
   }
 
   Target* first = nullptr;
-  TensorAxis row{};
-  TensorAxis column{};
+  Axis row{};
+  Axis column{};
   std::int64_t lane_stride = 0;
 
  private:

@@ -62,10 +62,10 @@ class TaskBlocks {
   /// the task's TapVectors.
   template <class Visit>
   void for_each(const Visit& visit) {
-    const std::int64_t end = smaller((task_.part + 1) * tasks_.per_part, tasks_.places.count());
+    const std::int64_t end = min((task_.part + 1) * tasks_.per_part, tasks_.places.count());
     for (std::int64_t first = task_.part * tasks_.per_part; first < end;
          first += tasks_.neighbours) {
-      const std::int64_t next = smaller(first + tasks_.neighbours, end);
+      const std::int64_t next = min(first + tasks_.neighbours, end);
       for (int k = 0; k < task_.channel_tiles; k += together_) {
         look_past(first, end, k);
         for (std::int64_t number = first; number < next; ++number) {
@@ -129,7 +129,7 @@ class TaskBlocks {
     origin.place_step = origin.row_step * tiling_.pitch;
     if (tiling_.is_copied) {
       origin.array = copy_.load(place, sources_);
-      origin.rows = origin.columns = highest<std::int64_t>;
+      origin.rows = origin.columns = max_value<std::int64_t>;
     } else if constexpr (std::is_same_v<T, Sum>) {
       const ImageAxes& axes = shape_.source;
       origin.array = sources_ + place.image * axes.batch.stride + place.channel;
@@ -152,8 +152,8 @@ class TaskBlocks {
     const int abreast = abreast_;
     const int tap_count = tiling_.tap_count;
     const auto furthest = static_cast<int>(channel_of(k + together - 1) - place.channel);
-    const TensorAxis row = targets_.row;
-    const TensorAxis column = targets_.column;
+    const Axis row = targets_.row;
+    const Axis column = targets_.column;
     TargetBlock<Target> target{nullptr, 0, place.lanes, rows_up * row.stride, targets_.lane_stride,
                                1};
     // A vector that was moved back is not beside the others.
@@ -181,7 +181,7 @@ class TaskBlocks {
             const int tap_vector = k * tap_count + phase[side];
             for (int next = 0; next < together; next += target.abreast) {
               target.abreast = std::clamp(unmoved - next, 1, abreast);
-              const int further = smaller(next * vector_lanes<Sum>, furthest);
+              const int further = min(next * vector_lanes<Sum>, furthest);
               source.array = origin.array + further;
               target.first = pixel + further;
               next_sources_.step();

@@ -2,8 +2,8 @@
 
 // Shares the tiles out among tasks.
 
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/long_sums.hpp>
+#include <lacuna/detail/base/long_sums.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/nn/detail/host/tiling.hpp>
 
 #include <cstdint>
@@ -38,20 +38,19 @@ struct TileTasks {
     const std::int64_t vectors =
         tiling.rows.length * tiling.columns.length / tiling.columns_per_vector();
     if (tiling.lane_axis == LaneAxis::batch) {
-      neighbours = smaller(tiling.counts(shape.target).image, most_neighbours);
+      neighbours = min(tiling.counts(shape.target).image, most_neighbours);
     }
-    const auto least = larger(least_vectors / vectors, neighbours);
+    const auto least = max(least_vectors / vectors, neighbours);
     // A tile that was moved back writes some channels of the one before, so they share a task.
     const std::int64_t whole = shape.target.channel.extent / tiling.channels_per_tile();
     const std::int64_t room = 2 * most_tile_taps / (shape.filter.taps() * shape.terms) - 1;
     const std::int64_t least_groups = divide_up(fewest, divide_up(places.count(), least));
-    per_group = even_length(whole, smaller(room, divide_up(whole, least_groups)));
+    per_group = even_length(whole, min(room, divide_up(whole, least_groups)));
     groups = divide_up(whole, per_group);
     // A filter gradient adds each block of a part to one sum.
-    const auto blocks =
-        divide_up<std::int64_t>(vectors, smaller(tiling.rows.length, short_block_rows));
+    const auto blocks = divide_up<std::int64_t>(vectors, min(tiling.rows.length, short_block_rows));
     const std::int64_t share = divide_up(places.count(), divide_up(wanted, groups));
-    per_part = larger(smaller(share, longest_plain_sum / blocks), least);
+    per_part = max(min(share, longest_plain_sum / blocks), least);
     per_part = divide_up(per_part, neighbours) * neighbours;
     parts = divide_up(places.count(), per_part);
   }

@@ -23,7 +23,7 @@ class TileCopy {
     const ImageAxes& axes = shape_.source;
     const auto pitch = static_cast<int>(tiling_.pitch);
     const auto rows = static_cast<int>(tiling_.rows.sources_of(
-        smaller<std::int64_t>(tiling_.rows.length, tiling_.rows.extent - place.row)));
+        min<std::int64_t>(tiling_.rows.length, tiling_.rows.extent - place.row)));
     const Inside inside(place.source_row, 1, rows, axes.row.extent);
     const std::int64_t first = place.image * axes.batch.stride +
                                shape_.start_of(place.channel).source +

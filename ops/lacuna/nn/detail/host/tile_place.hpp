@@ -13,7 +13,7 @@ struct Inside {
   int count() const { return end - begin; }
   static int steps_to(std::int64_t distance, std::int64_t step, int most) {
     if (distance <= 0) return 0;
-    return static_cast<int>(smaller<std::int64_t>(
+    return static_cast<int>(min<std::int64_t>(
         step <= 2 ? (distance + step - 1) >> (step - 1) : divide_up(distance, step), most));
   }
   int begin;
@@ -31,7 +31,7 @@ struct TilePlace {
         source_column(column * tiling.columns.down + tiling.columns.least_offset),
         lanes(tiling.lane_axis == LaneAxis::batch
                   ? static_cast<int>(
-                        smaller<std::int64_t>(tiling.lanes, shape.target.batch.extent - image))
+                        min<std::int64_t>(tiling.lanes, shape.target.batch.extent - image))
                   : tiling.lanes) {}
 
   std::int64_t image;

@@ -3,7 +3,7 @@
 // How a CPU thread cuts a correlation into tiles, in which every tap of every vector of targets is
 // one load. Unless the source is like that already, a tile is a padded copy of it.
 
-#include <lacuna/detail/host/vector.hpp>
+#include <lacuna/detail/host/simd.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 #include <lacuna/nn/detail/patches.hpp>
 
@@ -78,7 +78,7 @@ struct Tiling {
         columns(shape.columns, shape.filter.column.extent, shape.target.column.extent) {
     const std::int64_t phases = shape.rows.up * shape.columns.up;
     if (shape.filter.taps() > most_tile_taps / shape.terms || phases > most_phases ||
-        larger(larger(rows.span, rows.down), larger(columns.span, columns.down)) > tile_vectors) {
+        max(max(rows.span, rows.down), max(columns.span, columns.down)) > tile_vectors) {
       return;
     }
     lane_axis = lane_axis_of(shape);
@@ -94,8 +94,8 @@ struct Tiling {
     if (!is_copied) {
       rows.length = block_rows;
       const std::int64_t per_target = shape.target.channel.extent / lanes * columns.down;
-      columns.length = static_cast<int>(even_length(
-          columns.extent, larger(row_vectors_in_place / per_target, narrowest_in_place)));
+      columns.length = static_cast<int>(
+          even_length(columns.extent, max(row_vectors_in_place / per_target, narrowest_in_place)));
       pitch = shape.source.row.stride;
       column_pitch = columns.down * shape.source.column.stride;
     }
@@ -109,7 +109,7 @@ struct Tiling {
 
   /// The last vector of channels is moved back until it is whole.
   std::int64_t first_channel(std::int64_t tile, const ImageAxes& target) const {
-    return smaller(tile * channels_per_tile(), target.channel.extent - channels_per_tile());
+    return min(tile * channels_per_tile(), target.channel.extent - channels_per_tile());
   }
 
   Patch<std::int64_t> counts(const ImageAxes& target) const {
@@ -159,20 +159,19 @@ struct Tiling {
   /// As wide as a block of rows can be in `room` vectors, and then as tall as that width can be.
   /// Each phase may have `target_room` vectors of targets.
   bool fit_copy(std::int64_t room, std::int64_t target_room) {
-    const auto least_rows = smaller<std::int64_t>(rows.extent, block_rows);
+    const auto least_rows = min<std::int64_t>(rows.extent, block_rows);
     const std::int64_t row_room = room / rows.sources_of(least_rows);
     const auto overhang = divide_up<std::int64_t>((columns.span - 1) / columns.down, lanes);
-    const std::int64_t widest = smaller(
-        is_along_columns() ? row_room / columns.down - overhang : columns.targets_of(row_room),
-        target_room / least_rows);
+    const std::int64_t widest =
+        min(is_along_columns() ? row_room / columns.down - overhang : columns.targets_of(row_room),
+            target_room / least_rows);
     if (widest < 1) return false;
     const std::int64_t vectors =
         even_length(divide_up<std::int64_t>(columns.extent, columns_per_vector()), widest);
     columns.length = static_cast<int>(vectors * columns_per_vector());
     strand = static_cast<int>((vectors + overhang) * lanes);
     pitch = is_along_columns() ? columns.down * strand : columns.sources_of(vectors) * lanes;
-    const std::int64_t tallest =
-        smaller(rows.targets_of(room * lanes / pitch), target_room / vectors);
+    const std::int64_t tallest = min(rows.targets_of(room * lanes / pitch), target_room / vectors);
     rows.length =
         static_cast<int>(tallest >= rows.extent ? rows.extent : tallest - tallest % block_rows);
     column_pitch = is_along_columns() ? 1 : columns.down * lanes;

@@ -2,8 +2,7 @@
 
 // Between a plane for each lane and a vector for each pixel, a square of lanes at a time.
 
-#include <lacuna/detail/host/unroll.hpp>
-#include <lacuna/detail/host/vector.hpp>
+#include <lacuna/detail/host/simd.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -27,7 +26,7 @@ struct PixelBox {
     for (int row = 0; row < rows; row += length / columns) {
       for (int next = 0; next < length; next += width) {
         // The last square is moved back until it is whole.
-        const int first = smaller(next, length - width);
+        const int first = min(next, length - width);
         int column = first % columns;
         InVectors* pixel = vectors + (row + first / columns) * pitch + column * width;
         InPlanes* const start = planes + row * row_stride + first;

@@ -3,7 +3,7 @@
 // A correlation with a small square filter, in registers. A thread keeps the taps, walks down a
 // strip, and adds each source row to all the target rows that it reaches.
 
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 #include <lacuna/nn/detail/strips/rows.hpp>
 

@@ -26,7 +26,7 @@ class Strips {
   KOKKOS_FUNCTION std::int64_t count() const { return patches_.count(); }
   std::int64_t height() const { return rows_.length(); }
   /// Whether the kernels can number them, with room for the idle threads of the last team.
-  bool are_countable() const { return count() <= highest<int> / 2; }
+  bool are_countable() const { return count() <= max_value<int> / 2; }
 
   KOKKOS_FORCEINLINE_FUNCTION Patch<int> operator[](int number) const { return patches_[number]; }
 
@@ -40,9 +40,8 @@ class Strips {
     const ImageAxes& target = shape.target;
     const std::int64_t rows =
         target.batch.extent * target.channel.extent * across * target.row.extent;
-    return even_length(
-        divide_up(target.row.extent, shape.rows.dilation),
-        smaller<std::int64_t>(larger(rows / enough_strips, shortest_strip), tallest));
+    return even_length(divide_up(target.row.extent, shape.rows.dilation),
+                       min<std::int64_t>(max(rows / enough_strips, shortest_strip), tallest));
   }
 
   AxisCut columns_;

@@ -3,7 +3,7 @@
 // The gradient of a small square filter, in registers. A thread keeps a sum for each tap, walks
 // down a strip, and multiplies each row of `x` by all the rows of `dy` that have read it.
 
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 #include <lacuna/nn/detail/strips/rows.hpp>
 

@@ -2,8 +2,8 @@
 
 // A GPU thread's way down a strip of a few columns, one row at a time.
 
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/vectors/pack.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/nn/detail/correlation.hpp>
 #include <lacuna/nn/detail/cuda/step_address.hpp>
 
@@ -90,7 +90,7 @@ class RowReader {
       : cursor_(plane, rows.row, rows.column, shape),
         row_(rows.row),
         gap_(gap_of<How>(shape.rows)),
-        end_row_(larger(smaller(rows.row + rows.count * gap_, plane.rows), 0)) {}
+        end_row_(max(min(rows.row + rows.count * gap_, plane.rows), 0)) {}
 
   KOKKOS_FORCEINLINE_FUNCTION unsigned columns() const { return cursor_.columns(); }
 
@@ -118,7 +118,7 @@ class RowReader {
 /// Whether every row of every strip of `Width` adjacent columns is one aligned access.
 template <int Width, class T>
 bool has_packed_strips(const T* data, const ImageAxes& axes) {
-  const auto is_aligned = [](const TensorAxis& axis) {
+  const auto is_aligned = [](const Axis& axis) {
     return axis.extent == 1 || axis.stride % Width == 0;
   };
   return axes.column.extent % Width == 0 &&

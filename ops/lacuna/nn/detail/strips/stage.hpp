@@ -84,17 +84,17 @@ struct Stage {
     const int room =
         static_cast<int>(stage_size_bytes / scalar_bytes) / (source.pitch() + target.pitch());
     lanes = static_cast<int>(
-        even_length(shape.target.channel.extent, smaller(room, larger(team_size / across, 1))));
+        even_length(shape.target.channel.extent, min(room, max(team_size / across, 1))));
     const std::int64_t rows = shape.target.row.extent;
-    const std::int64_t stacked = larger(team_size / lanes / across, 1);
-    height = static_cast<int>(larger(divide_up(rows, stacked), shortest_strip));
+    const std::int64_t stacked = max(team_size / lanes / across, 1);
+    height = static_cast<int>(max(divide_up(rows, stacked), shortest_strip));
     strips = across * divide_up(static_cast<int>(rows), height);
   }
 
   template <int Width>
   KOKKOS_FORCEINLINE_FUNCTION Rows rows_of(int strip, const ImageAxes& axes) const {
     const int row = strip / across * height;
-    return {row, smaller(height, static_cast<int>(axes.row.extent) - row), strip % across * Width};
+    return {row, min(height, static_cast<int>(axes.row.extent) - row), strip % across * Width};
   }
 
   StagedPlanes source;

@@ -2,7 +2,7 @@
 
 // Strips that read and write a stage.
 
-#include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/nn/detail/strips/correlate_strip.hpp>
 #include <lacuna/nn/detail/strips/filter_grad_strip.hpp>
 #include <lacuna/nn/detail/strips/stage.hpp>
@@ -23,7 +23,7 @@ struct CorrelateStaged {
     const std::int64_t image = team.number() / groups;
     const std::int64_t first = std::int64_t{team.number() % groups} * stage.lanes;
     const auto planes =
-        static_cast<int>(smaller<std::int64_t>(stage.lanes, target.channel.extent - first));
+        static_cast<int>(min<std::int64_t>(stage.lanes, target.channel.extent - first));
     const int lane = team.rank() % stage.lanes;
     const int slot = team.rank() / stage.lanes;
     const int slots = Team::size / stage.lanes;
@@ -33,7 +33,7 @@ struct CorrelateStaged {
     stage.source.copy_in(
         team, arrays.source + image * source.batch.stride + first * source.channel.stride, planes,
         sources);
-    const std::int64_t channel = first + smaller(lane, planes - 1);
+    const std::int64_t channel = first + min(lane, planes - 1);
     const StripFilter<T, Strip> filter(
         arrays.filter + shape.first_tap + channel * shape.filter.channel.stride, shape.filter);
     team.barrier();

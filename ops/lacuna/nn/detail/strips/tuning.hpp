@@ -33,7 +33,7 @@ struct StripShape {
  protected:
   /// From the figures for `float`. A `double` takes two registers.
   static constexpr int in_registers(int for_float) {
-    return larger(for_float * 4 / int{sizeof(Accumulator<T>)}, 1);
+    return max(for_float * 4 / int{sizeof(Accumulator<T>)}, 1);
   }
   static constexpr int batch_of(int steps) {
     return How == Access::staged ? 1 : in_registers(steps);

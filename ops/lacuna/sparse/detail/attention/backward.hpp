@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/plan.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/sparse/detail/attention/gradient_passes.hpp>
 #include <lacuna/sparse/detail/attention/normalising_pass.hpp>
 #include <lacuna/sparse/detail/attention/run_pass.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/sparse/detail/attention/forward_pass.hpp>
 #include <lacuna/sparse/detail/attention/problem.hpp>
 #include <lacuna/sparse/detail/attention/run_pass.hpp>

@@ -3,13 +3,12 @@
 // The online softmax: weights are taken relative to the largest score so far, and the sums shrink
 // whenever that grows.
 
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/device_math.hpp>
-#include <lacuna/detail/exponential.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/math.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
-#include <lacuna/sparse/detail/softmax_ops.hpp>
+#include <lacuna/sparse/detail/softmax.hpp>
 
 #include <cstdint>
 
@@ -45,7 +44,7 @@ struct SoftmaxSweep : Sweep<Scalar, Ordinal> {
     for (int k = 0; k < size; ++k) {
       weights[k] = select<Real>(batch.is_live(k), batch.score(this->scale, k), -infinity<Real>);
     }
-    const Real pivot = larger_number(
+    const Real pivot = max_number(
         carry.pivot, join_lanes<size>(typename SoftmaxOp<Real>::PivotReducer{}, weights));
     const Real factor = exp_of_difference(carry.pivot - pivot);
     LACUNA_IMPL_LANEWISE
@@ -56,7 +55,7 @@ struct SoftmaxSweep : Sweep<Scalar, Ordinal> {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static Factors<Real> merge(Carry& carry, const Carry& other) {
-    const Real pivot = larger_number(carry.pivot, other.pivot);
+    const Real pivot = max_number(carry.pivot, other.pivot);
     const Factors<Real> factors{exp_of_difference(carry.pivot - pivot),
                                 exp_of_difference(other.pivot - pivot)};
     carry = {pivot, multiply_add(carry.sum, factors.own, other.sum * factors.other)};

@@ -4,9 +4,9 @@
 //
 //     p = exp(score - pivot) * factor      slope = dout . v      dscore = p * (slope - dout . out)
 
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/exponential.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/math.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/sparse/detail/attention/query_facts.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 

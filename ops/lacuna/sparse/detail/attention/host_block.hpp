@@ -3,10 +3,10 @@
 // What a CPU thread takes at a time: some rows of one member and head, and a number or two for
 // each of their entries.
 
-#include <lacuna/detail/host/entry_dots.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
-#include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/host/dots.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
 #include <cstdint>

@@ -3,10 +3,10 @@
 // A pass on CPU threads. A block of rows is taken in three steps: all its dot products, its
 // weights, and then the weighted sums, while the gathered vectors are still in the cache.
 
-#include <lacuna/detail/host/entry_dots.hpp>
-#include <lacuna/detail/host/tile_rows.hpp>
-#include <lacuna/detail/launch.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/host/dots.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
 #include <lacuna/sparse/detail/attention/host_block.hpp>
 #include <lacuna/sparse/detail/attention/host_sums.hpp>
 #include <lacuna/sparse/detail/attention/host_weights.hpp>
@@ -43,14 +43,14 @@ struct HostKernel {
       for (int first_row = part.first_row, count = 0; first_row < part.end_row;
            first_row += count) {
         const int begin = tile.row_begin(first_row);
-        const int most = smaller(part.end_row - first_row, most_block_rows);
+        const int most = min(part.end_row - first_row, most_block_rows);
         for (count = 0; count < most && bounds[count] < usual_entries; ++count) {
           bounds[count + 1] = span_of(tile, first_row + count).end - begin;
         }
         const std::int64_t index = tile.first.index + begin;
         const Vectors entries{
             bounds[count],
-            static_cast<int>(smaller<std::int64_t>(tiles.entries - index, highest<int>)),
+            static_cast<int>(min<std::int64_t>(tiles.entries - index, max_value<int>)),
             first_row,
             &rows[begin],
             pass.columns + index,
@@ -122,7 +122,7 @@ struct HostKernel {
     const Real one = 1;
     const std::int64_t width = width_of(Pass::first_output + output);
     for (std::int64_t first = 0; first < width; first += step) {
-      const std::int64_t end = smaller(first + step, width);
+      const std::int64_t end = min(first + step, width);
       Real found[step];
       sums.write(SumTarget<Real>{row, row + 1, first, end, &one, found, 0});
       for (std::int64_t f = first; f < end; f += features) {

@@ -2,11 +2,10 @@
 
 // A CPU's weighted sums of gathered vectors, in as many features at a time as fit its registers.
 
-#include <lacuna/detail/host/entry_dots.hpp>
-#include <lacuna/detail/host/prefetch.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
-#include <lacuna/detail/host/unroll.hpp>
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/host/dots.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/host/simd.hpp>
 #include <lacuna/sparse/detail/attention/host_block.hpp>
 
 #include <cstdint>
@@ -68,9 +67,9 @@ struct WeightedSums {
     while (begin < end) {
       Real group[Size];
       for_each<Size>([&](int j) { group[j] = 0; });
-      for (const int stop = smaller(begin + batch * batch, end); begin < stop; begin += batch) {
+      for (const int stop = min(begin + batch * batch, end); begin < stop; begin += batch) {
         Real more[Size];
-        sum_batch<Size>(begin, smaller(begin + batch, stop), first, more);
+        sum_batch<Size>(begin, min(begin + batch, stop), first, more);
         for_each<Size>([&](int j) { group[j] += more[j]; });
       }
       for_each<Size>([&](int j) { sums[j] += group[j]; });
@@ -98,7 +97,7 @@ struct WeightedSums {
       for (int j = 0; j < Size; ++j) visit(j);
     } else {
       // As for_each_lane, to which nvcc lets no host lambda pass.
-      constexpr int step = smaller(Size, 8);
+      constexpr int step = min(Size, 8);
       unroll<Size / step>([&](int part) {
         LACUNA_IMPL_SIMD
         for (int j = part * step; j < (part + 1) * step; ++j) visit(j);

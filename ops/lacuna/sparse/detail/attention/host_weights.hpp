@@ -3,7 +3,7 @@
 // Each pass's way from a block's dot products to its weights. The exponentials run over all the
 // entries at once, so they vectorise however short the rows are.
 
-#include <lacuna/detail/host/simd_loops.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/sparse/detail/attention/forward_pass.hpp>
 #include <lacuna/sparse/detail/attention/gradient_passes.hpp>
 #include <lacuna/sparse/detail/attention/host_block.hpp>

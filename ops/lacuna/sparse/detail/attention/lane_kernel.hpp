@@ -4,14 +4,14 @@
 // vector in its registers. Wider vectors take several rounds, each of which finds the weights
 // again.
 
-#include <lacuna/detail/raw_array.hpp>
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
-#include <lacuna/detail/rows/tuning.hpp>
-#include <lacuna/detail/sort_buffers.hpp>
-#include <lacuna/detail/team_launch.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
-#include <lacuna/detail/vectors/staged_tile.hpp>
-#include <lacuna/detail/vectors/vector_lanes.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
+#include <lacuna/detail/rows/lanes.hpp>
+#include <lacuna/detail/rows/team_vectors.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/team/launch.hpp>
 #include <lacuna/sparse/detail/attention/lane_sums.hpp>
 
 #include <cstddef>
@@ -141,12 +141,12 @@ struct LaneSchedule {
     constexpr int enough_teams = 1024;
     constexpr int most_split_bits = 5;
     // Passes that find scores all take the same lanes, so that they find the same bits.
-    const int widest = larger(pass.packs[key_side], Pass::dots > 0 ? pass.packs[value_side] : 0);
-    const int split_bits = smaller(bits_for(enough_teams / tiles.count()), most_split_bits);
+    const int widest = max(pass.packs[key_side], Pass::dots > 0 ? pass.packs[value_side] : 0);
+    const int split_bits = min(bits_for(enough_teams / tiles.count()), most_split_bits);
     const auto launch = [&](auto share) {
       using Kernel = LaneKernel<Exec, decltype(share), Offset, Pass>;
-      const int lanes = 1 << bits_for(smaller(divide_up(widest, share.packs), share.most_lanes));
-      const int groups = smaller(device_team_size / lanes, static_cast<int>(exec.concurrency()));
+      const int lanes = 1 << bits_for(min(divide_up(widest, share.packs), share.most_lanes));
+      const int groups = min(device_team_size / lanes, static_cast<int>(exec.concurrency()));
       for_each_team<TeamNeeds<device_team_size, sizeof(typename Kernel::Shared) + pack_bytes>>(
           exec, label, {tiles.count() << split_bits, groups, lanes},
           Kernel{tiles, pass, pieces, longest_row, output_packs(pass), lanes, split_bits});

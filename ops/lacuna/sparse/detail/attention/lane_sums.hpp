@@ -2,9 +2,9 @@
 
 // One GPU lane's share of the sums over a span of a row.
 
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
-#include <lacuna/detail/vectors/staged_tile.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
+#include <lacuna/detail/rows/team_vectors.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
 #include <cstdint>
@@ -39,7 +39,7 @@ struct LaneSums {
       for (int p = 0; p < packs; ++p) add_scaled<Pass>(sums[p], other.sums[p], factors);
     }
 
-    Real sums[packs][larger(+Pass::outputs, 1)][features];
+    Real sums[packs][max(+Pass::outputs, 1)][features];
   };
 
   /// A lane's packs are a line apart, however many lanes there are, so one address serves them all.
@@ -65,7 +65,7 @@ struct LaneSums {
     batch.resize((span.size() - 1) % size + 1);
     gather(origins, at, batch.count, columns, gathered);
 
-    Elements own[larger(+Pass::dots, 1)][packs];
+    Elements own[max(+Pass::dots, 1)][packs];
     LACUNA_IMPL_UNROLL
     for (int i = 0; i < Pass::dots * packs; ++i) {
       own[i / packs][i % packs] = read(sources.own[i / packs], i / packs, pack(i % packs));
@@ -89,7 +89,7 @@ struct LaneSums {
         add_products(batch.dot(side, k), own[side][p], gathered[side][k][p]);
       }
       if constexpr (Share::in_rounds)
-        add_other_rounds(row, columns, first + lanes * packs, highest<int>, batch);
+        add_other_rounds(row, columns, first + lanes * packs, max_value<int>, batch);
       if constexpr (Pass::dots > 0) {
         group.template sum<Share::fewest_lanes, Share::most_lanes>(batch.dots);
       }
@@ -132,7 +132,7 @@ struct LaneSums {
     LACUNA_IMPL_UNROLL
     for (int side = 0; side < Pass::dots; ++side) {
       LACUNA_IMPL_NO_UNROLL
-      for (int round = begin; round < smaller(end, pass.packs[side]); round += lanes * packs) {
+      for (int round = begin; round < min(end, pass.packs[side]); round += lanes * packs) {
         LACUNA_IMPL_UNROLL
         for (int p = 0; p < packs; ++p) {
           const int other = round - first + pack(p);

@@ -3,9 +3,9 @@
 // Attention's arguments, reduced to pointers and axes, and checked.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/dense/axis_rule.hpp>
-#include <lacuna/detail/matrix_arguments.hpp>
-#include <lacuna/detail/tensor.hpp>
+#include <lacuna/detail/base/dense.hpp>
+#include <lacuna/detail/base/tensor.hpp>
+#include <lacuna/detail/rows/matrix_arguments.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -59,15 +59,15 @@ class Problem {
         k(dense_of(keys, on.shape()).read_only()),
         v(dense_of(values, on.shape()).read_only()),
         scale(static_cast<Real>(given_scale.value_or(
-            1 / std::sqrt(static_cast<double>(larger<std::int64_t>(q.feature.extent, 1)))))),
+            1 / std::sqrt(static_cast<double>(max<std::int64_t>(q.feature.extent, 1)))))),
         rank(checked_rank(read_tensor(queries), read_tensor(keys), read_tensor(values))),
         bias(given_bias ? values_of("the bias", *given_bias) : Dense<const Scalar>{}) {
     // The bytes of a vector are counted in 32 bits.
     constexpr std::int64_t widest = std::int64_t{1} << 28;
-    if (larger(q.feature.extent, v.feature.extent) > widest) {
+    if (max(q.feature.extent, v.feature.extent) > widest) {
       throw OverflowError(message(op, "a vector has over 2^28 features"));
     }
-    if (copies() > 0 && q.head.extent > highest<int> / copies()) {
+    if (copies() > 0 && q.head.extent > max_value<int> / copies()) {
       throw OverflowError(message(op, "the pattern would serve over 2^31 members and heads"));
     }
   }

@@ -2,14 +2,14 @@
 
 // One streaming kernel finds the QueryFacts of every query.
 
-#include <lacuna/detail/cache_hints.hpp>
-#include <lacuna/detail/divider.hpp>
-#include <lacuna/detail/host/simd_loops.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/rows/tuning.hpp>
-#include <lacuna/detail/sort_buffers.hpp>
-#include <lacuna/detail/team_launch.hpp>
-#include <lacuna/detail/vectors/vector_lanes.hpp>
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/rows/lanes.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/team/launch.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
 #include <cstdint>
@@ -103,11 +103,11 @@ void find_query_facts(const Exec& exec, const FactFinding<Scalar>& finding) {
               [&](std::int64_t f) { return static_cast<Real>(out[f]); }),
           0};
     };
-    for_each_index(exec, label, count, find, short_loop / larger<std::int64_t>(width, 1));
+    for_each_index(exec, label, count, find, short_loop / max<std::int64_t>(width, 1));
   } else {
     using Kernel = FindFactsInLanes<Exec, Scalar>;
     const int lanes =
-        1 << bits_for(smaller(divide_up(finding.packs, Kernel::batch), +Kernel::most_lanes));
+        1 << bits_for(min(divide_up(finding.packs, Kernel::batch), +Kernel::most_lanes));
     const int groups = device_team_size / lanes;
     // 2^31 teams would read terabytes.
     const auto teams = static_cast<int>(divide_up<std::int64_t>(count, groups));

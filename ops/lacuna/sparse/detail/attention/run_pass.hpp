@@ -1,8 +1,8 @@
 #pragma once
 
 #include <lacuna/csr_pattern.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
-#include <lacuna/detail/scratch.hpp>
 #include <lacuna/sparse/detail/attention/host_kernel.hpp>
 #include <lacuna/sparse/detail/attention/lane_kernel.hpp>
 #include <lacuna/sparse/detail/attention/problem.hpp>

@@ -2,9 +2,9 @@
 
 // What a plan keeps for the gradient: the transposed pattern, and the way to it and back.
 
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/memory.hpp>
-#include <lacuna/detail/transposition/transposition.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/rows/transposition.hpp>
 
 #include <cstdint>
 

@@ -3,9 +3,9 @@
 // The kernels gather whole, aligned packs. Vectors of any other kind go through copies, padded with
 // zeros: a streaming pass costs far less than a narrow gather for every entry.
 
-#include <lacuna/detail/dense/copy_dense.hpp>
-#include <lacuna/detail/launch.hpp>
-#include <lacuna/detail/scratch.hpp>
+#include <lacuna/detail/algorithm/copy.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/sparse/detail/attention/sweep.hpp>
 
 #include <cstdint>
@@ -26,7 +26,7 @@ bool is_direct(const Dense<T>& dense) {
   const auto is_whole = [](std::int64_t elements) { return elements % features == 0; };
   return dense.has_contiguous_vectors() && is_whole(dense.feature.extent) &&
          is_whole(dense.member.stride) && is_whole(dense.row.stride) &&
-         is_whole(dense.head.stride) && dense.row.stride * sizeof(T) <= highest<std::uint32_t> &&
+         is_whole(dense.head.stride) && dense.row.stride * sizeof(T) <= max_value<std::uint32_t> &&
          reinterpret_cast<std::uintptr_t>(dense.data) % (features * sizeof(T)) == 0;
 }
 

@@ -28,12 +28,12 @@
 //
 // A CPU has a weigh_block for each pass in the place of open, fetch, weigh and record.
 
-#include <lacuna/detail/dense/dense.hpp>
-#include <lacuna/detail/multiply_add.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/base/dense.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
-#include <lacuna/detail/scalar.hpp>
-#include <lacuna/detail/vectors/group_walk.hpp>
-#include <lacuna/detail/vectors/pack.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -89,9 +89,9 @@ struct Sweep {
   /// The casts change no number. They tell the compiler where 32 bits are enough.
   KOKKOS_FORCEINLINE_FUNCTION Place place_of(int set, std::int64_t stacked_row) const {
     const auto ordinal = [](std::int64_t number) {
-      return static_cast<std::int64_t>(static_cast<Column>(number) & Column{highest<Ordinal>});
+      return static_cast<std::int64_t>(static_cast<Column>(number) & Column{max_value<Ordinal>});
     };
-    const Place place = stacking(set & highest<int>, ordinal(stacked_row));
+    const Place place = stacking(set & max_value<int>, ordinal(stacked_row));
     return {ordinal(place.member), ordinal(place.row), static_cast<std::uint32_t>(place.head)};
   }
 
@@ -191,7 +191,7 @@ struct Batch {
   int count;
   /// A bit for each entry that exists and is not masked.
   unsigned live;
-  Real dots[larger(Dots, 1) * Size];
+  Real dots[max(Dots, 1) * Size];
   Real bias[Size];
   QueryFacts<Real> facts[Size];
   Real weights[sides][Size];
@@ -207,7 +207,7 @@ struct Factors {
 /// One pack of each output, over a piece of a row.
 template <class Pass>
 struct Piece : Pass::Carry {
-  typename Pass::Real sums[larger(+Pass::outputs, 1)][Pass::features];
+  typename Pass::Real sums[max(+Pass::outputs, 1)][Pass::features];
 };
 
 template <class Pass, class Sums, class Real>
@@ -259,7 +259,7 @@ struct FinishPack {
 template <class Pass>
 int output_packs(const Pass& pass) {
   int most = 1;
-  for (int k = 0; k < Pass::outputs; ++k) most = larger(most, pass.packs[Pass::first_output + k]);
+  for (int k = 0; k < Pass::outputs; ++k) most = max(most, pass.packs[Pass::first_output + k]);
   return most;
 }
 

@@ -1,0 +1,154 @@
+#pragma once
+
+// reduce_row_vectors on CPU threads. A row is summed in blocks of features that fit the vector
+// registers.
+
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/experimental/vector_layout.hpp>
+
+#include <cstdint>
+#include <numeric>
+
+namespace lacuna::detail {
+inline namespace LACUNA_IMPL_HOST_ABI {
+
+/// Calls `visit(part, j)`, in the loops that GCC vectorises best.
+template <int Parts, int Size, class Visit>
+inline void for_each_feature(const Visit& visit) {
+  if constexpr (Parts == 1) {
+    for (int j = 0; j < Size; ++j) visit(0, j);
+  } else {
+    constexpr int lanes = std::gcd(Size, 8);
+    for (int part = 0; part < Parts; ++part) {
+      for (int start = 0; start < Size; start += lanes) {
+        LACUNA_IMPL_SIMD
+        for (int j = 0; j < lanes; ++j) visit(part, start + j);
+      }
+    }
+  }
+}
+
+template <class Offset, class Op>
+struct HostVectorTile {
+  using Total = typename Op::value_type;
+
+  /// Eight registers of AVX2, which leaves as many for the operands.
+  static constexpr int widest_block = max<int>(256 / sizeof(Total), 1);
+
+  void operator()(int number) const {
+    const Tile<Offset> tile = tiles[number];
+    const int count = span_count(tile);
+    const bool contiguous = layout.source_stride == 1 && layout.target_stride == 1;
+    if (contiguous && count > 0) expect_start(tile, count);
+    for (int row = 0; row < count; ++row) {
+      Total* piece = pieces.piece(tile, number, row);
+      const Span span = span_of(tile, row);
+      std::int64_t first = 0;
+      if (!contiguous) {
+        for (; first < layout.width; ++first) sum_block<1, 1>(tile, span, piece, first, 0);
+        continue;
+      }
+      if (op.reads_target() && row + prefetch_distance < count) {
+        expect_target(tile, row + prefetch_distance);
+      }
+      for (; first + widest_block <= layout.width; first += widest_block) {
+        sum_block<1, widest_block>(tile, span, piece, first, 0);
+      }
+      if (first < layout.width) sum_rest<widest_block / 2>(tile, span, piece, first);
+    }
+  }
+
+  /// No earlier step asks for these, and in a short tile they are a good part of the whole.
+  void expect_start(const Tile<Offset>& tile, int rows) const {
+    const auto source = op.sources(tile.first.set, tile.first_row);
+    for (int i = 0; i < min(gather_distance, tile.size); ++i) {
+      prefetch_vector(source(tile.first.index + i).vector, layout.width);
+    }
+    if (!op.reads_target()) return;
+    for (int row = 0; row < min(prefetch_distance, rows); ++row) expect_target(tile, row);
+  }
+
+  /// A scatter's targets lie apart, so the hardware does not fetch them ahead.
+  void expect_target(const Tile<Offset>& tile, int row) const {
+    if (const auto* target = op.target(tile.first.set, tile.first_row + row)) {
+      prefetch_vector(target, layout.width);
+    }
+  }
+
+  /// Up to `2 * Size` features in one walk of the row, as two parts that may overlap.
+  template <int Size>
+  void sum_rest(const Tile<Offset>& tile, Span span, Total* piece, std::int64_t first) const {
+    if constexpr (Size == 0) {
+      sum_block<1, 1>(tile, span, piece, first, 0);
+    } else if (const std::int64_t rest = layout.width - first; rest > Size) {
+      sum_block<2, Size>(tile, span, piece, first, rest - Size);
+    } else {
+      sum_rest<Size / 2>(tile, span, piece, first);
+    }
+  }
+
+  /// The parts begin `step` features apart.
+  template <int Parts, int Size>
+  void sum_block(const Tile<Offset>& tile, Span span, Total* piece, std::int64_t first,
+                 std::int64_t step) const {
+    const auto each = [](const auto& visit) { for_each_feature<Parts, Size>(visit); };
+    const auto source = op.sources(tile.first.set, tile.first_row + span.row);
+    const std::int64_t offset = first * layout.source_stride;
+    Total totals[Parts][Size];
+    each([&](int part, int j) { totals[part][j] = op.identity(); });
+    for (int i = span.begin; i < span.end; ++i) {
+      const int ahead = min(i + gather_distance, tile.size - 1);
+      prefetch_gathered(source(tile.first.index + ahead).vector + offset, Parts * Size);
+      const auto term = source(tile.first.index + i);
+      const auto* elements = term.vector + offset;
+      each([&](int part, int j) {
+        totals[part][j] = op.add(totals[part][j], term.weight, elements[part * step + j]);
+      });
+    }
+
+    if (piece) {
+      each([&](int part, int j) { piece[first + part * step + j] = totals[part][j]; });
+    } else if (auto* target = op.target(tile.first.set, tile.first_row + span.row)) {
+      target += first * layout.target_stride;
+      if (op.reads_target() && Parts == 1) {
+        each([&](int part, int j) { target[j] = op.result(totals[part][j], target[j]); });
+      } else if (op.reads_target()) {
+        // Where the parts overlap, both must see the old target.
+        TargetOf<Op> old[Parts][Size];
+        each([&](int part, int j) { old[part][j] = target[part * step + j]; });
+        each([&](int part, int j) {
+          target[part * step + j] = op.result(totals[part][j], old[part][j]);
+        });
+      } else {
+        each([&](int part, int j) {
+          target[part * step + j] = op.result(totals[part][j], TargetOf<Op>{});
+        });
+      }
+    }
+  }
+
+  Tiles<Offset> tiles;
+  Op op;
+  CutTotals<Total> pieces;
+  experimental::VectorLayout layout;
+};
+
+struct HostVectors {
+  template <class Exec, class Offset, class Op>
+  static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
+                     std::int64_t /*longest_row*/, const experimental::VectorLayout& layout,
+                     const Op& op, const CutTotals<typename Op::value_type>& pieces) {
+    const HostVectorTile<Offset, Op> kernel{tiles, op, pieces, layout};
+    for_each_index_dynamic(exec, label, tiles.count(), host_tiles_per_turn,
+                           RunHostTile<decltype(kernel)>{kernel});
+  }
+};
+
+}  // namespace LACUNA_IMPL_HOST_ABI
+}  // namespace lacuna::detail

@@ -1,0 +1,1 @@
+lacuna_compile(softmax sparse/detail/softmax.hpp)
