@@ -1,13 +1,18 @@
-add_library(lacuna_perf_support STATIC harness/generate.cpp harness/load.cpp harness/timing.cpp
-                                       harness/attention_problem.cpp harness/fused_attention.cpp harness/unfused_attention.cpp)
+add_library(lacuna_perf_support OBJECT harness/attention_problem.cpp harness/fused_attention.cpp harness/generate.cpp
+                                       harness/load.cpp harness/timing.cpp harness/unfused_attention.cpp)
 # Results are checked against the tests' references.
 target_include_directories(lacuna_perf_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
                                                       "${PROJECT_SOURCE_DIR}/unit_test")
-target_link_libraries(lacuna_perf_support PUBLIC Lacuna::lacuna)
+target_link_libraries(lacuna_perf_support PUBLIC lacuna_io Kokkos::kokkos)
+set_target_properties(lacuna_perf_support PROPERTIES UNITY_BUILD ON)
 lacuna_enable_warnings(lacuna_perf_support)
 
+# A newcomer waits for the demo, so it takes only those objects of the library that it needs.
+get_property(demo_objects GLOBAL PROPERTY LACUNA_KERNEL_OBJECTS)
+list(FILTER demo_objects INCLUDE REGEX
+     "^lacuna_(algorithms|copy|pattern|coo|softmax|attention|spmm|sddmm)_(any|float|int_int|float_int_int)$|read_any")
 add_executable(lacuna_demo demo.cpp)
-target_link_libraries(lacuna_demo PRIVATE lacuna_perf_support)
+target_link_libraries(lacuna_demo PRIVATE lacuna_perf_support ${demo_objects})
 lacuna_enable_warnings(lacuna_demo)
 
 find_package(benchmark REQUIRED)
@@ -30,7 +35,7 @@ add_executable(
   index_triangle_bench.cpp
   primitive_bench.cpp
   softmax_bench.cpp)
-target_link_libraries(lacuna_bench PRIVATE lacuna_perf_support lacuna_bench_runner)
+target_link_libraries(lacuna_bench PRIVATE lacuna_perf_support lacuna_bench_runner Lacuna::lacuna)
 lacuna_enable_warnings(lacuna_bench)
 add_subdirectory(blas)
 add_subdirectory(linalg)

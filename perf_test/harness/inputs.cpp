@@ -1,6 +1,10 @@
 #include <harness/inputs.hpp>
 #include <harness/matrices.hpp>
 
+#include <lacuna/sparse/batch.hpp>
+
+#include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -36,6 +40,14 @@ std::vector<std::string> take(std::vector<char*>& arguments, const std::string& 
 
 std::string name_of(const std::filesystem::path& file) {
   return (file.extension() == ".gz" ? file.stem() : file).stem().string();
+}
+
+/// Copies of a file's matrix, with about as many entries in all as `batch` has.
+Matrix load_batch(const std::string& path) {
+  const Matrix member = load_matrix(path);
+  const std::int64_t entries = on_gpu ? 12800000 : 3200000;
+  const std::int64_t size = std::max({member.nnz(), member.shape().rows(), std::int64_t{1}});
+  return stack(Exec(), std::vector<Matrix>(std::max<std::int64_t>(entries / size, 2), member));
 }
 
 /// Beyond 16, the graphs' candidate entries outgrow 32-bit offsets.

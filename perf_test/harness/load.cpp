@@ -1,29 +1,23 @@
 #include <harness/matrices.hpp>
 
-#include <lacuna/io/read.hpp>
-#include <lacuna/sparse/batch.hpp>
+#include <lacuna/io/detail/load.hpp>
 
-#include <algorithm>
-#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace lacuna::bench {
 
 Matrix load_matrix(const std::string& path) {
-  // Any file can be read as complex, so one instantiation of the reader serves.
-  const auto matrix = read_csr<Kokkos::complex<float>>(Exec(), path);
+  // Any file can be read as complex. Only the real parts are assembled, with compiled kernels.
+  using Complex = Kokkos::complex<float>;
+  const auto file = detail::open_matrix(path, {{}, detail::host_parallel_for<>, Storage::sparse});
+  detail::require_csr_fits<Complex, int, int>(file->header());
+  const auto coo = detail::load_coo<Complex, int>(Exec(), *file);
   std::vector<float> real_parts;
-  real_parts.reserve(matrix.nnz());
-  for (const auto& value : to_host(matrix.values())) real_parts.push_back(value.real());
-  return {matrix.pattern(), test::to_device<float>(real_parts)};
-}
-
-Matrix load_batch(const std::string& path) {
-  const Matrix member = load_matrix(path);
-  const std::int64_t entries = on_gpu ? 12800000 : 3200000;
-  const std::int64_t size = std::max({member.nnz(), member.shape().rows(), std::int64_t{1}});
-  return stack(Exec(), std::vector<Matrix>(std::max<std::int64_t>(entries / size, 2), member));
+  real_parts.reserve(coo.nnz());
+  for (const Complex& value : to_host(coo.values())) real_parts.push_back(value.real());
+  return to_csr(Exec(), CooMatrix(coo.shape(), coo.rows(), coo.columns(),
+                                  test::to_device<float>(real_parts)));
 }
 
 }  // namespace lacuna::bench

@@ -23,7 +23,4 @@ Matrix generate_batch(int members);
 /// A matrix file, in single precision. Complex values are replaced by their real parts.
 Matrix load_matrix(const std::string& path);
 
-/// Copies of it, with about as many entries in all as `batch` has.
-Matrix load_batch(const std::string& path);
-
 }  // namespace lacuna::bench

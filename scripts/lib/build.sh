@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$root/scripts/lib/kokkos.sh"
 
 # shellcheck disable=SC2034,SC2054 # For the scripts that source this one.
-readonly sanitizer_options=(-DCMAKE_BUILD_TYPE=None
+readonly sanitizer_options=(-DCMAKE_BUILD_TYPE=None -DLACUNA_INSTANTIATE=
   "-DCMAKE_CXX_FLAGS=-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all")
 # Some tests ask for more memory than there is, and expect an exception.
 # shellcheck disable=SC2034

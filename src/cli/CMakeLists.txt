@@ -10,4 +10,6 @@ add_executable(lacuna_cli add.cpp attention.cpp convert.cpp info.cpp matmul.cpp 
                           solve_tridiagonal.cpp spy.cpp transpose.cpp $<TARGET_OBJECTS:lacuna_cli_host>)
 target_link_libraries(lacuna_cli PRIVATE Lacuna::lacuna)
 set_target_properties(lacuna_cli PROPERTIES OUTPUT_NAME lacuna)
+# The commands share the kernels for `double` with 64-bit indices, which come from the headers.
+set_target_properties(lacuna_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 lacuna_enable_warnings(lacuna_cli)

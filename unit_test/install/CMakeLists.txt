@@ -17,7 +17,12 @@ function(lacuna_add_install_test name)
   set_tests_properties(install.${name} PROPERTIES LABELS install ENVIRONMENT OMP_PROC_BIND=false)
 endfunction()
 
-lacuna_add_install_test(archive "-DBUILD=${PROJECT_BINARY_DIR}" "-DCONFIG=$<CONFIG>")
+set(has_float OFF)
+if("float/int" IN_LIST LACUNA_INSTANTIATE)
+  set(has_float ON)
+endif()
+lacuna_add_install_test(archive "-DBUILD=${PROJECT_BINARY_DIR}" "-DCONFIG=$<CONFIG>"
+                        "-DWITH_COMPILED_KERNELS=${has_float}")
 lacuna_add_install_test(shared)
 lacuna_add_install_test(subdirectory)
 find_package(Git)

@@ -2,7 +2,7 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/steps.cmake")
 
-build("${LACUNA}" lacuna -DBUILD_SHARED_LIBS=ON ${without_extras})
+build("${LACUNA}" lacuna -DBUILD_SHARED_LIBS=ON -DLACUNA_INSTANTIATE= ${without_extras})
 run("${CMAKE_COMMAND}" --install lacuna --prefix first)
 file(REMOVE_RECURSE "${WORK}/lacuna")
 file(RENAME "${WORK}/first" "${WORK}/second")

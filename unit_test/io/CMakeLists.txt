@@ -16,8 +16,7 @@ lacuna_add_tests(
   round_trip_test.cpp
   smtx_test.cpp
   write_test.cpp)
-set_source_files_properties(npz_test.cpp PROPERTIES COMPILE_DEFINITIONS
-                                                    "LACUNA_OLD_FILES=\"${CMAKE_CURRENT_SOURCE_DIR}/v0.1\"")
+target_compile_definitions(lacuna_test_io PRIVATE "LACUNA_OLD_FILES=\"${CMAKE_CURRENT_SOURCE_DIR}/v0.1\"")
 
 # Never linked here: this shows the fuzzers' entry points to the linter.
 add_library(lacuna_fuzz_target OBJECT EXCLUDE_FROM_ALL ../fuzz/target.cpp)

@@ -5,8 +5,6 @@
 namespace lacuna::test {
 namespace {
 
-using Complex = std::complex<double>;
-
 std::string general(const std::string& rest) { return mtx("coordinate real general", rest); }
 
 TEST(MatrixMarket, MirrorsATriangleButNotItsDiagonal) {
@@ -14,10 +12,10 @@ TEST(MatrixMarket, MirrorsATriangleButNotItsDiagonal) {
             (Triplets<double>{{0, 0, 4}, {1, 0, 3}, {0, 1, 3}}));
   EXPECT_EQ(parse(mtx("coordinate integer skew-symmetric", "2 2 1\n2 1 3\n")),
             (Triplets<double>{{1, 0, 3}, {0, 1, -3}}));
-  EXPECT_EQ(parse<Complex>(mtx("coordinate complex hermitian", "2 2 1\n2 1 1 2\n")),
-            (Triplets<Complex>{{1, 0, {1, 2}}, {0, 1, {1, -2}}}));
-  EXPECT_EQ(parse<Complex>(mtx("coordinate pattern symmetric", "2 2 1\n1 2\n")),
-            (Triplets<Complex>{{0, 1, 1}, {1, 0, 1}}));
+  EXPECT_EQ(parse<std::complex<double>>(mtx("coordinate complex hermitian", "2 2 1\n2 1 1 2\n")),
+            (Triplets<std::complex<double>>{{1, 0, {1, 2}}, {0, 1, {1, -2}}}));
+  EXPECT_EQ(parse<std::complex<double>>(mtx("coordinate pattern symmetric", "2 2 1\n1 2\n")),
+            (Triplets<std::complex<double>>{{0, 1, 1}, {1, 0, 1}}));
 }
 
 TEST(MatrixMarket, RefusesAnEntryThatIsListedInBothTriangles) {

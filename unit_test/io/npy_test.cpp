@@ -39,10 +39,10 @@ TEST(Npy, ReadsEveryTypeInBothByteOrders) {
   expect_extremes<double, double>("f8");
   EXPECT_EQ(values_of(npy_vector<std::uint8_t>("|b1", {0, 1, 2})), (std::vector<double>{0, 1, 1}));
 
-  using Complex = std::complex<double>;
-  const std::vector<Complex> expected{Complex(1, -2)};
-  EXPECT_EQ(values_of<Complex>(npy(">c8", "1,", packed<float>({1, -2}, '>'))), expected);
-  EXPECT_EQ(values_of<Complex>(npy("<c16", "1,", packed<double>({1, -2}))), expected);
+  using Number = std::complex<double>;
+  const std::vector<Number> expected{Number(1, -2)};
+  EXPECT_EQ(values_of<Number>(npy(">c8", "1,", packed<float>({1, -2}, '>'))), expected);
+  EXPECT_EQ(values_of<Number>(npy("<c16", "1,", packed<double>({1, -2}))), expected);
 }
 
 TEST(Npy, ReadsHalfPrecision) {

@@ -3,7 +3,7 @@
 namespace lacuna::test {
 namespace {
 
-testing::AssertionResult is_bad(const std::string& text, const std::string& part) {
+testing::AssertionResult is_bad_smtx(const std::string& text, const std::string& part) {
   return is_refused(text, part, "in.smtx");
 }
 
@@ -34,17 +34,20 @@ TEST(Smtx, HasLinesOfAnyLength) {
 }
 
 TEST(Smtx, NamesTheLineAndCauseOfAFault) {
-  EXPECT_TRUE(is_bad("2, 2\n0 1 2\n0 1\n", ":1: expected the line 'rows, cols, nnz'"));
-  EXPECT_TRUE(is_bad("2, -2, 2\n", ":1: column count -2 is negative"));
-  EXPECT_TRUE(is_bad("2, 2, 2\n0 1\n", ":2: the file ends after 2 of 3 row offsets"));
-  EXPECT_TRUE(is_bad("2, 2, 2\n1 1 2\n0 1\n", ":2: the first offset is 1, not 0"));
-  EXPECT_TRUE(is_bad("2, 2, 2\n0 3 2\n0 1\n", ":2: offset number 2 is 2, less than the one"));
-  EXPECT_TRUE(is_bad("2, 2, 2\n0 1 1\n0 1\n", ":2: the last offset is 1, but there are 2 entries"));
-  EXPECT_TRUE(is_bad("2, 2, 2\n0 1 2\n0 2\n", ":3: column index 2 is outside 0..1"));
-  EXPECT_TRUE(is_bad("2, 2, 2\n0 1 2\n0 x\n", ":3: column index 'x' is not a number"));
-  EXPECT_TRUE(is_bad("2, 2, 2\n0 1 2\n0\n", ":3: the file ends after 1 of 2 column indices"));
-  EXPECT_TRUE(is_bad("2, 2, 2\n0 1 2\n0 1\n0.5 2\n", ":4: unexpected '0.5' after the 2 column"));
-  EXPECT_TRUE(is_bad("1000000000000, 1, 0\n0 0\n", ":1: the header promises 1000000000000 rows"));
+  EXPECT_TRUE(is_bad_smtx("2, 2\n0 1 2\n0 1\n", ":1: expected the line 'rows, cols, nnz'"));
+  EXPECT_TRUE(is_bad_smtx("2, -2, 2\n", ":1: column count -2 is negative"));
+  EXPECT_TRUE(is_bad_smtx("2, 2, 2\n0 1\n", ":2: the file ends after 2 of 3 row offsets"));
+  EXPECT_TRUE(is_bad_smtx("2, 2, 2\n1 1 2\n0 1\n", ":2: the first offset is 1, not 0"));
+  EXPECT_TRUE(is_bad_smtx("2, 2, 2\n0 3 2\n0 1\n", ":2: offset number 2 is 2, less than the one"));
+  EXPECT_TRUE(
+      is_bad_smtx("2, 2, 2\n0 1 1\n0 1\n", ":2: the last offset is 1, but there are 2 entries"));
+  EXPECT_TRUE(is_bad_smtx("2, 2, 2\n0 1 2\n0 2\n", ":3: column index 2 is outside 0..1"));
+  EXPECT_TRUE(is_bad_smtx("2, 2, 2\n0 1 2\n0 x\n", ":3: column index 'x' is not a number"));
+  EXPECT_TRUE(is_bad_smtx("2, 2, 2\n0 1 2\n0\n", ":3: the file ends after 1 of 2 column indices"));
+  EXPECT_TRUE(
+      is_bad_smtx("2, 2, 2\n0 1 2\n0 1\n0.5 2\n", ":4: unexpected '0.5' after the 2 column"));
+  EXPECT_TRUE(
+      is_bad_smtx("1000000000000, 1, 0\n0 0\n", ":1: the header promises 1000000000000 rows"));
 }
 
 }  // namespace

@@ -8,5 +8,4 @@ lacuna_add_tests(
   linalg_test.cpp
   nn_test.cpp
   sparse_test.cpp)
-set_source_files_properties(cases.cpp PROPERTIES COMPILE_DEFINITIONS
-                                                 LACUNA_ORACLE_ANSWERS="${CMAKE_CURRENT_SOURCE_DIR}/answers")
+target_compile_definitions(lacuna_test_oracle PRIVATE LACUNA_ORACLE_ANSWERS="${CMAKE_CURRENT_SOURCE_DIR}/answers")

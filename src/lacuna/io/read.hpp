@@ -27,7 +27,7 @@ template <class Scalar, class Ordinal = int, class Offset = Ordinal, class Exec>
   const detail::Region region("lacuna::read_csr");
   return detail::with_memory_errors("read_csr", [&] {
     return detail::load_csr<Scalar, Ordinal, Offset>(
-        exec, *detail::open_on_threads(path, options, Storage::sparse));
+        exec, *detail::open_matrix(path, {options, detail::host_parallel_for<>, Storage::sparse}));
   });
 }
 
@@ -43,7 +43,7 @@ read_dense(const Exec& exec, const std::string& path, const ReadOptions& options
   const detail::Region region("lacuna::read_dense");
   return detail::with_memory_errors("read_dense", [&] {
     return detail::load_dense<Scalar, Rank>(
-        exec, *detail::open_on_threads(path, options, Storage::dense));
+        exec, *detail::open_matrix(path, {options, detail::host_parallel_for<>, Storage::dense}));
   });
 }
 

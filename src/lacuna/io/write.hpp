@@ -37,7 +37,7 @@ void write_matrix(const Exec& exec, const std::string& path,
   }
   detail::with_memory_errors(op, [&] {
     detail::write_sparse(path, matrix.shape(), detail::csr_source(exec, matrix), options,
-                         detail::host_parallel_for);
+                         detail::host_parallel_for<>);
   });
 }
 

@@ -19,12 +19,15 @@
 namespace lacuna::detail {
 
 /// A ParallelFor on Kokkos' host threads.
-inline void host_parallel_for(std::size_t count, const Task& task) {
-  using HostExec = Kokkos::DefaultHostExecutionSpace;
+template <class HostExec = Kokkos::DefaultHostExecutionSpace>
+void host_parallel_for(std::size_t count, const Task& task) {
   const HostExec host;
   HostLoop(static_cast<std::int64_t>(count), task).take_turns(host, "lacuna::io::chunks", 1);
   fence(host, "lacuna::io::chunks");
 }
+
+#define LACUNA_IMPL_HOST_TASKS() LACUNA_IMPL_ENTRY(host_parallel_for<>)
+LACUNA_IMPL_FOR_ANY(LACUNA_IMPL_HOST_TASKS)
 
 /// The type in which `Scalar` crosses into the readers and writers. The two have the same bytes.
 template <class Scalar>

@@ -57,11 +57,6 @@ void require_sums_fit(const std::string& path, const Ordinal* rows, const Ordina
   }
 }
 
-inline std::unique_ptr<MatrixReader> open_on_threads(const std::string& path,
-                                                     const ReadOptions& options, Storage expected) {
-  return open_matrix(path, {options, host_parallel_for, expected});
-}
-
 inline Shape shape_in(const FileHeader& header) {
   return header.rank() > 2 ? Shape(header.batch, header.rows, header.cols)
                            : Shape(header.rows, header.cols);
@@ -83,7 +78,7 @@ std::int64_t read_entries(MatrixReader& reader, const Store& store) {
       store(number++, entry.row, entry.col, FileValue<Scalar>::to_scalar(entry.value));
     }
   };
-  return reader.read(sink, host_parallel_for);
+  return reader.read(sink, host_parallel_for<>);
 }
 
 /// The entries in the file's order, duplicates included.
@@ -109,9 +104,9 @@ auto load_coo(const Exec& exec, MatrixReader& reader) {
       send_from_host(exec, "lacuna::read::values", values, count));
 }
 
-template <class Scalar, class Ordinal, class Offset, class Exec>
-auto load_csr(const Exec& exec, MatrixReader& reader) {
-  const FileHeader& header = reader.header();
+/// Throws OverflowError, or FileError if this process cannot have the memory for the entries.
+template <class Scalar, class Ordinal, class Offset>
+void require_csr_fits(const FileHeader& header) {
   require_countable<Ordinal>(header, max(header.stacked_rows(), header.rows), "rows", "Ordinal");
   require_countable<Ordinal>(header, max(header.batch * header.cols, header.cols), "columns",
                              "Ordinal");
@@ -121,7 +116,13 @@ auto load_csr(const Exec& exec, MatrixReader& reader) {
   const double coo_bytes =
       static_cast<double>(header.max_entries) * (2 * sizeof(Ordinal) + sizeof(Scalar));
   require_memory(header, coo_bytes + static_cast<double>(header.stacked_rows()) * sizeof(Offset));
+}
 
+template <class Scalar, class Ordinal, class Offset, class Exec>
+CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> load_csr(const Exec& exec,
+                                                                         MatrixReader& reader) {
+  const FileHeader& header = reader.header();
+  require_csr_fits<Scalar, Ordinal, Offset>(header);
   const auto coo = load_coo<Scalar, Ordinal>(exec, reader);
   require_countable<Offset>(header, coo.nnz(), "mirrored entries", "Offset");
   return to_csr<Ordinal, Offset>(exec, coo, Assume::valid);
@@ -146,6 +147,35 @@ Dense allocate_dense(const Exec& exec, [[maybe_unused]] const Extents& extents) 
   }
 }
 
+/// Fills the elements of a View that has the default layout of `exec`. Waits for `exec`.
+template <class Exec, class Scalar>
+void load_elements(const Exec& exec, MatrixReader& reader, Scalar* data, const Extents& extents,
+                   const Extents& strides) {
+  using Memory = typename Exec::memory_space;
+  const FileHeader& header = reader.header();
+  if (header.storage == Storage::sparse) {
+    const auto sparse = load_csr<Scalar, std::int64_t, std::int64_t>(exec, reader);
+    if (element_count(extents) == 0) return;
+    // No sparse file has more axes than a batch.
+    to_dense(exec, sparse,
+             Kokkos::View<Scalar***, Memory>(data, header.batch, header.rows, header.cols));
+    return fence(exec, "lacuna::read::free");
+  }
+
+  using Value = typename FileValue<Scalar>::type;
+  const auto read_into = [&](Scalar* elements) {
+    reader.read_into(DenseArray<Value>{reinterpret_cast<Value*>(elements), extents, strides},
+                     host_parallel_for<>);
+  };
+  if constexpr (runs_on_host<Exec>) {
+    read_into(data);
+  } else {
+    const auto host = allocate_on_host<Scalar>("lacuna::read::values", header.max_entries);
+    read_into(host.data());
+    transfer<Memory, Kokkos::HostSpace>(exec, data, host.data(), host.size() * sizeof(Scalar));
+  }
+}
+
 template <class Scalar, int Rank = 2, class Exec>
 auto load_dense(const Exec& exec, MatrixReader& reader) {
   static_assert(Rank >= 0 && Rank <= most_view_axes, "lacuna::read_dense: Rank must be 0 to 8");
@@ -161,33 +191,15 @@ auto load_dense(const Exec& exec, MatrixReader& reader) {
                                ", which a View of rank ", Rank, " cannot be"));
   }
 
-  // No sparse file has more axes than a batch.
-  if constexpr (Rank <= 3) {
-    if (header.storage == Storage::sparse) {
-      const auto sparse = load_csr<Scalar, std::int64_t, std::int64_t>(exec, reader);
-      if (dense.size() == 0) return dense;
-      to_dense(
-          exec, sparse,
-          Kokkos::View<Scalar***, Memory>(dense.data(), header.batch, header.rows, header.cols));
-      fence(exec, "lacuna::read::free");
-      return dense;
-    }
-  }
-
-  using Value = typename FileValue<Scalar>::type;
-  const auto read_into = [&](Scalar* data) {
-    reader.read_into(DenseArray<Value>{reinterpret_cast<Value*>(data), extents, all_strides(dense)},
-                     host_parallel_for);
-  };
-  if constexpr (runs_on_host<Exec>) {
-    read_into(dense.data());
-  } else {
-    const auto host = allocate_on_host<Scalar>("lacuna::read::values", header.max_entries);
-    read_into(host.data());
-    transfer<Memory, Kokkos::HostSpace>(exec, dense.data(), host.data(),
-                                        host.size() * sizeof(Scalar));
-  }
+  load_elements(exec, reader, dense.data(), extents, all_strides(dense));
   return dense;
 }
+
+#define LACUNA_IMPL_LOAD_CSR(Scalar, Ordinal, Offset) \
+  LACUNA_IMPL_ENTRY(load_csr<Scalar, Ordinal, Offset, DefaultExec>)
+LACUNA_IMPL_FOR_MATRICES(LACUNA_IMPL_LOAD_CSR)
+
+#define LACUNA_IMPL_LOAD_DENSE(Scalar) LACUNA_IMPL_ENTRY(load_elements<DefaultExec, Scalar>)
+LACUNA_IMPL_FOR_SCALARS(LACUNA_IMPL_LOAD_DENSE)
 
 }  // namespace lacuna::detail

@@ -67,7 +67,8 @@ void write_elements(const Exec& exec, const std::string& path, const Scalar* dat
       bring_to_host(exec, host_copy_label, Kokkos::View<const Scalar*, MemorySpace>(data, span));
   using Value = typename FileValue<Scalar>::type;
   const auto* const values = reinterpret_cast<const Value*>(memory.data());
-  write_dense(path, ConstDenseArray<Value>{{values, extents, strides}}, options, host_parallel_for);
+  write_dense(path, ConstDenseArray<Value>{{values, extents, strides}}, options,
+              host_parallel_for<>);
 }
 
 }  // namespace lacuna::detail
