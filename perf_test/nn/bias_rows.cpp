@@ -43,8 +43,8 @@ Job bias_grad_job(const Extents& extents, Format format) {
 }
 
 template <class T>
-void add_rows(Rows& rows, std::int64_t images, std::int64_t channels, std::int64_t side,
-              std::initializer_list<Format> formats = {Format::nchw, Format::nhwc}) {
+void add_shape(Rows& rows, std::int64_t images, std::int64_t channels, std::int64_t side,
+               std::initializer_list<Format> formats = {Format::nchw, Format::nhwc}) {
   const Extents extents{images, side, side, channels};
   for (const Format format : formats) {
     const std::string name = detail::concat("/", images, "x", channels, "x", side, "_",
@@ -54,17 +54,18 @@ void add_rows(Rows& rows, std::int64_t images, std::int64_t channels, std::int64
   }
 }
 
+void add_bias_shapes(Rows& rows) {
+  add_shape<float>(rows, batch, 144, 56, {Format::nchw, Format::nhwc, Format::left});
+  add_shape<float>(rows, batch, 3, 224);
+  add_shape<float>(rows, batch, 144, 55, {Format::nchw});
+  add_shape<float>(rows, batch, 2048, 7);
+  add_shape<float>(rows, batch, 65536, 1, {Format::nhwc});
+  if (sizeof(detail::Half) == 2) add_shape<detail::Half>(rows, batch, 144, 56);
+}
+
 }  // namespace
 }  // namespace nn
 
-void add_bias_rows(Rows& rows) {
-  using namespace nn;
-  add_rows<float>(rows, batch, 144, 56, {Format::nchw, Format::nhwc, Format::left});
-  add_rows<float>(rows, batch, 3, 224);
-  add_rows<float>(rows, batch, 144, 55, {Format::nchw});
-  add_rows<float>(rows, batch, 2048, 7);
-  add_rows<float>(rows, batch, 65536, 1, {Format::nhwc});
-  if (sizeof(detail::Half) == 2) add_rows<detail::Half>(rows, batch, 144, 56);
-}
+void add_bias_rows(Rows& rows) { nn::add_bias_shapes(rows); }
 
 }  // namespace lacuna::bench

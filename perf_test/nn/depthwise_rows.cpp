@@ -98,8 +98,8 @@ struct Problem {
 };
 
 template <class T>
-void add_rows(Rows& rows, const Layer& layer,
-              std::initializer_list<Format> formats = {Format::nchw, Format::nhwc}) {
+void add_layer(Rows& rows, const Layer& layer,
+               std::initializer_list<Format> formats = {Format::nchw, Format::nhwc}) {
   for (const Format format : formats) {
     const std::string name =
         detail::concat("/", batch, "x", layer.channels, "x", layer.side, "_k", layer.taps, "s",
@@ -130,18 +130,19 @@ constexpr Layer other_layers[] = {{144, 56, 5},         {144, 56, 5, 2}, {144, 5
                                   {384, 14, 7},         {144, 55},       {144, 56, 3, 1, 2},
                                   {72, 56, 3, 1, 1, 2}, {192, 28, 9}};
 
+void add_depthwise_layers(Rows& rows) {
+  for (const Layer& layer : mobile_net_v2) add_layer<float>(rows, layer);
+  for (const Layer& layer : other_layers) add_layer<float>(rows, layer);
+  add_layer<float>(rows, {144, 56}, {Format::left});
+  add_layer<double>(rows, {144, 56});
+  if (sizeof(detail::Half) == 2) {
+    for (const int taps : {3, 7}) add_layer<detail::Half>(rows, {144, 56, taps});
+  }
+}
+
 }  // namespace
 }  // namespace nn
 
-void add_depthwise_rows(Rows& rows) {
-  using namespace nn;
-  for (const Layer& layer : mobile_net_v2) add_rows<float>(rows, layer);
-  for (const Layer& layer : other_layers) add_rows<float>(rows, layer);
-  add_rows<float>(rows, {144, 56}, {Format::left});
-  add_rows<double>(rows, {144, 56});
-  if (sizeof(detail::Half) == 2) {
-    for (const int taps : {3, 7}) add_rows<detail::Half>(rows, {144, 56, taps});
-  }
-}
+void add_depthwise_rows(Rows& rows) { nn::add_depthwise_layers(rows); }
 
 }  // namespace lacuna::bench

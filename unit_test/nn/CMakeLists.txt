@@ -8,8 +8,6 @@ lacuna_add_tests(
   conv_test.cpp)
 if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
   target_sources(lacuna_test_nn PRIVATE conv_teams_test.cpp)
-  # Its dozens of kernels are not timed, and take twice as long to optimise fully.
-  set_source_files_properties(conv_teams_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 elseif(LACUNA_ENABLE_FULL_TESTS)
   target_sources(lacuna_test_nn PRIVATE conv_teams_test.cpp host_half_test.cpp)
 endif()

@@ -67,27 +67,30 @@ struct PublicCalls {
   }
 };
 
-/// A GPU's kernels, on a small team if this is a CPU.
-template <int HostThreads>
-struct TeamCalls {
-  using Team = detail::PortableTeam<Exec, detail::runs_on_host<Exec> ? HostThreads
-                                                                     : detail::device_team_size>;
-
+/// The library has no entries for a back end that is named, so these come from the headers.
+template <class Backend>
+struct CallsOn {
   template <class X, class Bias>
   static void add(const BiasCall& call, const X& x, const Bias& bias, const X& y) {
-    detail::nn::add_bias<Team>(Exec(), detail::read_tensor(x), detail::read_strided(bias),
-                               detail::write_tensor(y), call.axis());
+    detail::nn::run_bias_add<Backend>(Exec(), detail::read_tensor(x), detail::read_tensor(bias),
+                                      detail::write_tensor(y), call.channels);
   }
   template <class X, class Bias>
   static void sum(const BiasCall& call, const X& dy, const Bias& dbias) {
     Workspace<> workspace;
-    detail::nn::sum_channels<Team>(Exec(), detail::read_tensor(dy), call.axis(),
-                                   detail::write_tensor(dbias), &workspace);
+    detail::nn::run_bias_grad<Backend>(Exec(), detail::read_tensor(dy), detail::write_tensor(dbias),
+                                       call.channels, &workspace);
   }
 };
 
+/// A GPU's kernels, on a small team if this is a CPU.
+template <int HostThreads>
+using TeamCalls =
+    CallsOn<detail::PortableTeam<Exec, detail::runs_on_host<Exec> ? HostThreads
+                                                                  : detail::device_team_size>>;
+
 template <class T, class Calls, int Rank>
-BiasResults run(const BiasCall& call) {
+BiasResults run_bias(const BiasCall& call) {
   const DeviceTensor<T> x(call.x, call.x_layout);
   const DeviceTensor<T> bias(call.bias, call.bias_layout);
   const DeviceTensor<T> y(poisoned_tensor(call.x.shape), call.y_layout);
@@ -102,8 +105,8 @@ BiasResults run(const BiasCall& call) {
 template <class T, class Calls>
 void check_every_call(const std::vector<Indices>& shapes = edge_shapes()) {
   for_each_call(shapes, [](const BiasCall& call) {
-    auto* at_rank = call.x.rank() == 2 ? run<T, Calls, 2> : run<T, Calls, 4>;
-    const BiasResults results = (call.x.rank() == 8 ? run<T, Calls, 8> : at_rank)(call);
+    auto* at_rank = call.x.rank() == 2 ? run_bias<T, Calls, 2> : run_bias<T, Calls, 4>;
+    const BiasResults results = (call.x.rank() == 8 ? run_bias<T, Calls, 8> : at_rank)(call);
     const Tensor y = reference::bias_add(call.x, call.bias, call.axis());
     expect_values(results.y, y.elements);
     expect_values(results.in_place, y.elements);
@@ -117,9 +120,9 @@ using Table = Kokkos::View<T**, Kokkos::LayoutRight, Memory>;
 template <class T>
 class Bias : public testing::Test {};
 
-using Scalars = std::conditional_t<std::is_same_v<Half, float>, testing::Types<float, double>,
-                                   testing::Types<float, double, Half>>;
-TYPED_TEST_SUITE(Bias, Scalars, );
+using BiasScalars = std::conditional_t<std::is_same_v<Half, float>, testing::Types<float, double>,
+                                       testing::Types<float, double, Half>>;
+TYPED_TEST_SUITE(Bias, BiasScalars, );
 
 TYPED_TEST(Bias, MatchesTheReferenceInEveryLayout) { check_every_call<TypeParam, PublicCalls>(); }
 
@@ -180,6 +183,10 @@ TEST(BiasAdd, WritesAllOfALargeResultAndNothingElse) {
     }
     EXPECT_TRUE(to_host(y) == expected);
   }
+}
+
+TEST(BiasFromHeaders, MatchesTheReference) {
+  check_every_call<float, CallsOn<detail::BackendFor<Exec>>>({{301, 67}, {3, 5, 7, 7}});
 }
 
 TEST(BiasOnTeams, MatchesTheReferenceInEveryLayout) { check_every_call<float, TeamCalls<1>>(); }

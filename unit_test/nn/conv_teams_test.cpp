@@ -1,35 +1,32 @@
 // A GPU's kernels on the portable schedule, so that they are also tested where there is no GPU.
 // There each thread is a team: the barriers of larger ones would take minutes on a busy machine.
 
-#include <lacuna/nn/detail/conv_shape.hpp>
-#include <lacuna/nn/detail/correlate.hpp>
-#include <lacuna/nn/detail/filter_grad.hpp>
+#include <lacuna/nn/detail/depthwise_conv2d/entry.hpp>
 
 #include "nn/conv_checks.hpp"
 
 namespace lacuna::test {
 namespace {
 
-namespace nn = detail::nn;
-using Team = detail::PortableTeam<Exec, detail::runs_on_host<Exec> ? 1 : detail::device_team_size>;
-
 struct TeamPasses {
+  using Team =
+      detail::PortableTeam<Exec, detail::runs_on_host<Exec> ? 1 : detail::device_team_size>;
+
   template <class View>
   static void run(const ConvCall& call, const View& x, const View& filter, const View& y) {
-    using Arrays = nn::CorrelationArrays<float>;
-    const nn::Correlation shape =
-        nn::ConvShape("test", {"x", detail::axes_of(x)}, {"filter", detail::axes_of(filter)},
-                      {call.channels(), call.stride(), call.dilation(), call.padding()})
-            .correlation({"y", detail::axes_of(y)});
+    namespace nn = detail::nn;
+    using detail::read_tensor;
+    using detail::write_tensor;
+    const nn::Window window{call.channels(), call.stride(), call.dilation(), call.padding()};
     if (call.pass == Pass::forward) {
-      nn::correlate<Team, false>(Exec(), "test::", shape,
-                                 Arrays{x.data(), filter.data(), y.data()});
+      nn::run_conv<Team>(Exec(), read_tensor(x), read_tensor(filter), write_tensor(y), window);
     } else if (call.pass == Pass::input_grad) {
-      nn::correlate<Team, true>(Exec(), "test::", shape.adjoint(),
-                                Arrays{y.data(), filter.data(), x.data()});
+      nn::run_input_grad<Team>(Exec(), read_tensor(filter), read_tensor(y), write_tensor(x),
+                               window);
     } else {
       Workspace<Memory> workspace;
-      nn::filter_grad<Team>(Exec(), shape, x.data(), y.data(), filter.data(), &workspace);
+      nn::run_filter_grad<Team>(Exec(), read_tensor(x), read_tensor(y), write_tensor(filter),
+                                window, &workspace);
     }
   }
 };

@@ -11,9 +11,9 @@ class DepthwiseConv : public testing::Test {
   const ConvSubject subject = conv_subject<T, PublicPasses<Exec>>(!detail::runs_on_host<Exec>);
 };
 
-using Scalars = std::conditional_t<std::is_same_v<Half, float>, testing::Types<float, double>,
-                                   testing::Types<float, double, Half>>;
-TYPED_TEST_SUITE(DepthwiseConv, Scalars, );
+using ConvScalars = std::conditional_t<std::is_same_v<Half, float>, testing::Types<float, double>,
+                                       testing::Types<float, double, Half>>;
+TYPED_TEST_SUITE(DepthwiseConv, ConvScalars, );
 
 TYPED_TEST(DepthwiseConv, MatchesTheReferenceOnEveryTunedPath) {
   check_tuned_samples(this->subject);

@@ -17,10 +17,10 @@
 namespace lacuna::test {
 namespace {
 
-using Images = Kokkos::View<float****, Kokkos::LayoutRight, Memory>;
+using LayerImages = Kokkos::View<float****, Kokkos::LayoutRight, Memory>;
 
 template <class View, class... Extents>
-View ones(const Exec& exec, Extents... extents) {
+View tensor_of_ones(const Exec& exec, Extents... extents) {
   auto view = detail::allocate_view<View>(exec, "test::ones", extents...);
   detail::fill(exec, "test::ones", view.data(), static_cast<std::int64_t>(view.size()), 1.0F);
   return view;
@@ -29,9 +29,9 @@ View ones(const Exec& exec, Extents... extents) {
 /// There are as many channels as rows and columns, so the shapes serve either order.
 void run_layer(const Exec& exec, int side, int taps, Channels channels) {
   constexpr int batch = 3;
-  const auto x = ones<Images>(exec, batch, side, side, side);
-  const auto filter = ones<Images>(exec, taps, taps, side, 1);
-  const auto bias = ones<Array<float>>(exec, side);
+  const auto x = tensor_of_ones<LayerImages>(exec, batch, side, side, side);
+  const auto filter = tensor_of_ones<LayerImages>(exec, taps, taps, side, 1);
+  const auto bias = tensor_of_ones<Array<float>>(exec, side);
   Workspace<> workspace;
   const DepthwiseConv2dOptions<> options{channels, workspace};
 
@@ -65,15 +65,15 @@ struct PlannedLayers {
   static constexpr std::int64_t size = 4 * side * side * side;
 
   void run(const Exec& exec) {
-    const Images x(inputs.data(), 4, side, side, side);
+    const LayerImages x(inputs.data(), 4, side, side, side);
     const Array<float> bias(inputs.data(), side);
     float* next = outputs.data();
     for (const Channels channels : {Channels::last, Channels::first}) {
       for (const int taps : {3, 4}) {
-        const Images filter(inputs.data(), taps, taps, side, 1);
-        const Images y(next, x.layout());
-        const Images dx(next + size, x.layout());
-        const Images dfilter(next + 2 * size, filter.layout());
+        const LayerImages filter(inputs.data(), taps, taps, side, 1);
+        const LayerImages y(next, x.layout());
+        const LayerImages dx(next + size, x.layout());
+        const LayerImages dfilter(next + 2 * size, filter.layout());
         const Array<float> dbias(dfilter.data() + dfilter.size(), side);
         next += 3 * size;
         const DepthwiseConv2dOptions<> options{channels, Padding::same(), workspace};
@@ -92,7 +92,7 @@ struct PlannedLayers {
   Array<float> outputs = poisoned<float>(12 * size);
 };
 
-const RegisterFamily<PlannedLayers> layers("nn");
+const RegisterFamily<PlannedLayers> nn_family("nn");
 
 }  // namespace
 }  // namespace lacuna::test

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/nn/channels.hpp>
-#include <lacuna/nn/detail/conv_shape.hpp>
-#include <lacuna/nn/detail/correlate.hpp>
-#include <lacuna/nn/detail/filter_grad.hpp>
+#include <lacuna/nn/detail/depthwise_conv2d/entry.hpp>
 #include <lacuna/nn/detail/types.hpp>
 #include <lacuna/nn/window.hpp>
 #include <lacuna/workspace.hpp>
@@ -85,17 +82,8 @@ void depthwise_conv2d(const Exec& exec, const X& x, const Filter& filter,
   LACUNA_IMPL_REQUIRE_NN_TYPES("depthwise_conv2d", Exec, Y, X, Filter);
   static_assert(nn::have_rank_4<X, Filter, Y>,
                 "lacuna::depthwise_conv2d: the Views must have rank 4");
-  constexpr const char* op = "depthwise_conv2d";
-  const detail::Region region("lacuna::depthwise_conv2d");
-  const nn::Correlation shape =
-      nn::ConvShape(op, {"x", detail::axes_of(x)}, {"filter", detail::axes_of(filter)},
-                    nn::window_of(options))
-          .correlation({"y", detail::axes_of(y)});
-  detail::require_apart(op, "y", detail::read_tensor(y), "x", detail::read_tensor(x));
-  detail::require_apart(op, "y", detail::read_tensor(y), "filter", detail::read_tensor(filter));
-  nn::correlate<detail::BackendFor<Exec>, false>(
-      exec, "lacuna::depthwise_conv2d::", shape,
-      nn::CorrelationArrays<typename Y::value_type>{x.data(), filter.data(), y.data()});
+  nn::run_conv(exec, detail::read_tensor(x), detail::read_tensor(filter), detail::write_tensor(y),
+               nn::window_of(options));
 }
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.
@@ -124,17 +112,8 @@ void depthwise_conv2d_input_grad(
   LACUNA_IMPL_REQUIRE_NN_TYPES("depthwise_conv2d_input_grad", Exec, Dx, Filter, Dy);
   static_assert(nn::have_rank_4<Filter, Dy, Dx>,
                 "lacuna::depthwise_conv2d_input_grad: the Views must have rank 4");
-  constexpr const char* op = "depthwise_conv2d_input_grad";
-  const detail::Region region("lacuna::depthwise_conv2d_input_grad");
-  const nn::Correlation shape =
-      nn::ConvShape(op, {"dx", detail::axes_of(dx)}, {"filter", detail::axes_of(filter)},
-                    nn::window_of(options))
-          .correlation({"dy", detail::axes_of(dy)});
-  detail::require_apart(op, "dx", detail::read_tensor(dx), "filter", detail::read_tensor(filter));
-  detail::require_apart(op, "dx", detail::read_tensor(dx), "dy", detail::read_tensor(dy));
-  nn::correlate<detail::BackendFor<Exec>, true>(
-      exec, "lacuna::depthwise_conv2d_input_grad::", shape.adjoint(),
-      nn::CorrelationArrays<typename Dx::value_type>{dy.data(), filter.data(), dx.data()});
+  nn::run_input_grad(exec, detail::read_tensor(filter), detail::read_tensor(dy),
+                     detail::write_tensor(dx), nn::window_of(options));
 }
 
 /// The same, into a new View of `x_shape`: column-major if `dy` is, and otherwise row-major.
@@ -160,17 +139,9 @@ void depthwise_conv2d_filter_grad(
   LACUNA_IMPL_REQUIRE_NN_TYPES("depthwise_conv2d_filter_grad", Exec, Dfilter, X, Dy);
   static_assert(nn::have_rank_4<X, Dy, Dfilter>,
                 "lacuna::depthwise_conv2d_filter_grad: the Views must have rank 4");
-  constexpr const char* op = "depthwise_conv2d_filter_grad";
-  const detail::Region region("lacuna::depthwise_conv2d_filter_grad");
-  const nn::Correlation shape =
-      nn::ConvShape(op, {"x", detail::axes_of(x)}, {"dfilter", detail::axes_of(dfilter)},
-                    nn::window_of(options))
-          .correlation({"dy", detail::axes_of(dy)});
-  detail::require_apart(op, "dfilter", detail::read_tensor(dfilter), "x", detail::read_tensor(x));
-  detail::require_apart(op, "dfilter", detail::read_tensor(dfilter), "dy", detail::read_tensor(dy));
-  nn::filter_grad<detail::BackendFor<Exec>>(
-      exec, shape, x.data(), dy.data(), dfilter.data(),
-      options.template get<Workspace<typename X::memory_space>>());
+  nn::run_filter_grad(exec, detail::read_tensor(x), detail::read_tensor(dy),
+                      detail::write_tensor(dfilter), nn::window_of(options),
+                      options.template get<Workspace<typename X::memory_space>>());
 }
 
 /// The same, into a new View of `filter_shape`: column-major if `x` is, and otherwise row-major.
@@ -194,12 +165,10 @@ std::size_t depthwise_conv2d_filter_grad_workspace_bytes(
   namespace nn = detail::nn;
   static_assert(nn::have_rank_4<X, Dy>,
                 "lacuna::depthwise_conv2d_filter_grad: the Views must have rank 4");
-  constexpr const char* op = "depthwise_conv2d_filter_grad";
-  const nn::ConvShape shape(op, {"x", detail::axes_of(x)},
-                            {"dfilter", detail::axes_of_shape(op, filter_shape.data(), 4)},
-                            nn::window_of(options));
-  return nn::filter_grad_bytes<detail::BackendFor<Exec>, typename X::non_const_value_type>(
-      exec, shape.correlation({"dy", detail::axes_of(dy)}));
+  return nn::filter_grad_bytes<Exec, typename X::non_const_value_type>(
+      exec, detail::axes_of(x), detail::axes_of(dy),
+      detail::axes_of_shape("depthwise_conv2d_filter_grad", filter_shape.data(), 4),
+      nn::window_of(options));
 }
 
 }  // namespace lacuna

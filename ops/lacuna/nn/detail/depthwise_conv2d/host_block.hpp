@@ -2,12 +2,14 @@
 
 // The innermost loops, over one block of targets in registers.
 
+#include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/host/simd.hpp>
-#include <lacuna/nn/detail/host/tiling.hpp>
+#include <lacuna/nn/detail/depthwise_conv2d/host_tiling.hpp>
 
 #include <cstdint>
 
 namespace lacuna::detail::nn {
+inline namespace LACUNA_IMPL_HOST_ABI {
 
 /// The sources of a block of targets. Rows and columns that the array does not have read as zero.
 template <class Sum>
@@ -125,7 +127,7 @@ template <class Sum, class Function>
 class BlockFunctions {
  public:
   template <class Pick>
-  BlockFunctions(const Tiling& tiling, const Pick& pick) {
+  BlockFunctions(const ImageTiling& tiling, const Pick& pick) {
     const bool is_halving = tiling.rows.down == 2;
     if (tiling.run == 1) fill<1, 1>(pick);
     if (tiling.run == 3) is_halving ? fill<3, 2>(pick) : fill<3, 1>(pick);
@@ -146,4 +148,5 @@ class BlockFunctions {
   Function by_rows_[block_rows + 1] = {};
 };
 
+}  // namespace LACUNA_IMPL_HOST_ABI
 }  // namespace lacuna::detail::nn

@@ -30,8 +30,8 @@ inline constexpr PieceRule host_pieces{1024, 256, true};
 
 /// Items in evenly spaced rows. There is no such order if `row.extent` is 0.
 struct ItemGrid {
-  std::int64_t row_stride;
-  Axis row;
+  std::int64_t row_stride = 0;
+  Axis row{0, 0};
 };
 
 /// The tensors are made of **runs** of evenly spaced elements, which lie either within one channel
@@ -107,7 +107,7 @@ class BiasPieces {
   Walk<Count + 1> items{SharedAxes<Count + 1>{}};
 
   /// The first tensor's items, if every piece is whole.
-  ItemGrid grid{};
+  ItemGrid grid;
 
  private:
   /// A longer run wastes little by ending in a short piece.
@@ -141,5 +141,10 @@ class BiasPieces {
     for (std::size_t t = 0; t < Count; ++t) tensors[t].push_back({line.extent, line.strides[t]});
   }
 };
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T plus(const T& a, const T& b) {
+  return static_cast<T>(static_cast<Accumulator<T>>(a) + static_cast<Accumulator<T>>(b));
+}
 
 }  // namespace lacuna::detail::nn

@@ -3,15 +3,18 @@
 // How a CPU thread cuts a correlation into tiles, in which every tap of every vector of targets is
 // one load. Unless the source is like that already, a tile is a padded copy of it.
 
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/long_sums.hpp>
+#include <lacuna/detail/host/loops.hpp>
 #include <lacuna/detail/host/simd.hpp>
-#include <lacuna/nn/detail/correlation.hpp>
-#include <lacuna/nn/detail/patches.hpp>
+#include <lacuna/nn/detail/depthwise_conv2d/common.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 namespace lacuna::detail::nn {
+inline namespace LACUNA_IMPL_HOST_ABI {
 
 /// A copy is on the stack, and about the size of a first-level cache.
 inline constexpr int tile_vectors = 64 * 1024 / vector_bytes;
@@ -70,9 +73,9 @@ struct TileTap {
 
 /// A copy is `[term][row][pitch]`. A row has a vector for each column; or, with lanes along the
 /// columns, a strand for each remainder of the column modulo `down`.
-struct Tiling {
+struct ImageTiling {
   /// `is_widened` says that the tensors' type is not that of the sums, which have `sum_bytes`.
-  Tiling(const Correlation& shape, std::size_t sum_bytes, bool is_widened)
+  ImageTiling(const Correlation& shape, std::size_t sum_bytes, bool is_widened)
       : lanes(vector_bytes / static_cast<int>(sum_bytes)),
         rows(shape.rows, shape.filter.row.extent, shape.target.row.extent),
         columns(shape.columns, shape.filter.column.extent, shape.target.column.extent) {
@@ -219,8 +222,119 @@ struct Tiling {
 };
 
 template <class T>
-Tiling tiling_for(const Correlation& shape) {
+ImageTiling tiling_for(const Correlation& shape) {
   return {shape, sizeof(Accumulator<T>), !std::is_same_v<T, Accumulator<T>>};
 }
 
+/// The `k < count` for which `0 <= first + k * step < extent`.
+struct Inside {
+  Inside(std::int64_t first, std::int64_t step, int count, std::int64_t extent)
+      : begin(steps_to(-first, step, count)), end(steps_to(extent - first, step, count)) {}
+  int count() const { return end - begin; }
+  static int steps_to(std::int64_t distance, std::int64_t step, int most) {
+    if (distance <= 0) return 0;
+    return static_cast<int>(min<std::int64_t>(
+        step <= 2 ? (distance + step - 1) >> (step - 1) : divide_up(distance, step), most));
+  }
+  int begin;
+  int end;
+};
+
+/// Where a tile starts.
+struct TilePlace {
+  TilePlace(const Correlation& shape, const ImageTiling& tiling, const Patch<std::int64_t>& patch)
+      : image(patch.image * tiling.images_per_tile()),
+        channel(tiling.first_channel(patch.channel, shape.target)),
+        row(patch.row * tiling.rows.length),
+        column(patch.column * tiling.columns.length),
+        source_row(row * tiling.rows.down + tiling.rows.least_offset),
+        source_column(column * tiling.columns.down + tiling.columns.least_offset),
+        lanes(tiling.lane_axis == LaneAxis::batch
+                  ? static_cast<int>(
+                        min<std::int64_t>(tiling.lanes, shape.target.batch.extent - image))
+                  : tiling.lanes) {}
+
+  std::int64_t image;
+  std::int64_t channel;
+  std::int64_t row;
+  std::int64_t column;
+  std::int64_t source_row;
+  std::int64_t source_column;
+  /// Those that have a channel or an image.
+  int lanes;
+};
+
+// Shares the tiles out among tasks.
+
+/// A vector for each tap of each of a task's tiles of channels.
+template <class Sum>
+using TapVectors = VectorArray<Sum, 2 * most_tile_taps>;
+
+struct TileTask {
+  std::int64_t number;
+  std::int64_t part;
+  std::int64_t first_channel_tile;
+  int channel_tiles;
+};
+
+/// A task has one part of the places in a group of channels. Their number does not depend on the
+/// threads', so neither does the order of a sum.
+struct TileTasks {
+  /// Enough for a large CPU.
+  static constexpr std::int64_t wanted = 256;
+  /// Channels are kept together, for the sake of long reads, unless that leaves fewer tasks.
+  static constexpr std::int64_t fewest = 32;
+  /// Vectors of targets in a part of one channel, at least, to pay for its taps or partial sums.
+  static constexpr std::int64_t least_vectors = 256;
+  static constexpr std::int64_t most_neighbours = 2 * cache_line / vector_bytes;
+
+  TileTasks(const Correlation& shape, const ImageTiling& tiling)
+      : channel_tiles(tiling.counts(shape.target).channel),
+        places(without_channels(tiling.counts(shape.target)), shape.target) {
+    const std::int64_t vectors =
+        tiling.rows.length * tiling.columns.length / tiling.columns_per_vector();
+    if (tiling.lane_axis == LaneAxis::batch) {
+      neighbours = min(tiling.counts(shape.target).image, most_neighbours);
+    }
+    const auto least = max(least_vectors / vectors, neighbours);
+    // A tile that was moved back writes some channels of the one before, so they share a task.
+    const std::int64_t whole = shape.target.channel.extent / tiling.channels_per_tile();
+    const std::int64_t room = 2 * most_tile_taps / (shape.filter.taps() * shape.terms) - 1;
+    const std::int64_t least_groups = divide_up(fewest, divide_up(places.count(), least));
+    per_group = even_length(whole, min(room, divide_up(whole, least_groups)));
+    groups = divide_up(whole, per_group);
+    // A filter gradient adds each block of a part to one sum.
+    const auto blocks = divide_up<std::int64_t>(vectors, min(tiling.rows.length, short_block_rows));
+    const std::int64_t share = divide_up(places.count(), divide_up(wanted, groups));
+    per_part = max(min(share, longest_plain_sum / blocks), least);
+    per_part = divide_up(per_part, neighbours) * neighbours;
+    parts = divide_up(places.count(), per_part);
+  }
+
+  std::int64_t count() const { return groups * parts; }
+
+  TileTask operator[](std::int64_t number) const {
+    const std::int64_t group = number % groups;
+    const std::int64_t first = group * per_group;
+    return {number, number / groups, first,
+            static_cast<int>(group + 1 < groups ? per_group : channel_tiles - first)};
+  }
+
+  static Patch<std::int64_t> without_channels(Patch<std::int64_t> counts) {
+    counts.channel = 1;
+    return counts;
+  }
+
+  std::int64_t channel_tiles;
+  Patches places;
+  /// With lanes across the batch, consecutive places share their cache lines. So many are taken
+  /// together, before the next channel.
+  std::int64_t neighbours = 1;
+  std::int64_t per_group;
+  std::int64_t groups;
+  std::int64_t per_part;
+  std::int64_t parts;
+};
+
+}  // namespace LACUNA_IMPL_HOST_ABI
 }  // namespace lacuna::detail::nn
