@@ -69,12 +69,12 @@ class ConvShape {
   }
 
   /// The convolution into `output`. Throws ShapeError unless that has the output's shape.
-  Correlation correlation(const Named& output) const {
-    require_extents(op_, output.name, output.axes, output_shape(), "the convolution's output");
+  Correlation correlation(const char* name, const Axes& output) const {
+    require_extents(op_, name, output, output_shape(), "the convolution's output");
     const Axes& filter = filter_.axes;
     return {image_axes(input_.axes),
             {filter[0], filter[1], filter[2], filter[3]},
-            image_axes(output.axes),
+            image_axes(output),
             rows_.sweep,
             columns_.sweep,
             Divider(filter[3].extent),
@@ -177,7 +177,7 @@ void run_conv(const Exec& exec, const Tensor<const T>& x, const Tensor<const T>&
   constexpr const char* op = "depthwise_conv2d";
   const Region region("lacuna::depthwise_conv2d");
   const Correlation shape =
-      ConvShape(op, {"x", x.axes}, {"filter", filter.axes}, window).correlation({"y", y.axes});
+      ConvShape(op, {"x", x.axes}, {"filter", filter.axes}, window).correlation("y", y.axes);
   require_apart(op, "y", y, "x", x);
   require_apart(op, "y", y, "filter", filter);
   correlate<BackendFor<Exec, Backend>, false>(exec, "lacuna::depthwise_conv2d::", shape,
@@ -190,7 +190,7 @@ void run_input_grad(const Exec& exec, const Tensor<const T>& filter, const Tenso
   constexpr const char* op = "depthwise_conv2d_input_grad";
   const Region region("lacuna::depthwise_conv2d_input_grad");
   const Correlation shape =
-      ConvShape(op, {"dx", dx.axes}, {"filter", filter.axes}, window).correlation({"dy", dy.axes});
+      ConvShape(op, {"dx", dx.axes}, {"filter", filter.axes}, window).correlation("dy", dy.axes);
   require_apart(op, "dx", dx, "filter", filter);
   require_apart(op, "dx", dx, "dy", dy);
   correlate<BackendFor<Exec, Backend>, true>(
@@ -224,7 +224,7 @@ inline PartialShape filter_partials(const Correlation& shape, std::int64_t parts
 inline Correlation filter_grad_shape(const Axes& x, const Axes& dy, const Axes& dfilter,
                                      const Window& window) {
   return ConvShape("depthwise_conv2d_filter_grad", {"x", x}, {"dfilter", dfilter}, window)
-      .correlation({"dy", dy})
+      .correlation("dy", dy)
       .normalised();
 }
 
