@@ -1,14 +1,9 @@
 #pragma once
 
-#include <lacuna/detail/algorithm/index_check.hpp>
 #include <lacuna/detail/base/arguments.hpp>
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/index/batch_dims.hpp>
-#include <lacuna/index/detail/copy_slices.hpp>
-#include <lacuna/index/detail/indexing.hpp>
-#include <lacuna/index/detail/tuples.hpp>
+#include <lacuna/index/detail/gather_nd.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 
@@ -38,38 +33,6 @@ constexpr void check_gather_types() {
                 "more");
 }
 
-/// An output that an error discards need not stay untouched, so the copy itself checks the tuples.
-enum class OutputKind { given, discarded_on_error };
-
-template <class Exec, class Scalar, class Index, class MemorySpace>
-void gather_slices(const Exec& exec, const Tensor<const Scalar>& params,
-                   const Tensor<const Index>& indices, const Tensor<Scalar>& output,
-                   OutputKind kind, const GatherNdOptions<MemorySpace>& options) {
-  constexpr const char* op = "gather_nd";
-  const Region region("lacuna::gather_nd");
-  const Indexing indexing(op, "params", params.axes, indices.axes,
-                          options.template get<BatchDims>());
-  indexing.require_listed("output", output.axes);
-  require_apart(op, "output", output, "params", params);
-  require_apart(op, "output", output, "indices", indices);
-  require_record_apart<MemorySpace>(op, options,
-                                    {{"params", params}, {"indices", indices}, {"output", output}});
-
-  Scratch scratch(exec, options.template get<Workspace<MemorySpace>>());
-  const TupleCheck check(exec, indexing, indices.data, options, scratch);
-  if (indexing.count() == 0) return;
-  if (kind == OutputKind::given) check.throw_ahead();
-
-  const SlicedAxes from(params.axes, indexing.picking().rank(), sizeof(Scalar));
-  const SlicedAxes to(output.axes, indexing.tuples().rank(), sizeof(Scalar));
-  copy_slices<alignof(Scalar)>(exec, "lacuna::gather_nd::copy", indexing.count(),
-                               RouteOfTuple(indexing, indices.data, to.picking, from.picking,
-                                            Direction::gather, check.sink()),
-                               find_words(params.data, from, output.data, to, sizeof(Scalar), 1),
-                               to.short_way(from), params.data, output.data);
-  if (kind == OutputKind::discarded_on_error) check.throw_if_bad();
-}
-
 }  // namespace detail
 
 /// `output[i...] = params[indices[i..., :]]`: each tuple along the last axis of `indices` picks a
@@ -86,8 +49,10 @@ void gather_nd(const Exec& exec, const Params& params, const Indices& indices,
   static_assert(std::is_same_v<typename Output::value_type, typename Params::non_const_value_type>,
                 "lacuna::gather_nd: output must be writable, and of the same type as params");
   detail::check_gather_types<Exec, Params, Indices>();
-  detail::gather_slices(exec, detail::read_tensor(params), detail::read_tensor(indices),
-                        detail::write_tensor(output), detail::OutputKind::given, options);
+  detail::run_gather_nd(exec, detail::read_tensor(params), detail::read_tensor(indices),
+                        detail::write_tensor(output), detail::OutputKind::given,
+                        options.template get<BatchDims>(),
+                        detail::index_options<typename Params::memory_space>(options));
 }
 
 /// The same, into a new View of rank `Rank`: column-major if `params` is, and otherwise row-major.
@@ -105,9 +70,10 @@ template <int Rank, class Exec, class Params, class Indices>
   }
   auto output = detail::allocate_tensor<detail::ResultLike<Params, Rank>>(
       exec, "lacuna::gather_nd::output", shape);
-  detail::gather_slices(exec, detail::read_tensor(params), detail::read_tensor(indices),
+  detail::run_gather_nd(exec, detail::read_tensor(params), detail::read_tensor(indices),
                         detail::write_tensor(output), detail::OutputKind::discarded_on_error,
-                        options);
+                        options.template get<BatchDims>(),
+                        detail::index_options<typename Params::memory_space>(options));
   return output;
 }
 

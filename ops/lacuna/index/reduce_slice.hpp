@@ -1,16 +1,11 @@
 #pragma once
 
-#include <lacuna/detail/algorithm/index_check.hpp>
 #include <lacuna/detail/base/arguments.hpp>
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/index/detail/extreme_gradient.hpp>
-#include <lacuna/index/detail/rules.hpp>
-#include <lacuna/index/detail/sliced_axis.hpp>
+#include <lacuna/index/detail/reduce_slice/entry.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 
-#include <any>
 #include <tuple>
 #include <type_traits>
 
@@ -34,50 +29,16 @@ namespace detail {
 template <Reduction Kind, class Scalar>
 using ReducerOf = std::tuple_element_t<
     static_cast<int>(Kind),
-    std::tuple<experimental::Sum<Wrapping<Scalar>>, experimental::Product<Wrapping<Scalar>>,
+    std::tuple<SumOfSlice<Scalar>, experimental::Product<Wrapping<Scalar>>,
                experimental::Max<Accumulator<Scalar>>, experimental::Min<Accumulator<Scalar>>>>;
 
-template <Reduction Kind, class Exec, class Index, class Scalar, class MemorySpace>
-void run_reduce_slice(const Exec& exec, const Tensor<const Scalar>& x,
-                      const SlicedAxis<Index>& sliced, const std::any& slices_view,
-                      const Tensor<Scalar>& y, const ReduceSliceOptions<MemorySpace>& options) {
-  const Region region("lacuna::reduce_slice");
-  sliced.require_reduced("y", y.axes);
-  require_apart(sliced.op, "y", y, "x", x);
-  require_apart(sliced.op, "y", y, "slices", sliced.slices);
-  require_record_apart<MemorySpace>(sliced.op, options,
-                                    {{"x", x}, {"slices", sliced.slices}, {"y", y}});
-
-  Arena arena(exec, options.template get<Workspace<MemorySpace>>());
-  sliced.passes(arena, slices_view, options.template get<SlicePlan<MemorySpace>>(), options)
-      .to_slices("lacuna::reduce_slice::reduce", x, y, Replace<Scalar, ReducerOf<Kind, Scalar>>{});
-}
-
-template <Reduction Kind, class Exec, class Index, class Scalar, class MemorySpace>
-void run_reduce_slice_grad(const Exec& exec, const Tensor<const Scalar>& x,
-                           const SlicedAxis<Index>& sliced, const std::any& slices_view,
-                           const Tensor<const Scalar>& dy, const Tensor<Scalar>& dx,
-                           const ReduceSliceOptions<MemorySpace>& options) {
-  const Region region("lacuna::reduce_slice_grad");
-  sliced.require_reduced("dy", dy.axes);
-  require_extents(sliced.op, "dx", dx.axes, x.axes, "the shape of x");
-  if (dx.data != x.data || !(dx.axes == x.axes)) {
-    require_apart(sliced.op, "dx", dx, "x, unless it is x", x);
-  }
-  require_apart(sliced.op, "dx", dx, "dy", dy);
-  require_apart(sliced.op, "dx", dx, "slices", sliced.slices);
-  require_record_apart<MemorySpace>(sliced.op, options,
-                                    {{"x", x}, {"slices", sliced.slices}, {"dy", dy}, {"dx", dx}});
-
-  Arena arena(exec, options.template get<Workspace<MemorySpace>>());
-  const auto passes =
-      sliced.passes(arena, slices_view, options.template get<SlicePlan<MemorySpace>>(), options);
-  if constexpr (Kind == Reduction::sum) {
-    passes.to_positions("lacuna::reduce_slice_grad::sum", dy, x, dx,
-                        Replace<Scalar, ReducerOf<Kind, Scalar>>{});
-  } else {
-    extreme_gradient(passes, Kind == Reduction::max ? 1 : -1, x, dy, dx);
-  }
+template <class Slices>
+auto sliced_axis(const char* op, const Axes& x, const Slices& slices, int axis) {
+  using Index = typename Slices::non_const_value_type;
+  static_assert((rank_of<Slices> == 1 || rank_of<Slices> == 2) && is_index<Index>,
+                "lacuna::reduce_slice: slices must be a rank-1 or rank-2 View of 32- or 64-bit "
+                "integers");
+  return SlicedAxis<Index>(op, x, read_tensor(slices), axis);
 }
 
 }  // namespace detail
@@ -106,10 +67,12 @@ void reduce_slice(const Exec& exec, const Input& x, const Slices& slices, int ax
                     : detail::is_ordered_number<Scalar>,
                 "lacuna::reduce_slice: x must be float, double, half, 32- or 64-bit integers, or "
                 "for a sum or product complex");
+  using MemorySpace = typename Input::memory_space;
   const auto input = detail::read_tensor(x);
-  detail::run_reduce_slice<Kind>(exec, input,
-                                 detail::sliced_axis("reduce_slice", input.axes, slices, axis),
-                                 slices, detail::write_tensor(y), options);
+  detail::run_reduce_slice<detail::ReducerOf<Kind, Scalar>>(
+      exec, input, detail::sliced_axis("reduce_slice", input.axes, slices, axis), slices,
+      detail::write_tensor(y), options.template get<SlicePlan<MemorySpace>>(),
+      detail::index_options<MemorySpace>(options));
 }
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.
@@ -148,10 +111,13 @@ void reduce_slice_grad(const Exec& exec, const Input& x, const Slices& slices, i
   static_assert(
       detail::is_real_floating<Scalar> || (Kind == Reduction::sum && detail::is_number<Scalar>),
       "lacuna::reduce_slice_grad: the gradient of a max or min is float, double or half");
+  using MemorySpace = typename Input::memory_space;
   const auto input = detail::read_tensor(x);
-  detail::run_reduce_slice_grad<Kind>(
-      exec, input, detail::sliced_axis("reduce_slice_grad", input.axes, slices, axis), slices,
-      detail::read_tensor(dy), detail::write_tensor(dx), options);
+  detail::run_reduce_slice_grad<Kind == Reduction::sum>(
+      exec, Kind == Reduction::max ? 1 : -1, input,
+      detail::sliced_axis("reduce_slice_grad", input.axes, slices, axis), slices,
+      detail::read_tensor(dy), detail::write_tensor(dx),
+      options.template get<SlicePlan<MemorySpace>>(), detail::index_options<MemorySpace>(options));
 }
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.

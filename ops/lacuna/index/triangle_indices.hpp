@@ -1,15 +1,13 @@
 #pragma once
 
 #include <lacuna/detail/base/arguments.hpp>
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/memory.hpp>
-#include <lacuna/index/detail/band_cells.hpp>
+#include <lacuna/index/detail/band.hpp>
 
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
 #include <optional>
-#include <type_traits>
 
 namespace lacuna {
 namespace detail {
@@ -17,45 +15,11 @@ namespace detail {
 template <class Index, class Exec>
 using IndexPairs = Kokkos::View<Index**, Kokkos::LayoutRight, typename Exec::memory_space>;
 
-template <class Index>
-struct WriteCell {
-  KOKKOS_FUNCTION void operator()(std::int64_t position, Cell cell) const {
-    rows[position * stride] = static_cast<Index>(cell.row);
-    columns[position * stride] = static_cast<Index>(cell.column);
-  }
-  Index* rows;
-  Index* columns;
-  std::int64_t stride;
-};
-
-template <class Index>
-void require_cells_fit(const char* op, const Band& band) {
-  static_assert(is_index<Index> && !std::is_const_v<Index>,
-                "lacuna::tril_indices, triu_indices: indices must be writable 32- or 64-bit "
-                "integers");
-  if (band.size() == 0) return;
-  const Cell last = band.cell(band.size() - 1);
-  if (static_cast<std::uint64_t>(max(last.row, last.column)) >
-      static_cast<std::uint64_t>(max_value<Index>)) {
-    throw OverflowError(message(op, "the pair (", last.row, ", ", last.column, ") does not fit ",
-                                8 * sizeof(Index), "-bit indices; choose 64-bit ones"));
-  }
-}
-
 template <class Exec, class Indices>
 void write_cells(const Exec& exec, const char* op, const Band& band, const Indices& indices) {
   LACUNA_IMPL_REQUIRE_ACCESS("tril_indices, triu_indices", Exec, typename Indices::memory_space);
   static_assert(rank_of<Indices> == 2, "lacuna::tril_indices, triu_indices: indices has rank 2");
-  using Index = typename Indices::value_type;
-  const Region region(concat("lacuna::", op).c_str());
-  require_cells_fit<Index>(op, band);
-  require_extent(op, "axis 0 of indices", extent_of(indices, 0), 2, "rows, columns");
-  require_extent(op, "axis 1 of indices", extent_of(indices, 1), band.size(), "the count");
-  Footprint(indices).require_writable(op, "indices");
-  if (band.size() == 0) return;
-  for_each_cell(exec, concat("lacuna::", op, "::write").c_str(), band,
-                WriteCell<Index>{indices.data(), indices.data() + stride_of(indices, 0),
-                                 stride_of(indices, 1)});
+  run_write_cells(exec, op, band, write_tensor(indices));
 }
 
 template <class Index, class Exec>

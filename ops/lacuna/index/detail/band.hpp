@@ -5,13 +5,16 @@
 // From top to bottom a band's rows grow by one, then keep their length, then shrink by one. Any of
 // the three parts may be missing. The last, read backwards, has the form of the first.
 
+#include <lacuna/detail/base/arguments.hpp>
+#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/index_math.hpp>
-#include <lacuna/detail/base/kokkos_compat.hpp>
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/message.hpp>
-#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/team/team.hpp>
 #include <lacuna/error.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -42,6 +45,14 @@ struct Trapezoid {
   std::int64_t shortest;
 };
 
+/// `sum + a * b`. Throws OverflowError.
+inline std::int64_t add_cells(const char* op, std::int64_t sum, std::int64_t a, std::int64_t b) {
+  if (a > 0 && b > (max_value<std::int64_t> - sum) / a) {
+    throw OverflowError(message(op, "the number of entries does not fit a 64-bit integer"));
+  }
+  return sum + a * b;
+}
+
 /// The cells of a `rows x cols` matrix with `first <= column - row <= last`.
 class Band {
  public:
@@ -71,7 +82,7 @@ class Band {
     tail_ = {bottom_ - tail, length(bottom_ - 1)};
 
     middle_start_ = checked_size(op, 0, head_);
-    tail_start_ = checked_sum(op, middle_start_, tail - middle, longest_row());
+    tail_start_ = add_cells(op, middle_start_, tail - middle, longest_row());
     size_ = checked_size(op, tail_start_, tail_);
   }
 
@@ -112,18 +123,9 @@ class Band {
  private:
   std::int64_t length(std::int64_t row) const { return end(row) - begin(row); }
 
-  /// `sum + a * b`.
-  static std::int64_t checked_sum(const char* op, std::int64_t sum, std::int64_t a,
-                                  std::int64_t b) {
-    if (a > 0 && b > (max_value<std::int64_t> - sum) / a) {
-      throw OverflowError(message(op, "the number of entries does not fit a 64-bit integer"));
-    }
-    return sum + a * b;
-  }
-
   static std::int64_t checked_size(const char* op, std::int64_t sum, const Trapezoid& part) {
-    sum = checked_sum(op, sum, part.rows, part.shortest);
-    return checked_sum(op, sum, part.rows >> 1, (part.rows - 1) | 1);
+    sum = add_cells(op, sum, part.rows, part.shortest);
+    return add_cells(op, sum, part.rows >> 1, (part.rows - 1) | 1);
   }
 
   std::int64_t cols_;
@@ -150,5 +152,116 @@ inline Band upper_triangle(const char* op, std::int64_t rows, std::int64_t cols,
                            std::int64_t offset) {
   return {op, rows, cols, offset, max_value<std::int64_t>};
 }
+
+/// A GPU thread's cells are a block apart, so that its neighbours' stores join its own.
+template <class Visit>
+struct VisitCellsStriped {
+  static constexpr int batch = 8;
+  static constexpr std::int64_t block = 256;
+
+  static std::int64_t calls(std::int64_t cells) { return divide_up(cells, batch * block) * block; }
+
+  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
+    std::int64_t position = (thread & -block) * batch + (thread & (block - 1));
+    const std::int64_t stop = min(position + batch * block, band.size());
+    Cell cell{};
+    std::int64_t left_in_row = 0;
+    LACUNA_IMPL_NO_UNROLL
+    for (; position < stop; position += block) {
+      if (left_in_row > block) {
+        cell.column += block;
+        left_in_row -= block;
+      } else {
+        cell = band.cell(position);
+        left_in_row = band.end(cell.row) - cell.column;
+      }
+      visit(position, cell);
+    }
+  }
+
+  Band band;
+  Visit visit;
+};
+
+inline namespace LACUNA_IMPL_HOST_ABI {
+
+/// A CPU thread's are consecutive, so that each row's part is a loop that vectorises.
+template <class Visit>
+struct VisitCellsBlocked {
+  static constexpr std::int64_t block = 16384;
+
+  static std::int64_t calls(std::int64_t cells) { return divide_up(cells, block); }
+
+  void operator()(std::int64_t number) const {
+    // A local copy cannot alias the output.
+    const Visit local = visit;
+    std::int64_t position = number * block;
+    const std::int64_t stop = min(position + block, band.size());
+    for (Cell cell = band.cell(position);; cell = {cell.row + 1, band.begin(cell.row + 1)}) {
+      const std::int64_t run = min(band.end(cell.row) - cell.column, stop - position);
+      for (std::int64_t i = 0; i < run; ++i) local(position + i, Cell{cell.row, cell.column + i});
+      position += run;
+      if (position == stop) return;
+    }
+  }
+
+  Band band;
+  Visit visit;
+};
+
+}  // namespace LACUNA_IMPL_HOST_ABI
+
+/// Calls `visit(position, cell)` once for each cell. It finds a row only when it has left the one
+/// before.
+template <class Backend = void, class Exec, class Visit>
+void for_each_cell(const Exec& exec, const char* label, const Band& band, const Visit& visit) {
+  using Loop = std::conditional_t<is_host<BackendFor<Exec, Backend>>, VisitCellsBlocked<Visit>,
+                                  VisitCellsStriped<Visit>>;
+  for_each_index(exec, label, Loop::calls(band.size()), Loop{band, visit});
+}
+
+template <class Index>
+struct WriteCell {
+  KOKKOS_FUNCTION void operator()(std::int64_t position, Cell cell) const {
+    rows[position * stride] = static_cast<Index>(cell.row);
+    columns[position * stride] = static_cast<Index>(cell.column);
+  }
+  Index* rows;
+  Index* columns;
+  std::int64_t stride;
+};
+
+template <class Index>
+void require_cells_fit(const char* op, const Band& band) {
+  static_assert(is_index<Index> && !std::is_const_v<Index>,
+                "lacuna::tril_indices, triu_indices: indices must be writable 32- or 64-bit "
+                "integers");
+  if (band.size() == 0) return;
+  const Cell last = band.cell(band.size() - 1);
+  if (static_cast<std::uint64_t>(max(last.row, last.column)) >
+      static_cast<std::uint64_t>(max_value<Index>)) {
+    throw OverflowError(message(op, "the pair (", last.row, ", ", last.column, ") does not fit ",
+                                8 * sizeof(Index), "-bit indices; choose 64-bit ones"));
+  }
+}
+
+template <class Backend = void, class Exec, class Index>
+void run_write_cells(const Exec& exec, const char* op, const Band& band,
+                     const Tensor<Index>& indices) {
+  const Region region(concat("lacuna::", op).c_str());
+  require_cells_fit<Index>(op, band);
+  require_extent(op, "axis 0 of indices", indices.axes[0].extent, 2, "rows, columns");
+  require_extent(op, "axis 1 of indices", indices.axes[1].extent, band.size(), "the count");
+  Footprint(indices).require_writable(op, "indices");
+  if (band.size() == 0) return;
+  for_each_cell<Backend>(exec, concat("lacuna::", op, "::write").c_str(), band,
+                         WriteCell<Index>{indices.data, indices.data + indices.axes[0].stride,
+                                          indices.axes[1].stride});
+}
+
+#define LACUNA_IMPL_BAND_CELLS()                             \
+  LACUNA_IMPL_ENTRY(run_write_cells<void, DefaultExec, int>) \
+  LACUNA_IMPL_ENTRY(run_write_cells<void, DefaultExec, std::int64_t>)
+LACUNA_IMPL_FOR_ANY(LACUNA_IMPL_BAND_CELLS)
 
 }  // namespace lacuna::detail

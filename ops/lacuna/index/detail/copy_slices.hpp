@@ -3,8 +3,7 @@
 // Copies slices as plain bytes, in the widest words that their addresses allow. So one kernel for
 // each width serves every type, rank and layout.
 
-#include <lacuna/detail/base/backend.hpp>
-#include <lacuna/detail/base/tensor.hpp>
+#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/walk.hpp>
 #include <lacuna/index/detail/move_slices.hpp>
 
@@ -70,21 +69,25 @@ struct CopyWord {
   char* to;
 };
 
-/// A tensor's axes: those that pick a slice, and those within one.
-struct SlicedAxes {
-  SlicedAxes(const Axes& axes, int leading, std::int64_t unit = 1)
-      : picking(axes.first(leading).scaled(unit)), slice(axes.from(leading).scaled(unit)) {}
+/// A tensor whose elements are only copied, so that their size is all that matters of their type.
+template <class Byte>
+struct UntypedTensor {
+  template <class T>
+  UntypedTensor(const Tensor<T>& tensor)
+      : data(reinterpret_cast<Byte*>(tensor.data)), axes(tensor.axes), element_bytes(sizeof(T)) {}
 
-  bool has_closer_slices() const { return picking.least_stride() < slice.least_stride(); }
+  /// With strides in bytes.
+  SlicedAxes sliced(int leading) const { return {axes, leading, element_bytes}; }
 
-  /// For routes that follow this tensor's order.
-  ShortWay short_way(const SlicedAxes& other) const {
-    if (!has_closer_slices()) return ShortWay::elements;
-    return other.has_closer_slices() ? ShortWay::slices : ShortWay::slices_and_elements;
+  Footprint footprint() const {
+    Axes bytes = axes.scaled(element_bytes);
+    bytes.push_back({element_bytes, 1});
+    return Tensor<Byte>{data, bytes};
   }
 
-  Axes picking;
-  Axes slice;
+  Byte* data;
+  Axes axes;
+  std::int64_t element_bytes;
 };
 
 /// How to copy a slice.
@@ -95,9 +98,9 @@ struct WordWalk {
 
 /// Strides are in bytes. Slices are walked in the memory order of `leader`: 0 for the source.
 inline WordWalk find_words(const void* from, const SlicedAxes& from_axes, const void* to,
-                           const SlicedAxes& to_axes, std::size_t element_bytes, int leader) {
+                           const SlicedAxes& to_axes, std::int64_t element_bytes, int leader) {
   SharedAxes<2> slice = in_memory_order(SharedAxes<2>{from_axes.slice, to_axes.slice}, leader);
-  for (Axes& axes : slice) axes.push_back({static_cast<std::int64_t>(element_bytes), 1});
+  for (Axes& axes : slice) axes.push_back({element_bytes, 1});
   slice = merged(slice);
   const int last = slice[0].rank() - 1;
   if (slice[0][last].stride != 1 || slice[1][last].stride != 1) return {1, Walk<2>(slice)};
@@ -115,17 +118,16 @@ inline WordWalk find_words(const void* from, const SlicedAxes& from_axes, const 
   return {static_cast<std::size_t>(word), Walk<2>(slice)};
 }
 
-/// Routes are in bytes. No word is narrower than `Alignment`, so those kernels are not compiled.
-template <std::size_t Alignment, class Exec, class RouteOf>
+/// Routes are in bytes.
+template <class Backend, std::size_t Bytes = 1, class Exec, class RouteOf>
 void copy_slices(const Exec& exec, const char* label, std::int64_t slices, const RouteOf& route_of,
-                 const WordWalk& words, ShortWay way, const void* from, void* to) {
-  if constexpr (Alignment < widest_word) {
-    if (words.word > Alignment) {
-      return copy_slices<2 * Alignment>(exec, label, slices, route_of, words, way, from, to);
+                 const WordWalk& words, FastAxis fast, const char* from, char* to) {
+  if constexpr (Bytes < widest_word) {
+    if (words.word > Bytes) {
+      return copy_slices<Backend, 2 * Bytes>(exec, label, slices, route_of, words, fast, from, to);
     }
   }
-  move_slices(exec, label, slices, route_of, words.walk, way,
-              CopyWord<Alignment>{static_cast<const char*>(from), static_cast<char*>(to)});
+  move_slices<Backend>(exec, label, slices, route_of, words.walk, fast, CopyWord<Bytes>{from, to});
 }
 
 }  // namespace lacuna::detail

@@ -6,19 +6,102 @@
 // and `links.target(row)` that of a result in the target, or nowhere.
 
 #include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/detail/base/walk.hpp>
 #include <lacuna/detail/host/loops.hpp>
+#include <lacuna/error.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 #include <lacuna/experimental/vector_primitives.hpp>
-#include <lacuna/index/detail/move_slices.hpp>
-#include <lacuna/index/detail/numbers.hpp>
-#include <lacuna/index/detail/segments.hpp>
+#include <lacuna/index/detail/common.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace lacuna::detail {
+
+/// An array of positions that are 32 bits wide when they can be. The kernels that read it learn the
+/// width as they run, so that they are not compiled twice for a case that few programs meet.
+class IndexArray {
+ public:
+  IndexArray() = default;
+  explicit IndexArray(const std::uint32_t* narrow) : narrow_(narrow) {}
+  explicit IndexArray(const std::uint64_t* wide) : wide_(wide) {}
+
+  KOKKOS_FUNCTION std::int64_t operator[](std::int64_t i) const {
+    return static_cast<std::int64_t>(wide_ ? wide_[i] : narrow_[i]);
+  }
+
+ private:
+  const std::uint32_t* narrow_ = nullptr;
+  const std::uint64_t* wide_ = nullptr;
+};
+
+/// The offsets of listed positions along an axis.
+struct ListedOffset {
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t i) const { return positions[i] * stride; }
+  IndexArray positions;
+  std::int64_t stride;
+};
+
+/// Calls `use(Number{})` with the narrowest type that holds `largest`.
+template <class Use>
+auto with_number_for(std::int64_t largest, const Use& use) {
+  return largest <= max_value<std::int32_t> ? use(std::uint32_t{}) : use(std::uint64_t{});
+}
+
+/// Pairs that are in order already need no spares.
+template <class Number, class Exec, class MemorySpace>
+SortBuffers<Number, Number> take_sort_buffers(Arena<Exec, MemorySpace>& arena, std::int64_t count,
+                                              bool with_spares = true) {
+  const auto take = [&](bool needed) {
+    return arena.template temporary<Number>(needed ? count : 0);
+  };
+  return {take(true), take(with_spares), take(true), take(with_spares), count};
+}
+
+/// Rows given by their offsets, and the partitions of them that have been asked for so far.
+template <class Offset, class MemorySpace>
+class Segments {
+ public:
+  using Partition = experimental::RowPartition<Offset, MemorySpace>;
+
+  /// `longest_row` is an upper bound.
+  Segments(const Offset* offsets, std::int64_t rows, std::int64_t entries, std::int64_t longest_row)
+      : offsets_(offsets), rows_(rows), entries_(entries), longest_row_(longest_row) {}
+
+  const Offset* offsets() const { return offsets_; }
+  std::int64_t rows() const { return rows_; }
+  std::int64_t entries() const { return entries_; }
+
+  /// The tiles, once for each of `sets`. Throws OverflowError, MemoryError.
+  template <class Exec>
+  Partition partition(Arena<Exec, MemorySpace>& arena, const char* label, std::int64_t sets,
+                      TileGeometry geometry = tiles_for<MemorySpace>) {
+    const std::int64_t boundaries = Partition::boundary_count(rows_, entries_, geometry);
+    if (boundaries - 1 > max_value<int> / sets) {
+      throw OverflowError(
+          concat(label, ": ", sets, " times ", entries_, " elements are too many for one launch"));
+    }
+    for (const auto& [capacity, known] : partitions_) {
+      if (capacity == geometry.capacity) return known.repeated(static_cast<int>(sets));
+    }
+    const Partition made(arena.exec(), typename Partition::Offsets(offsets_, rows_ + 1), entries_,
+                         longest_row_, geometry,
+                         arena.template persistent<TileBoundary>(boundaries));
+    partitions_.emplace_back(geometry.capacity, made);
+    return made.repeated(static_cast<int>(sets));
+  }
+
+ private:
+  const Offset* offsets_;
+  std::int64_t rows_;
+  std::int64_t entries_;
+  std::int64_t longest_row_;
+  std::vector<std::pair<int, Partition>> partitions_;
+};
 
 /// The axes that are not reduced, as the source and the target lay them out.
 class OtherAxes {
@@ -32,10 +115,10 @@ class OtherAxes {
     const Axes& axes = axes_[0];
     is_scalar_ = axes.rank() == 1 &&
                  (axes.size() == 1 || (entry_stride < axes[0].stride && length >= least_tile));
-    lane_axis_ = axes.rank() - 1;
+    feature_axis_ = axes.rank() - 1;
     if (length >= divide_up(least_tile, max<std::int64_t>(width(), 1))) return;
     for (int axis = 0; axis < axes.rank(); ++axis) {
-      if (axes[axis].extent > width()) lane_axis_ = axis;
+      if (axes[axis].extent > width()) feature_axis_ = axis;
     }
   }
 
@@ -45,16 +128,18 @@ class OtherAxes {
   bool is_scalar() const { return is_scalar_; }
 
   /// Otherwise they run across one axis, the nearest in memory unless that is too little work.
-  std::int64_t width() const { return axes_[0][lane_axis_].extent; }
-  Offsets<2> step() const { return {axes_[0][lane_axis_].stride, axes_[1][lane_axis_].stride}; }
+  std::int64_t width() const { return axes_[0][feature_axis_].extent; }
+  Offsets<2> step() const {
+    return {axes_[0][feature_axis_].stride, axes_[1][feature_axis_].stride};
+  }
   SharedAxes<2> sets() const {
-    return {axes_[0].without(lane_axis_), axes_[1].without(lane_axis_)};
+    return {axes_[0].without(feature_axis_), axes_[1].without(feature_axis_)};
   }
 
  private:
   SharedAxes<2> axes_;
   bool is_scalar_;
-  int lane_axis_;
+  int feature_axis_;
 };
 
 template <class Element, class Links, class Rule>
@@ -161,19 +246,14 @@ bool starts_packs(const T* data, const Axes& axes) {
   return aligned;
 }
 
-struct LeaveTarget {
-  void operator()() const {}
-};
-
 /// `from` and `to` have the axes that `links` moves along. It allocates all that it needs, then
-/// calls `prepare_target()`, and then writes.
-template <class Exec, class MemorySpace, class Links, class Element, class Target, class Rule,
-          class Prepare = LeaveTarget>
+/// calls any `prepare_target`, and then writes.
+template <class Exec, class MemorySpace, class Links, class Element, class Target, class Rule>
 void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
                      Segments<std::int64_t, MemorySpace>& segments, const Links& links,
                      const OtherAxes& others, const Tensor<const Element>& from,
                      const Tensor<Target>& to, const Rule& rule,
-                     const Prepare& prepare_target = {}) {
+                     const std::function<void()>& prepare_target = {}) {
   using Total = typename Rule::value_type;
   using Rows = experimental::RowPartition<std::int64_t, MemorySpace>;
   const auto piece_bytes = [](const Rows& rows, std::int64_t pitch) {
@@ -182,7 +262,7 @@ void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
   if (others.is_scalar()) {
     const Rows rows = segments.partition(arena, label, others.size());
     auto pieces = arena.scratch().set_aside(piece_bytes(rows, 1));
-    prepare_target();
+    if (prepare_target) prepare_target();
     return reduce_scalars(arena.exec(), label, rows, links, others, from.data, to.data, rule,
                           &pieces);
   }
@@ -201,7 +281,7 @@ void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
   const Rows rest_rows = rest > 0 ? rows_for(rest, 1) : Rows();
   auto pieces = arena.scratch().set_aside(max(piece_bytes(block_rows, piece_pitch<Total>(block)),
                                               piece_bytes(rest_rows, piece_pitch<Total>(rest))));
-  prepare_target();
+  if (prepare_target) prepare_target();
 
   const Offsets<2> step = others.step();
   const auto reduce = [&](const Rows& rows, std::int64_t first, std::int64_t width,
@@ -220,5 +300,10 @@ void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
   reduce(block_rows, 0, block, blocks);
   if (rest > 0) reduce(rest_rows, block * blocks, rest, 1);
 }
+
+/// Most of an operator's code is here, and depends on no index type. As an entry of its own, it
+/// also serves the index types that are not compiled ahead.
+#define LACUNA_IMPL_SEGMENTS(...) \
+  LACUNA_IMPL_ENTRY(reduce_segments<DefaultExec, DefaultMemorySpace, __VA_ARGS__>)
 
 }  // namespace lacuna::detail

@@ -1,24 +1,82 @@
 #pragma once
 
-// From a tuple of coordinates to the offset of its slice, with the bounds check.
+// Tuples of coordinates, which gather_nd and scatter_nd share. Their tensors have these shapes:
+//
+//     indexed   [batch..., coordinates..., slice...]    params, or the target
+//     indices   [batch..., tuples..., depth]
+//     listed    [batch..., tuples..., slice...]         the result, or the updates
 
 #include <lacuna/detail/algorithm/index_check.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/message.hpp>
 #include <lacuna/detail/base/walk.hpp>
-#include <lacuna/index/detail/bad_index.hpp>
-#include <lacuna/index/detail/indexing.hpp>
-#include <lacuna/index/detail/move_slices.hpp>
-#include <lacuna/settings.hpp>
+#include <lacuna/error.hpp>
+#include <lacuna/index/batch_dims.hpp>
+#include <lacuna/index/detail/common.hpp>
+#include <lacuna/index/detail/copy_slices.hpp>
 
 #include <cstdint>
 #include <string>
 
 namespace lacuna::detail {
 
+class Indexing {
+ public:
+  /// Throws ShapeError, ArgumentError.
+  Indexing(const char* op, const char* name, const Axes& indexed, const Axes& indices,
+           BatchDims batch_dims)
+      : op_(op),
+        indexed_(indexed),
+        tuples_(indices.first(indices.rank() - 1)),
+        coordinates_(indices[indices.rank() - 1]),
+        batch_(batch_dims.count()) {
+    if (batch_ < 0 || batch_ > min(tuples_.rank(), indexed.rank())) {
+      throw ArgumentError(message(op, "BatchDims is ", batch_, " but ", name, " is ",
+                                  indexed.to_string(), " and indices is ", indices.to_string()));
+    }
+    require_extents(op, "the batch of indices", tuples_.first(batch_), indexed.first(batch_), name);
+    if (coordinates_.extent > indexed.rank() - batch_) {
+      throw ShapeError(message(op, "indices has tuples of depth ", coordinates_.extent, " but ",
+                               name, " has ", indexed.rank() - batch_, " axes to index"));
+    }
+    if (count() > 0 && indexed.size() == 0) {
+      throw ShapeError(message(op, name, " is ", indexed.to_string(),
+                               ", which is empty, but indices is ", indices.to_string()));
+    }
+  }
+
+  const char* op() const { return op_; }
+  int batch() const { return batch_; }
+  int depth() const { return static_cast<int>(coordinates_.extent); }
+  std::int64_t count() const { return tuples_.size(); }
+
+  /// The axes of the indices: all but the last, and the stride of that.
+  const Axes& tuples() const { return tuples_; }
+  std::int64_t coordinate_stride() const { return coordinates_.stride; }
+
+  /// The axes of the indexed tensor that pick a slice, and those within one.
+  Axes picking() const { return indexed_.first(batch_ + depth()); }
+  Axes slice() const { return indexed_.from(batch_ + depth()); }
+
+  Axes listed_shape() const { return tuples_ + slice(); }
+
+  void require_listed(const char* name, const Axes& listed) const {
+    require_extents(op_, name, listed, listed_shape(), "a slice for each tuple");
+  }
+
+ private:
+  const char* op_;
+  Axes indexed_;
+  Axes tuples_;
+  Axis coordinates_;
+  int batch_;
+};
+
 enum class Direction { gather, scatter };
 
-/// Takes the tuples in the order that `listed` has in memory.
+/// From a tuple of coordinates to the offset of its slice, with the bounds check. Takes the tuples
+/// in the order that `listed` has in memory.
 template <class Index>
 class RouteOfTuple {
  public:
@@ -96,18 +154,26 @@ struct DropRoute {
   KOKKOS_FUNCTION void operator()(std::int64_t /*number*/, const Route& /*route*/) const {}
 };
 
+template <class Exec, class Index>
+void find_bad_tuples(const Exec& exec, const Indexing& indexing, const Index* indices,
+                     BadIndexSink report_bad) {
+  map_indices(exec, concat("lacuna::", indexing.op(), "::check").c_str(), indexing.count(),
+              RouteOfTuple(indexing, indices, indexing.tuples(), indexing.picking(),
+                           Direction::gather, report_bad),
+              DropRoute{});
+}
+
 /// An IndexCheck that knows the tuples.
 template <class Exec, class MemorySpace, class Index>
 class TupleCheck {
  public:
-  template <class Options>
   TupleCheck(const Exec& exec, const Indexing& indexing, const Index* indices,
-             const Options& options, Scratch<Exec, MemorySpace>& scratch)
+             const IndexOptions<MemorySpace>& options, Scratch<Exec, MemorySpace>& scratch)
       : exec_(exec),
         indexing_(indexing),
         indices_(indices),
         check_(exec, options, scratch),
-        throws_(throws_on_bad_index<MemorySpace>(options)) {}
+        throws_(throws_on_bad_index(options)) {}
 
   BadIndexSink sink() const { return check_.sink(); }
 
@@ -121,10 +187,7 @@ class TupleCheck {
   /// Before a kernel that writes as it reads the tuples: a pass of its own, if they must throw.
   void throw_ahead() const {
     if (!throws_ || indexing_.count() == 0 || indexing_.depth() == 0) return;
-    map_indices(exec_, concat("lacuna::", indexing_.op(), "::check").c_str(), indexing_.count(),
-                RouteOfTuple(indexing_, indices_, indexing_.tuples(), indexing_.picking(),
-                             Direction::gather, sink()),
-                DropRoute{});
+    find_bad_tuples(exec_, indexing_, indices_, sink());
     throw_if_bad();
   }
 
@@ -135,5 +198,30 @@ class TupleCheck {
   IndexCheck<Exec, MemorySpace> check_;
   bool throws_;
 };
+
+/// Copies a slice for each tuple: out of the indexed tensor, or into it.
+template <class Backend, class Exec, class Index>
+void copy_by_tuples(const Exec& exec, const char* label, const Indexing& indexing,
+                    const Index* indices, BadIndexSink report_bad, Direction direction,
+                    const UntypedTensor<const char>& source, const UntypedTensor<char>& target) {
+  const bool gathers = direction == Direction::gather;
+  const int listing = indexing.tuples().rank();
+  const int picking = indexing.picking().rank();
+  const SlicedAxes from = source.sliced(gathers ? picking : listing);
+  const SlicedAxes to = target.sliced(gathers ? listing : picking);
+  const SlicedAxes& listed = gathers ? to : from;
+  const SlicedAxes& indexed = gathers ? from : to;
+  copy_slices<Backend>(
+      exec, label, indexing.count(),
+      RouteOfTuple(indexing, indices, listed.picking, indexed.picking, direction, report_bad),
+      find_words(source.data, from, target.data, to, source.element_bytes, gathers ? 1 : 0),
+      listed.fast_axis(indexed), source.data, target.data);
+}
+
+#define LACUNA_IMPL_TUPLES_OF(Index)                     \
+  LACUNA_IMPL_ENTRY(find_bad_tuples<DefaultExec, Index>) \
+  LACUNA_IMPL_ENTRY(copy_by_tuples<void, DefaultExec, Index>)
+#define LACUNA_IMPL_TUPLES() LACUNA_IMPL_TUPLES_OF(int) LACUNA_IMPL_TUPLES_OF(std::int64_t)
+LACUNA_IMPL_FOR_ANY(LACUNA_IMPL_TUPLES)
 
 }  // namespace lacuna::detail

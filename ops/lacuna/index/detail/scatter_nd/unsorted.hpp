@@ -2,14 +2,14 @@
 
 // Applies updates as they come: atomically, or plainly if no two name one slice.
 
+#include <lacuna/detail/base/pack.hpp>
 #include <lacuna/index/detail/copy_slices.hpp>
-#include <lacuna/index/detail/cuda/pack_atomics.hpp>
-#include <lacuna/index/detail/move_slices.hpp>
 #include <lacuna/index/detail/rules.hpp>
 #include <lacuna/index/detail/tuples.hpp>
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -54,6 +54,18 @@ KOKKOS_FORCEINLINE_FUNCTION void apply_atomically(const BoundTarget<Scalar>& rul
   }
 }
 
+using FloatPack = Pack<float, pack_size<float>>;
+
+// From Hopper on, one atomic instruction adds four floats, each by itself.
+#if defined(__CUDA_ARCH_LIST__) && CUDART_VERSION >= 12010
+template <class Exec>
+inline constexpr bool has_pack_atomics =
+    uses_cuda_schedule<Exec>&& std::min({__CUDA_ARCH_LIST__}) >= 900;
+#else
+template <class Exec>
+inline constexpr bool has_pack_atomics = false;
+#endif
+
 /// AddToTarget for several neighbouring elements at once.
 struct AddToPack {
   using value_type = FloatPack;
@@ -75,9 +87,13 @@ struct AddToPack {
   AddToTarget<float> rule;
 };
 
-KOKKOS_FORCEINLINE_FUNCTION void apply_atomically(const AddToPack& /*rule*/, FloatPack* target,
-                                                  const FloatPack& total) {
-  add_pack_atomically(target, total);
+/// Only where `has_pack_atomics`. `target` must be in global memory.
+KOKKOS_FORCEINLINE_FUNCTION void apply_atomically(const AddToPack& /*rule*/,
+                                                  [[maybe_unused]] FloatPack* target,
+                                                  [[maybe_unused]] const FloatPack& total) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
+  atomicAdd(reinterpret_cast<float4*>(target), make_float4(total[0], total[1], total[2], total[3]));
+#endif
 }
 
 /// `Unit` is what the rule takes: a `Scalar`, or a pack of them.
@@ -139,7 +155,7 @@ struct CombineElement {
   bool is_atomic;
 };
 
-template <class Exec, class Index, class Scalar, class Rule>
+template <class Backend, class Exec, class Index, class Scalar, class Rule>
 void combine_unsorted(const Exec& exec, const Indexing& indexing, const Index* indices,
                       BadIndexSink report_bad, const Tensor<const Scalar>& updates,
                       const Tensor<Scalar>& target, const Rule& rule, bool is_atomic) {
@@ -149,10 +165,10 @@ void combine_unsorted(const Exec& exec, const Indexing& indexing, const Index* i
   const SlicedAxes to(target.axes, picking);
   SharedAxes<2> slice = merged(in_memory_order(SharedAxes<2>{from.slice, to.slice}, 0));
   const auto combine = [&](const auto& move) {
-    move_slices(
+    move_slices<Backend>(
         exec, "lacuna::scatter_nd::apply", indexing.count(),
         RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
-        Walk<2>(slice), from.short_way(to), move);
+        Walk<2>(slice), from.fast_axis(to), move);
   };
   if constexpr (std::is_same_v<Rule, AddToTarget<float>> && has_pack_atomics<Exec>) {
     const WordWalk words =
@@ -168,19 +184,6 @@ void combine_unsorted(const Exec& exec, const Indexing& indexing, const Index* i
     }
   }
   combine(CombineElement<Scalar, Scalar, Rule>{updates.data, target.data, rule, is_atomic});
-}
-
-template <class Exec, class Index, class Scalar>
-void update_unsorted(const Exec& exec, const Indexing& indexing, const Index* indices,
-                     BadIndexSink report_bad, const Tensor<const Scalar>& updates,
-                     const Tensor<Scalar>& target) {
-  const SlicedAxes from(updates.axes, indexing.tuples().rank(), sizeof(Scalar));
-  const SlicedAxes to(target.axes, indexing.picking().rank(), sizeof(Scalar));
-  copy_slices<alignof(Scalar)>(
-      exec, "lacuna::scatter_nd::update", indexing.count(),
-      RouteOfTuple(indexing, indices, from.picking, to.picking, Direction::scatter, report_bad),
-      find_words(updates.data, from, target.data, to, sizeof(Scalar), 0), from.short_way(to),
-      updates.data, target.data);
 }
 
 }  // namespace lacuna::detail
