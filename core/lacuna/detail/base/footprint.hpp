@@ -14,7 +14,7 @@ namespace lacuna::detail {
 class Footprint {
  public:
   template <class T>
-  Footprint(const Tensor<T>& tensor)
+  [[gnu::noinline]] Footprint(const Tensor<T>& tensor)
       : begin_(reinterpret_cast<std::uintptr_t>(tensor.data)),
         end_(begin_ + tensor.axes.span() * sizeof(T)),
         has_zero_stride_(tensor.axes.least_stride() == 0),

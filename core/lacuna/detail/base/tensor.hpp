@@ -29,6 +29,7 @@ struct Axis {
   std::int64_t stride = 0;
 };
 
+/// Its longer loops stay out of line: unrolled at every use, they are slow to compile for nothing.
 class Axes {
  public:
   /// A shape that two Views make together may have more axes than either.
@@ -57,12 +58,12 @@ class Axes {
   Axes from(int axis) const { return part(axis, rank_); }
   Axes without(int axis) const { return first(axis) + from(axis + 1); }
 
-  friend Axes operator+(Axes a, const Axes& b) {
+  [[gnu::noinline]] friend Axes operator+(Axes a, const Axes& b) {
     for (int axis = 0; axis < b.rank_; ++axis) a.push_back(b[axis]);
     return a;
   }
 
-  Axes scaled(std::int64_t factor) const {
+  [[gnu::noinline]] Axes scaled(std::int64_t factor) const {
     Axes result = *this;
     for (int axis = 0; axis < rank_; ++axis) result[axis].stride *= factor;
     return result;
@@ -80,7 +81,7 @@ class Axes {
   }
 
   /// The same extents, with the strides that number the elements in the order of memory.
-  Axes packed() const {
+  [[gnu::noinline]] Axes packed() const {
     Axes result = *this;
     for (int axis = 0; axis < rank_; ++axis) {
       result[axis].stride = 1;
@@ -122,14 +123,14 @@ class Axes {
   }
 
   /// `"[2, 3]"`.
-  std::string to_string() const {
+  [[gnu::noinline]] std::string to_string() const {
     std::string text = "[";
     for (int axis = 0; axis < rank_; ++axis) text += concat(axis ? ", " : "", axes_[axis].extent);
     return text + "]";
   }
 
  private:
-  Axes part(int begin, int end) const {
+  [[gnu::noinline]] Axes part(int begin, int end) const {
     Axes result;
     for (int axis = begin; axis < end; ++axis) result.push_back(axes_[axis]);
     return result;

@@ -19,7 +19,7 @@ using SharedAxes = std::array<Axes, Count>;
 
 /// Reorders the axes so that row-major order is the order of tensor `leader` in memory.
 template <std::size_t Count>
-SharedAxes<Count> in_memory_order(SharedAxes<Count> tensors, int leader) {
+[[gnu::noinline]] SharedAxes<Count> in_memory_order(SharedAxes<Count> tensors, int leader) {
   const Axes& order = tensors[leader];
   for (int next = 1; next < order.rank(); ++next) {
     for (int axis = next; axis > 0 && order[axis - 1].stride < order[axis].stride; --axis) {
@@ -31,7 +31,7 @@ SharedAxes<Count> in_memory_order(SharedAxes<Count> tensors, int leader) {
 
 /// The same row-major order on the fewest axes, at least one.
 template <std::size_t Count>
-SharedAxes<Count> merged(const SharedAxes<Count>& tensors) {
+[[gnu::noinline]] SharedAxes<Count> merged(const SharedAxes<Count>& tensors) {
   SharedAxes<Count> result;
   for (int axis = 0; axis < tensors[0].rank(); ++axis) {
     const std::int64_t extent = tensors[0][axis].extent;
@@ -65,7 +65,7 @@ struct Offsets {
 template <std::size_t Count>
 class Walk {
  public:
-  explicit Walk(const SharedAxes<Count>& tensors) {
+  [[gnu::noinline]] explicit Walk(const SharedAxes<Count>& tensors) {
     const SharedAxes<Count> axes = merged(tensors);
     size_ = axes[0].size();
     inner_count_ = axes[0].rank() - 1;
