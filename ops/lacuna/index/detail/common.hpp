@@ -1,6 +1,6 @@
 #pragma once
 
-// What the operators that read indices share: their settings, and what their plans were made for.
+// What gather_nd, scatter_nd and reduce_slice share.
 
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/options.hpp>
@@ -19,6 +19,15 @@ inline constexpr std::int64_t no_bad_index = RecordBadIndex<>::none;
 
 /// The offset of a slice that has a bad index.
 inline constexpr std::int64_t nowhere = -1;
+
+/// The bits of the strides together: a power of two divides this if it divides every offset.
+[[gnu::noinline]] inline std::uint64_t stride_bits(const Axes& axes) {
+  std::uint64_t bits = 0;
+  for (int axis = 0; axis < axes.rank(); ++axis) {
+    if (axes[axis].extent > 1) bits |= axes[axis].stride;
+  }
+  return bits;
+}
 
 template <class MemorySpace>
 using IndexOptions = Options<BadIndex, RecordBadIndex<MemorySpace>, Workspace<MemorySpace>&>;

@@ -105,14 +105,10 @@ inline WordWalk find_words(const void* from, const SlicedAxes& from_axes, const 
   const int last = slice[0].rank() - 1;
   if (slice[0][last].stride != 1 || slice[1][last].stride != 1) return {1, Walk<2>(slice)};
 
-  std::uint64_t multiples = widest_word | reinterpret_cast<std::uintptr_t>(from) |
-                            reinterpret_cast<std::uintptr_t>(to) | slice[0][last].extent;
-  for (const Axes& axes :
-       {from_axes.picking, to_axes.picking, slice[0].first(last), slice[1].first(last)}) {
-    for (int axis = 0; axis < axes.rank(); ++axis) {
-      if (axes[axis].extent > 1) multiples |= axes[axis].stride;
-    }
-  }
+  const std::uint64_t multiples = widest_word | reinterpret_cast<std::uintptr_t>(from) |
+                                  reinterpret_cast<std::uintptr_t>(to) | slice[0][last].extent |
+                                  stride_bits(from_axes.picking + slice[0].first(last)) |
+                                  stride_bits(to_axes.picking + slice[1].first(last));
   const auto word = static_cast<std::int64_t>(multiples & ~(multiples - 1));
   for (Axes& axes : slice) axes[last] = {axes[last].extent / word, word};
   return {static_cast<std::size_t>(word), Walk<2>(slice)};

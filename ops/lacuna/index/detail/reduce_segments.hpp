@@ -108,7 +108,8 @@ class OtherAxes {
  public:
   /// `entry_stride` is the source's step along the reduced axis, and `length` the rows plus
   /// entries.
-  OtherAxes(const Axes& source, const Axes& target, std::int64_t entry_stride, std::int64_t length)
+  [[gnu::noinline]] OtherAxes(const Axes& source, const Axes& target, std::int64_t entry_stride,
+                              std::int64_t length)
       : axes_(merged(in_memory_order(SharedAxes<2>{source, target}, 0))) {
     // With less work than this, a tile costs more to start than to run.
     constexpr std::int64_t least_tile = 512;
@@ -132,8 +133,12 @@ class OtherAxes {
   Offsets<2> step() const {
     return {axes_[0][feature_axis_].stride, axes_[1][feature_axis_].stride};
   }
-  SharedAxes<2> sets() const {
-    return {axes_[0].without(feature_axis_), axes_[1].without(feature_axis_)};
+
+  /// The remaining axes, and then one over `count` blocks of `block` features.
+  [[gnu::noinline]] SharedAxes<2> sets(std::int64_t block, std::int64_t count) const {
+    SharedAxes<2> sets{axes_[0].without(feature_axis_), axes_[1].without(feature_axis_)};
+    for (int side = 0; side < 2; ++side) sets[side].push_back({count, block * step()[side]});
+    return sets;
   }
 
  private:
@@ -236,16 +241,6 @@ TileGeometry tiles_for_width(std::int64_t width) {
   return {capacity, capacity / 8};
 }
 
-/// Whether every offset that `axes` can make from `data` is where a pack may start.
-template <class T>
-bool starts_packs(const T* data, const Axes& axes) {
-  bool aligned = is_pack_aligned(data);
-  for (int axis = 0; axis < axes.rank(); ++axis) {
-    aligned = aligned && (axes[axis].extent <= 1 || is_pack_aligned(data, axes[axis].stride));
-  }
-  return aligned;
-}
-
 /// `from` and `to` have the axes that `links` moves along. It allocates all that it needs, then
 /// calls any `prepare_target`, and then writes.
 template <class Exec, class MemorySpace, class Links, class Element, class Target, class Rule>
@@ -274,7 +269,7 @@ void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
   const std::int64_t blocks = others.width() / block;
   const std::int64_t rest = others.width() % block;
   const auto rows_for = [&](std::int64_t width, std::int64_t count) {
-    return segments.partition(arena, label, others.sets()[0].size() * count,
+    return segments.partition(arena, label, others.size() / others.width() * count,
                               tiles_for_width<MemorySpace>(width));
   };
   const Rows block_rows = rows_for(block, blocks);
@@ -284,21 +279,19 @@ void reduce_segments(Arena<Exec, MemorySpace>& arena, const char* label,
   if (prepare_target) prepare_target();
 
   const Offsets<2> step = others.step();
-  const auto reduce = [&](const Rows& rows, std::int64_t first, std::int64_t width,
-                          std::int64_t count) {
-    SharedAxes<2> sets = others.sets();
-    for (int side = 0; side < 2; ++side) sets[side].push_back({count, width * step[side]});
+  for (std::int64_t first = 0; first < others.width(); first += block * blocks) {
+    const std::int64_t width = first == 0 ? block : rest;
+    const SharedAxes<2> sets = others.sets(width, first == 0 ? blocks : 1);
     const Element* source = from.data + first * step[0];
     Target* target = to.data + first * step[1];
-    const bool aligned =
-        starts_packs(source, from.axes + sets[0]) && starts_packs(target, to.axes + sets[1]);
-    experimental::reduce_row_vectors(arena.exec(), label, rows, {width, step[0], step[1], aligned},
+    const bool aligned = is_pack_aligned(source, stride_bits(from.axes + sets[0])) &&
+                         is_pack_aligned(target, stride_bits(to.axes + sets[1]));
+    experimental::reduce_row_vectors(arena.exec(), label, first == 0 ? block_rows : rest_rows,
+                                     {width, step[0], step[1], aligned},
                                      ReduceLinkedVectors<Element, Target, Links, Rule>{
                                          rule, source, target, links, Walk<2>(sets)},
                                      &pieces);
-  };
-  reduce(block_rows, 0, block, blocks);
-  if (rest > 0) reduce(rest_rows, block * blocks, rest, 1);
+  }
 }
 
 /// Most of an operator's code is here, and depends on no index type. As an entry of its own, it
