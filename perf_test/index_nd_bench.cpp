@@ -175,10 +175,7 @@ void add_rows(Rows& rows, const std::string& name, Job (*prepare)(const Problem&
   }
 }
 
-}  // namespace nd
-
-void add_gather_scatter_rows(Rows& rows) {
-  using namespace nd;
+void add_all_rows(Rows& rows) {
   using Kokkos::LayoutLeft;
   using Kokkos::LayoutRight;
   const std::vector gathers{Method::lacuna, Method::recording, Method::parallel_for};
@@ -198,5 +195,9 @@ void add_gather_scatter_rows(Rows& rows) {
   add_rows(rows, "scatter_nd/one_complex_element", scatter<Kokkos::complex<float>>, one_element,
            {Method::lacuna, Method::planned, Method::atomic, Method::atomic_recording});
 }
+
+}  // namespace nd
+
+void add_gather_scatter_rows(Rows& rows) { nd::add_all_rows(rows); }
 
 }  // namespace lacuna::bench

@@ -47,14 +47,15 @@ void plainly(Pairs& pairs) {
   detail::for_each_index(Exec(), "bench::plain", count, ThreadPerPair{pairs});
 }
 
-}  // namespace triangle
-
-void add_triangle_rows(Rows& rows) {
-  using namespace triangle;
+void add_all_rows(Rows& rows) {
   const std::string name = detail::concat("tril_indices/", side, "/");
   rows.push_back({name + "lacuna", [] { return lower_triangle(into_given); }});
   rows.push_back({name + "lacuna_allocating", [] { return lower_triangle(into_new); }});
   rows.push_back({name + "parallel_for", [] { return lower_triangle(plainly); }});
 }
+
+}  // namespace triangle
+
+void add_triangle_rows(Rows& rows) { triangle::add_all_rows(rows); }
 
 }  // namespace lacuna::bench

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace lacuna::test {
+namespace lacuna::test::bands {
 namespace {
 
 template <class Pattern>
@@ -76,4 +76,4 @@ TEST(BandPattern, RefusesWhatItsTypesCannotHold) {
 }
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::bands

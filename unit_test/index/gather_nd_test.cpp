@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace lacuna::test {
+namespace lacuna::test::gather {
 namespace {
 
 template <class TypeParam>
@@ -191,4 +191,4 @@ TEST(GatherNdOffsets, DoNotWrapAt31Bits) {
 }
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::gather

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <limits>
 
-namespace lacuna::test {
+namespace lacuna::test::reduction {
 namespace {
 
 template <Reduction Chosen, class Scalar, class Index>
@@ -329,4 +329,4 @@ TEST_F(ReduceSliceCalls, AllocatesNothingOnceWarmAndSetsUpOnceWithAPlan) {
 }
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::reduction

@@ -13,7 +13,7 @@
 #include <random>
 #include <vector>
 
-namespace lacuna::test {
+namespace lacuna::test::scatter {
 namespace {
 
 constexpr Combine every_combine[] = {Combine::update, Combine::add, Combine::subtract, Combine::min,
@@ -75,12 +75,12 @@ class ScatterNd : public testing::Test {
   }
 };
 
-using Covering = testing::Types<Types<float, int>, Types<Kokkos::complex<float>, std::int64_t>,
+using Covering = testing::Types<Types<float, int>, Types<Kokkos::complex<double>, std::int64_t>,
                                 Types<std::int64_t, std::int64_t>, Types<Half, int>
 #ifdef LACUNA_FULL_TESTS
                                 ,
                                 Types<double, unsigned>, Types<Kokkos::complex<double>, int>,
-                                Types<int, std::size_t>
+                                Types<Kokkos::complex<float>, std::int64_t>, Types<int, std::size_t>
 #endif
                                 >;
 TYPED_TEST_SUITE(ScatterNd, Covering);
@@ -283,23 +283,22 @@ TEST_F(ScatterNdCalls, KeepsAPlanForItsOwnIndices) {
 // call refuses such a target.
 TEST_F(ScatterNdCalls, SortsSlicesWhoseNumbersNeed64Bits) {
   constexpr std::int64_t far = std::int64_t{1} << 40;
-  const auto memory = to_device<std::int64_t>(Indices{10, 20});
-  const Kokkos::View<std::int64_t**, Kokkos::LayoutStride, Memory> wide(
+  const auto memory = device_values<double>({10, 20});
+  const Kokkos::View<double**, Kokkos::LayoutStride, Memory> wide(
       memory.data(), Kokkos::LayoutStride(2, 1, far, 0));
   const DeviceTensor<std::int64_t> tuples(IndexTensor{{4, 2}, {1, 9, 0, 9, 1, 9, 0, far}});
-  const auto terms = to_device<std::int64_t>(Indices{1, 2, 4, 8});
+  const auto terms = device_values<double>({1, 2, 4, 8});
   const auto indices = detail::read_tensor(tuples.view<2>());
   const detail::Indexing indexing("scatter_nd", "target", detail::axes_of(wide), indices.axes, {});
-  const auto scatter = [&](Combine combine) {
-    detail::Scatter<Exec, std::int64_t, std::int64_t, Memory>(
-        Exec(), indexing, indices.data, detail::read_tensor(terms), detail::write_tensor(wide),
-        combine, BadIndex::ignore)
-        .run();
-  };
-  scatter(Combine::add);
-  expect_indices(host_indices(memory), {12, 25});
-  scatter(Combine::update);
-  expect_indices(host_indices(memory), {2, 4});
+  const Exec exec;
+  detail::Arena<Exec, Memory> arena(exec, nullptr);
+  auto groups = detail::group_tuples(arena, indexing, indices.data, {}, detail::Runs::bounded);
+  detail::combine_sorted(arena, indexing, groups, detail::read_tensor(terms),
+                         detail::write_tensor(wide), detail::AddToTarget<double>{{}, false});
+  expect_values(host_values(memory), {12, 25});
+  detail::update_sorted<void>(exec, indexing, groups, detail::read_tensor(terms),
+                              detail::write_tensor(wide));
+  expect_values(host_values(memory), {2, 4});
 }
 
 TEST_F(ScatterNdCalls, RefusesWrongShapesAndOverlap) {
@@ -386,4 +385,4 @@ TEST_F(ScatterNdCalls, AllocatesNothingOnceWarmAndSortsOnceWithAPlan) {
 }
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::scatter

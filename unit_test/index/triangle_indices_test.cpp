@@ -9,13 +9,15 @@
 #include <cstdint>
 #include <limits>
 #include <random>
+#include <type_traits>
 
-namespace lacuna {
-// Would clash with the template, had the header above brought in a sparse container.
 struct CsrPattern;
+namespace lacuna {
+// Would find the template, had the header above brought in a sparse container.
+static_assert(std::is_class_v<CsrPattern>);
 }  // namespace lacuna
 
-namespace lacuna::test {
+namespace lacuna::test::triangles {
 namespace {
 
 constexpr std::int64_t bottom = std::numeric_limits<std::int64_t>::min();
@@ -179,4 +181,4 @@ TEST(TriangleIndices, MapsPositionsToCellsExactlyFarBeyond31Bits) {
 }
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::triangles

@@ -14,7 +14,7 @@ namespace {
 TEST(Oracle, GatherNd) {
   for_each_case("gather_nd", [](const Case& given) {
     const Real params(given.tensor("params"));
-    const Index indices(given.integers("indices"));
+    const DeviceTensor<int> indices(given.integers("indices"));
     const Real out(given.room_for("out"));
     gather_nd(Exec(), params.view<3>(), indices.view<3>(), out.view<3>(),
               BatchDims(given.integer("batch_dims")));
@@ -26,7 +26,7 @@ TEST(Oracle, ScatterNd) {
   for_each_case("scatter_nd", [](const Case& given) {
     const std::array combines{Combine::update, Combine::add, Combine::subtract, Combine::min,
                               Combine::max};
-    const Index indices(given.integers("indices"));
+    const DeviceTensor<int> indices(given.integers("indices"));
     const Real updates(given.tensor("updates"));
     const Real target(given.tensor("target"));
     scatter_nd(Exec(), indices.view<3>(), updates.view<3>(), target.view<3>(),
@@ -34,7 +34,7 @@ TEST(Oracle, ScatterNd) {
     given.expect("out", target.elements());
   });
   for_each_case("scatter_nd_new", [](const Case& given) {
-    const Index indices(given.integers("indices"));
+    const DeviceTensor<int> indices(given.integers("indices"));
     const Real updates(given.tensor("updates"));
     const Indices& shape = given.tensor("out").shape;
     given.expect("out", host_values(scatter_nd(Exec(), indices.view<3>(), updates.view<3>(),
@@ -45,7 +45,7 @@ TEST(Oracle, ScatterNd) {
 template <Reduction Kind>
 void check_reduction(const Case& given) {
   const Real x(given.tensor("x"));
-  const Index boundaries(given.integers("boundaries"));
+  const DeviceTensor<int> boundaries(given.integers("boundaries"));
   given.expect("y", host_values(reduce_slice<Kind>(Exec(), x.view<3>(), boundaries.view<1>(), 1)));
   if constexpr (Kind != Reduction::product) {
     const Real dy(given.tensor("dy"));
