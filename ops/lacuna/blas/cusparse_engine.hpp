@@ -7,6 +7,5 @@
 #include <lacuna/config.hpp>
 
 #ifdef LACUNA_ENABLE_CUSPARSE
-#include <lacuna/blas/detail/cusparse/dense_product.hpp>
-#include <lacuna/blas/detail/cusparse/spgemm.hpp>
+#include <lacuna/blas/detail/cusparse/adapters.hpp>
 #endif

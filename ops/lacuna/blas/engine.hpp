@@ -9,7 +9,8 @@ template <EngineKind Kind>
 struct EngineName {};
 
 /// An outside engine's way to carry out a `Call`, as `static Call::Result run(const Call&)`.
-template <EngineKind Kind, class Call>
+/// `DenseRank` tells spmv from spmm.
+template <EngineKind Kind, class Call, int DenseRank = 0>
 struct Adapter {
   static_assert(Kind != EngineKind::kokkos_kernels,
                 "lacuna: Engine::kokkos_kernels needs <lacuna/blas/kokkos_kernels_engine.hpp>");
@@ -18,21 +19,24 @@ struct Adapter {
                 "LACUNA_ENABLE_CUSPARSE and Kokkos::Cuda, and serves spmv, spmm and spgemm");
 };
 
+/// Null for Lacuna's own kernels.
+template <class Call>
+using OutsideEngine = typename Call::Result (*)(const Call&);
+
 /// The setting that an Engine's name becomes. Only a program that names an outside engine compiles
 /// its kernels, which takes Kokkos Kernels longer than all of Lacuna's.
-template <class Call>
+template <class Call, int DenseRank = 0>
 struct EngineChoice {
   EngineChoice() = default;
 
   template <EngineKind Kind>
   EngineChoice(EngineName<Kind> /*name*/) {
     if constexpr (Kind != EngineKind::automatic && Kind != EngineKind::lacuna) {
-      outside = &Adapter<Kind, Call>::run;
+      outside = &Adapter<Kind, Call, DenseRank>::run;
     }
   }
 
-  /// Null for Lacuna's own kernels.
-  typename Call::Result (*outside)(const Call&) = nullptr;
+  OutsideEngine<Call> outside = nullptr;
 };
 
 }  // namespace detail

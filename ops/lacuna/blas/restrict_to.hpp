@@ -1,8 +1,7 @@
 #pragma once
 
-#include <lacuna/blas/detail/restriction.hpp>
+#include <lacuna/blas/detail/restrict_to.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/workspace.hpp>
@@ -28,27 +27,7 @@ void restrict_to(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, Memor
   static_assert(detail::is_blas_scalar<Scalar> && std::is_same_v<const Input, const Scalar>,
                 "lacuna::restrict_to: a and result must both be float, double or complex, and "
                 "result writable");
-  constexpr const char* op = "restrict_to";
-  const detail::Region region("lacuna::restrict_to");
-  const Shape& from = a.shape();
-  const Shape& to = result.shape();
-  if (from.rows() != to.rows() || from.cols() != to.cols()) {
-    detail::require_shape(op, "result", to, "a", from);
-  }
-  detail::broadcast(op, "members", "a", from.batch(), "result", to.batch());
-  detail::require_axis(op, "result", "value sets", result.sets(), a.sets());
-  auto* workspace = options.template get<Workspace<MemorySpace>>();
-  detail::require_canonical(exec, op, "a", a.pattern(), workspace);
-  detail::require_apart(op, "result", result.values(), "a", a.values());
-  detail::require_off_patterns(op, "result", result.values(), a.pattern(), result.pattern());
-
-  const detail::ValueAt<Scalar, Ordinal, Offset> value_at{
-      a.pattern().offsets().data(), a.pattern().columns().data(), a.values().data(), a.nnz()};
-  if (to.batch() == 1 && from.batch() != 1) {
-    detail::sum_members_on_pattern(exec, value_at, from.batch(), result, workspace);
-  } else {
-    detail::look_up_on_pattern(exec, value_at, from.stacked_rows(), result);
-  }
+  detail::run_restrict_to(exec, a, result, options.template get<Workspace<MemorySpace>>());
 }
 
 /// The same, into new values over `pattern`.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/blas/detail/sddmm/sample_product.hpp>
+#include <lacuna/blas/detail/sddmm/entry.hpp>
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/base/options.hpp>
@@ -32,10 +32,9 @@ void sddmm(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a, const
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, MemorySpace);
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<A>);
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<B>);
-  detail::sample_product<!detail::runs_on_host<Exec>>(
-      exec, alpha, detail::dense_input("a", detail::as_operand(a)),
-      detail::dense_input("b", transposed(b)), beta, c,
-      options.template get<Workspace<MemorySpace>>());
+  detail::run_sddmm(exec, alpha, detail::dense_input("a", detail::as_operand(a)),
+                    detail::dense_input("b", transposed(b)), beta, c,
+                    options.template get<Workspace<MemorySpace>>());
 }
 
 /// `op(a) * op(b)` on `pattern`, as a new matrix with its shape and a value set for each head.
@@ -44,14 +43,10 @@ template <class Exec, class A, class B, class Ordinal, class Offset, class Memor
     const Exec& exec, const A& a, const B& b,
     const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
     const detail::NonDeduced<SddmmOptions<MemorySpace>>& options = {}) {
-  // Checked before the values are allocated, as for one set: that would sum over all the heads.
-  const detail::SummedAxes summed = detail::find_summed_axes(
-      detail::dense_input("a", detail::as_operand(a)), detail::dense_input("b", transposed(b)),
-      "the pattern", pattern.shape(), 1);
-  const auto sets = detail::max<std::int64_t>(summed.heads, 1);
-  detail::require_fit<int>("sddmm", "heads", sets, "count of value sets");
-  CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> c(exec, pattern,
-                                                                 static_cast<int>(sets));
+  using Matrix = CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace>;
+  auto c = detail::allocate_sddmm_result<Exec, Matrix>(
+      exec, detail::dense_input("a", detail::as_operand(a)),
+      detail::dense_input("b", transposed(b)), pattern);
   sddmm(exec, 1, a, b, 0, c, options);
   return c;
 }

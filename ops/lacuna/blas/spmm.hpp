@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/blas/detail/multiply_dense.hpp>
+#include <lacuna/blas/detail/spmm/entry.hpp>
 #include <lacuna/blas/engine.hpp>
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/blas/product_plan.hpp>
@@ -11,7 +11,7 @@ namespace lacuna {
 
 /// Any of an Engine, a SumOrder, a ProductPlan and a Workspace.
 template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
-struct SpmmOptions : detail::ProductSettings<Exec, Matrix, 2> {
+struct SpmmOptions : detail::ProductOptions<Exec, Matrix, 2> {
   using SpmmOptions::Options::Options;
 };
 
@@ -34,9 +34,9 @@ void sparse_times_dense(const Exec& exec, const ProductNames& names, Scalar alph
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Sparse>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<X>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Y>);
-  multiply_dense<2, true, Exec, CsrOf<Sparse>>(exec, names, alpha, a.matrix(), a.op(),
-                                               dense_input(x_name, x), beta,
-                                               {"c", write_tensor(y.matrix()), y.op()}, options);
+  multiply_dense(exec, names, alpha, a.matrix(), a.op(), dense_input(x_name, x), beta,
+                 {"c", write_tensor(y.matrix()), y.op()},
+                 ProductSettings<Exec, CsrOf<Sparse>>(options));
 }
 
 }  // namespace detail

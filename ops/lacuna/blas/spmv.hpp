@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lacuna/blas/detail/multiply_dense.hpp>
+#include <lacuna/blas/detail/spmm/entry.hpp>
 #include <lacuna/blas/engine.hpp>
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/blas/product_plan.hpp>
@@ -11,7 +11,7 @@ namespace lacuna {
 
 /// Any of an Engine, a SumOrder, a ProductPlan and a Workspace.
 template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
-struct SpmvOptions : detail::ProductSettings<Exec, Matrix, 1> {
+struct SpmvOptions : detail::ProductOptions<Exec, Matrix, 1> {
   using SpmvOptions::Options::Options;
 };
 
@@ -45,9 +45,9 @@ void spmv(const Exec& exec, detail::ScalarOf<A> alpha, const A& a, const X& x,
   }
   // The transpose of a vector is that vector.
   const Operand vectors(dense.matrix(), detail::conjugates(dense.op()) ? Op::conjugate : Op::none);
-  detail::multiply_dense<1, (detail::rank_of<Y> > 1), Exec, detail::CsrOf<A>>(
-      exec, {"a", "a", "x", "y"}, alpha, sparse.matrix(), sparse.op(),
-      detail::dense_input("x", vectors), beta, {"y", detail::write_tensor(y)}, options);
+  detail::multiply_dense(exec, {"a", "a", "x", "y"}, alpha, sparse.matrix(), sparse.op(),
+                         detail::dense_input("x", vectors), beta, {"y", detail::write_tensor(y)},
+                         detail::ProductSettings<Exec, detail::CsrOf<A>>(options));
 }
 
 }  // namespace lacuna

@@ -190,16 +190,16 @@ void copy_on_host(const Exec& exec, const char* label, const Dense<const Scalar>
 
 template <class Team, class Scalar>
 struct CopyDenseTile {
-  /// Eight elements in flight in each GPU thread.
-  static constexpr int batch_bits = 3;
+  static constexpr int threads = Team::size;
+  /// Eight elements in flight in each GPU thread. A test's small team must take fewer.
+  static constexpr int batch_bits = min(3, bits_for(threads) + 1);
   static constexpr int batch = 1 << batch_bits;
-  static constexpr int tile_bits = 11;
-  static constexpr int threads = 1 << (tile_bits - batch_bits);
+  static constexpr int tile_bits = bits_for(threads) + batch_bits;
 
-  static_assert(Team::size == threads);
+  static_assert(threads * batch == 1 << tile_bits);
 
   /// With one element of padding in 32, against bank conflicts.
-  using Shared = RawArray<Scalar, (1 << tile_bits) + (1 << (tile_bits - 5))>;
+  using Shared = RawArray<Scalar, threads * batch + threads * batch / 32>;
 
   /// `x` runs along the first axis and `y` along the second.
   struct Cell {
@@ -292,7 +292,7 @@ void copy_in_teams(const Exec& exec, const char* label, const Dense<const Scalar
                    const Dense<Scalar>& to, Scalar beta, bool conjugate) {
   using Kernel = CopyDenseTile<Team, Scalar>;
   // Two of a GPU's cache lines of floats.
-  constexpr int usual_x_bits = 6;
+  constexpr int usual_x_bits = min(6, Kernel::tile_bits - 1);
   const auto axes = copy_axes(from, to);
   // A tile is as wide as it must be to cover a short second axis, or as narrow as a short first.
   const int x_bits = min(bits_for(axes[0].extent),

@@ -33,7 +33,7 @@ struct Digit {
 };
 
 /// The bits that the keys from 0 to `extent - 1` need.
-inline int bits_for(std::int64_t extent) {
+constexpr int bits_for(std::int64_t extent) {
   int bits = 0;
   while (bits < 63 && (std::int64_t{1} << bits) < extent) ++bits;
   return bits;

@@ -96,10 +96,10 @@ class Arena {
   }
 
   template <class T>
-  T* persistent(std::int64_t count) {
+  T* persistent(std::int64_t count, const char* label = "lacuna::plan::block") {
     if (!blocks_) return temporary<T>(count);
-    blocks_->push_back(allocate_view<Kokkos::View<char*, MemorySpace>>(exec_, "lacuna::plan::block",
-                                                                       scratch_bytes<T>(count)));
+    blocks_->push_back(
+        allocate_view<Kokkos::View<char*, MemorySpace>>(exec_, label, scratch_bytes<T>(count)));
     return static_cast<T*>(static_cast<void*>(blocks_->back().data()));
   }
 
@@ -118,14 +118,6 @@ class Arena {
   Scratch<Exec, MemorySpace> scratch_;
   Blocks<MemorySpace>* blocks_ = nullptr;
 };
-
-/// An array of a plan: its own, or one from `lent` if the plan lasts only for the call.
-template <class T, class MemorySpace, class Exec>
-Kokkos::View<T*, MemorySpace> plan_array(const Exec& exec, const char* label, std::int64_t count,
-                                         Scratch<Exec, MemorySpace>* lent) {
-  if (!lent) return allocate<T, MemorySpace>(exec, label, count);
-  return Kokkos::View<T*, MemorySpace>(lent->template take<T>(count), count);
-}
 
 /// The caller's plan, or one that lasts for the call and waits for its work before it goes.
 template <class Exec, class Plan>

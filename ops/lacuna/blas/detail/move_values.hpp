@@ -31,6 +31,9 @@ struct ValueSource {
   bool conjugate;
 };
 
+template <class Matrix>
+using ValuesOf = ValueSource<typename Matrix::value_type, typename Matrix::offset_type>;
+
 template <class Scalar, class Offset>
 struct ReadRepeatedSets {
   KOKKOS_FUNCTION Scalar operator()(std::int64_t i) const {

@@ -3,9 +3,9 @@
 // An outside engine multiplies one matrix by one dense block. A batch, heads, and any Op or layout
 // reach it as one product with a block-diagonal matrix.
 
-#include <lacuna/blas/detail/dense_product.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/repeat_pattern.hpp>
+#include <lacuna/blas/detail/spmm/common.hpp>
 #include <lacuna/detail/algorithm/copy.hpp>
 #include <lacuna/detail/base/scratch.hpp>
 
@@ -47,7 +47,7 @@ bool as_single_product(const Product& product, Major major, const Multiply& mult
   if (!blocks || blocks->nnz() != copies * product.pattern.nnz()) {
     if (blocks) fence(exec, "lacuna::plan::free");
     product.kept->handles.reset();
-    blocks = block_diagonal_pattern(exec, Product::op, product.pattern, copies);
+    blocks = block_diagonal_pattern(exec, product.op, product.pattern, copies);
   }
 
   Scratch scratch(exec, product.workspace);
@@ -105,7 +105,7 @@ auto adopt_pattern(const Exec& exec, const char* op, const Shape& shape, const O
 /// The left factor of a batched sparse product as one matrix, whose columns are the stacked rows of
 /// the right one.
 template <class Product>
-ConstCsr<typename Product::Matrix> stacked_left_factor(const Product& product) {
+decltype(Product::a) stacked_left_factor(const Product& product) {
   if (product.b.shape().batch() == 1) return product.a;
   return {block_diagonal_pattern(product.exec, "spgemm", product.a.pattern(), 1),
           product.a.values()};

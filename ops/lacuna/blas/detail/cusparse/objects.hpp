@@ -2,7 +2,7 @@
 
 // cuSPARSE's handles, descriptors and statuses, as C++ objects and errors.
 
-#include <lacuna/blas/detail/types.hpp>
+#include <lacuna/blas/detail/common.hpp>
 #include <lacuna/error.hpp>
 
 #include <Kokkos_Core.hpp>

@@ -2,37 +2,14 @@
 
 // The values of a product whose pattern is known: each term searches its row for its column.
 
-#include <lacuna/blas/detail/spgemm/long_rows.hpp>
-#include <lacuna/blas/detail/spgemm/terms.hpp>
-#include <lacuna/csr_matrix.hpp>
+#include <lacuna/blas/detail/spgemm/common.hpp>
 #include <lacuna/detail/algorithm/sort_buffers.hpp>
-#include <lacuna/detail/base/complex.hpp>
-#include <lacuna/detail/base/index_math.hpp>
-#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/team/launch.hpp>
 #include <lacuna/settings.hpp>
 
 #include <cstdint>
 
 namespace lacuna::detail {
-
-/// A matrix's arrays, for a kernel.
-template <class Scalar, class Ordinal, class Offset>
-struct RawCsr {
-  template <class Matrix>
-  explicit RawCsr(const Matrix& matrix)
-      : offsets(matrix.pattern().offsets().data()),
-        columns(matrix.pattern().columns().data()),
-        values(matrix.values().data()) {}
-
-  KOKKOS_FUNCTION std::int64_t begin(std::int64_t row) const {
-    return static_cast<std::int64_t>(offsets[row]);
-  }
-
-  const Offset* offsets;
-  const Ordinal* columns;
-  Scalar* values;
-};
 
 template <class Scalar, class Ordinal, class Offset>
 struct TermArrays {
@@ -145,8 +122,7 @@ void search_values(const Exec& exec, const ProductTerms<Ordinal, Offset, MemoryS
   using In = RawCsr<const Scalar, Ordinal, Offset>;
   constexpr const char* label = "lacuna::spgemm::values";
   const TermArrays<Scalar, Ordinal, Offset> arrays{In(a), In(b), RawCsr<Scalar, Ordinal, Offset>(c),
-                                                   terms.links.data(),
-                                                   terms.by_entry.offsets().data()};
+                                                   terms.links, terms.by_entry.offsets().data()};
   const std::int64_t rows = c.shape().stacked_rows();
   const std::int64_t long_sums = has_wide_sum<Scalar> ? long_rows.entries() : 0;
   [[maybe_unused]] auto* const sums = scratch.template take<WideSum<Scalar>>(long_sums);
