@@ -11,6 +11,7 @@
 #include <memory>
 
 namespace lacuna::bench {
+namespace by_cusparse {
 namespace {
 
 using namespace detail::cusparse;
@@ -193,10 +194,16 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 }
 
 }  // namespace
+}  // namespace by_cusparse
 
 Peer cusparse_peer() {
-  return {"cusparse", true, {{product<float>, sddmm<float>}, {product<double>, sddmm<double>}},
-          transpose,  add,  spgemm};
+  return {"cusparse",
+          true,
+          {{by_cusparse::product<float>, by_cusparse::sddmm<float>},
+           {by_cusparse::product<double>, by_cusparse::sddmm<double>}},
+          by_cusparse::transpose,
+          by_cusparse::add,
+          by_cusparse::spgemm};
 }
 
 }  // namespace lacuna::bench

@@ -5,6 +5,7 @@
 #include <memory>
 
 namespace lacuna::bench {
+namespace by_eigen {
 namespace {
 
 template <class Real>
@@ -64,10 +65,15 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 }
 
 }  // namespace
+}  // namespace by_eigen
 
 Peer eigen_peer() {
-  return {"eigen",   true, {{product<float>, nullptr}, {product<double>, nullptr}},
-          transpose, add,  spgemm};
+  return {"eigen",
+          true,
+          {{by_eigen::product<float>, nullptr}, {by_eigen::product<double>, nullptr}},
+          by_eigen::transpose,
+          by_eigen::add,
+          by_eigen::spgemm};
 }
 
 }  // namespace lacuna::bench

@@ -13,6 +13,7 @@ namespace utilities = KokkosSparse::Impl;
 #endif
 
 namespace lacuna::bench {
+namespace by_kokkos_kernels {
 namespace {
 
 using Memory = KernelsExec::memory_space;
@@ -56,18 +57,19 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 }
 
 }  // namespace
+}  // namespace by_kokkos_kernels
 
 Peer kokkos_kernels_peer() {
   return {"kokkos_kernels",
           false,
           {{kokkos_kernels_product<float>, nullptr}, {kokkos_kernels_product<double>, nullptr}},
-          transpose,
-          add,
-          spgemm<false>};
+          by_kokkos_kernels::transpose,
+          by_kokkos_kernels::add,
+          by_kokkos_kernels::spgemm<false>};
 }
 
 Peer sorting_kokkos_kernels_peer() {
-  return {"kokkos_kernels_sorted", true, {}, nullptr, nullptr, spgemm<true>};
+  return {"kokkos_kernels_sorted", true, {}, nullptr, nullptr, by_kokkos_kernels::spgemm<true>};
 }
 
 }  // namespace lacuna::bench

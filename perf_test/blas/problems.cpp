@@ -135,10 +135,9 @@ double bytes_of(const RawMatrixOf<Real>& a) {
 
 }  // namespace checks
 
-using namespace checks;
-
 template <class Real>
 CsrMatrix<Real> with_integer_values(const CsrPattern<>& pattern, int seed) {
+  using namespace checks;
   return {pattern, generated<Real>(pattern.nnz(), SmallInteger{static_cast<std::uint64_t>(seed)})};
 }
 
@@ -152,6 +151,7 @@ RawMatrixOf<Real> raw_form(const CsrMatrix<Real>& a) {
 template <class Real>
 DenseOperands<Real> dense_operands(const RawMatrixOf<Real>& a, int width, bool transposed,
                                    bool column_major) {
+  using namespace checks;
   DenseOperands<Real> dense{width, transposed, column_major, {}, {}};
   dense.x = generated<Real>(std::int64_t{dense.x_rows(a)} * width, SmallInteger{7});
   dense.y = generated<Real>(std::int64_t{dense.y_rows(a)} * width, SmallInteger{8});
@@ -160,6 +160,7 @@ DenseOperands<Real> dense_operands(const RawMatrixOf<Real>& a, int width, bool t
 
 template <class Real>
 Job product_job(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense, const Run& run) {
+  using namespace checks;
   return {checks::bytes_of(a) + bytes_of(dense.x, dense.y), static_cast<double>(a.nnz()), run, [=] {
             return checksum(row_sums(block(dense, dense.y))) ==
                    checksum(times(a, row_sums(block(dense, dense.x)), dense.transposed));
@@ -168,6 +169,7 @@ Job product_job(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense, co
 
 template <class Real>
 Job sddmm_job(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense, const Run& run) {
+  using namespace checks;
   return {checks::bytes_of(a) + bytes_of(dense.x, dense.y), static_cast<double>(a.nnz()), run, [=] {
             const auto wrong = generated<Word>(1, detail::Constant<Word>{0});
             const auto pattern = pattern_of(a);
@@ -181,6 +183,7 @@ Job sddmm_job(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense, cons
 
 Job sparse_job(SparseOperator op, const RawMatrix& a, const RawMatrix& b, const RawMatrix& like,
                const SparseRun& run, bool sorts, std::int64_t batch) {
+  using namespace checks;
   const auto result = std::make_shared<RawMatrix>();
   const auto is_right = [=, nnz = like.nnz()] {
     const auto x = generated<Word>(result->cols, RandomWord{1});

@@ -10,6 +10,7 @@ lacuna_add_tests(
   sddmm_test.cpp
   sparse_cases.cpp
   spgemm_test.cpp
+  teams_test.cpp
   tools_test.cpp
   transpose_test.cpp)
 if(LACUNA_ENABLE_CUSPARSE)

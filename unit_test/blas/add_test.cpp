@@ -56,8 +56,8 @@ TEST(AddValues, KeepAnInfinitePartOutOfTheOtherUnderARealFactor) {
 TEST(AddValues, KeepTheOrderOfRowsWithVeryManyColumns) {
   for (const int bits : {50, 51, 61}) {
     const std::int64_t cols = std::int64_t{1} << bits;
-    const auto a = device_csr<DoubleMatrix>({{2, cols}, {0, 2, 3}, {5, cols - 1, 0}, {1, 2, 3}});
-    const auto b = device_csr<DoubleMatrix>({{2, cols}, {0, 1, 3}, {cols - 2, 0, 1}, {4, 5, 6}});
+    const auto a = device_csr<ComplexMatrix>({{2, cols}, {0, 2, 3}, {5, cols - 1, 0}, {1, 2, 3}});
+    const auto b = device_csr<ComplexMatrix>({{2, cols}, {0, 1, 3}, {cols - 2, 0, 1}, {4, 5, 6}});
     expect_equal(host_csr(add(Exec(), 1, a, 1, b)),
                  {{2, cols}, {0, 3, 5}, {5, cols - 2, cols - 1, 0, 1}, {1, 4, 2, 8, 6}});
   }

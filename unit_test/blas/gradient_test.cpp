@@ -12,7 +12,7 @@
 
 #include <functional>
 
-namespace lacuna::test {
+namespace lacuna::test::gradients {
 namespace {
 
 using Complex = Kokkos::complex<double>;
@@ -137,4 +137,4 @@ TEST_P(Gradient, OfTranspose) {
 }
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::gradients

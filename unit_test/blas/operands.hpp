@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 namespace lacuna::test {
@@ -22,6 +23,12 @@ using BlasMatrices = AtBothWidths<float, double, Kokkos::complex<float>, Kokkos:
 #else
 using BlasMatrices = testing::Types<FloatMatrix, SizeTMatrix, ComplexMatrix>;
 #endif
+
+/// A back end for the GPU's kernels: a team of so many CPU threads, or a GPU's own.
+template <int HostThreads>
+using SmallTeam =
+    std::conditional_t<detail::runs_on_host<Exec>, detail::PortableTeam<Exec, HostThreads>,
+                       detail::DeviceTeam<Exec>>;
 
 inline constexpr Op every_op[] = {Op::none, Op::transpose, Op::conjugate, Op::adjoint};
 

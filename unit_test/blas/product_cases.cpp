@@ -7,14 +7,14 @@
 namespace lacuna::test {
 namespace {
 
-using Cases = std::vector<ProductCase>;
+using ProductCases = std::vector<ProductCase>;
 
 template <class Enum>
 int number(Enum value) {
   return static_cast<int>(value);
 }
 
-void add_row_profiles(Cases& cases) {
+void add_row_profiles(ProductCases& cases) {
   for (const auto& [name, matrix] : narrow_samples()) {
     for (const Op op : {Op::none, Op::adjoint}) {
       for (const std::int64_t width : {0, matrix.nnz() > 100000 ? 2 : 4}) {
@@ -25,7 +25,7 @@ void add_row_profiles(Cases& cases) {
   }
 }
 
-void add_ops(Cases& cases, const Csr& a) {
+void add_ops(ProductCases& cases, const Csr& a) {
   for (const Op a_op : every_op) {
     for (const Op x_op : every_op) {
       for (const std::int64_t width : {0, 5}) {
@@ -40,7 +40,7 @@ void add_ops(Cases& cases, const Csr& a) {
   }
 }
 
-void add_layouts(Cases& cases, const Csr& a) {
+void add_layouts(ProductCases& cases, const Csr& a) {
   for (const Layout x : every_layout) {
     for (const Layout y : every_layout) {
       for (const std::int64_t width : {0, 1, 8}) {
@@ -52,7 +52,7 @@ void add_layouts(Cases& cases, const Csr& a) {
   }
 }
 
-void add_broadcasts(Cases& cases) {
+void add_broadcasts(ProductCases& cases) {
   // A bit for each of: members in a, members in x, value sets, heads, a transpose, a matrix.
   for (int bits = 0; bits < 64; ++bits) {
     const auto has = [&](int bit) { return (bits >> bit & 1) != 0; };
@@ -66,7 +66,7 @@ void add_broadcasts(Cases& cases) {
 }
 
 /// With one value set, the heads of spmv go to an engine as the columns of a matrix.
-void add_multivectors(Cases& cases, const Csr& a) {
+void add_multivectors(ProductCases& cases, const Csr& a) {
   for (const Layout layout : every_layout) {
     for (const Op op : {Op::none, Op::adjoint}) {
       cases.push_back({detail::concat("multivector, layout ", number(layout), ", op ", number(op)),
@@ -77,7 +77,7 @@ void add_multivectors(Cases& cases, const Csr& a) {
 }
 
 /// A GPU's transposed product with a vector sums each tile's runs of one column, and then the runs.
-void add_column_runs(Cases& cases) {
+void add_column_runs(ProductCases& cases) {
   constexpr std::int64_t tile = detail::tiles_for<Memory>.capacity;
   for (const std::int64_t length : {7, 8, 9, 14, 15, 16, 17, 23, 24}) {
     cases.push_back(
@@ -92,7 +92,7 @@ void add_column_runs(Cases& cases) {
 }
 
 /// A CPU's adds ranges of rows into windows of columns, which are joined if they overlap much.
-void add_column_windows(Cases& cases) {
+void add_column_windows(ProductCases& cases) {
   cases.push_back({"windows along a band", stencil(16), Op::transpose});
   cases.push_back({"windows of members", random_sparse({150, 30, 50}, 0.2, 1, 2), Op::adjoint,
                    Op::conjugate, 0, Layout::column_major, Layout::padded});
@@ -108,7 +108,7 @@ void add_column_windows(Cases& cases) {
 }
 
 /// A CPU unrolls short rows of one length, or mostly of one.
-void add_equal_rows(Cases& cases) {
+void add_equal_rows(ProductCases& cases) {
   Indices steady(3000, 4);
   for (std::int64_t row = 0; row < 3000; row += 40) steady[row] = row / 40 % 11;
   for (const Op op : {Op::none, Op::transpose}) {
@@ -126,7 +126,7 @@ void add_equal_rows(Cases& cases) {
 }
 
 /// Changes of layout go through squares and tiles, and here end inside both.
-void add_layouts_across_tiles(Cases& cases) {
+void add_layouts_across_tiles(ProductCases& cases) {
   const Csr a = random_sparse({261, 135}, 0.02, 2);
   for (const std::int64_t width : {19, 131}) {
     for (const double beta : {0, 2}) {
@@ -138,7 +138,7 @@ void add_layouts_across_tiles(Cases& cases) {
 }
 
 /// One long row puts a GPU's spmv in tiles, which here hold one member, two, or many.
-void add_members_in_tiles(Cases& cases) {
+void add_members_in_tiles(ProductCases& cases) {
   for (const Shape& shape : {Shape(4, 700, 3000), Shape(60, 20, 3000)}) {
     Indices lengths(shape.stacked_rows(), 3);
     lengths[5] = 2500;
@@ -151,7 +151,7 @@ void add_members_in_tiles(Cases& cases) {
 }
 
 /// A CPU buffers the products of rows whose lengths vary, and asks ahead for a long `x`.
-void add_ragged_rows(Cases& cases) {
+void add_ragged_rows(ProductCases& cases) {
   for (const std::int64_t longest : {5, 40, 200}) {
     const std::int64_t rows = 20000 / longest;
     Indices lengths(2 * rows);
@@ -167,7 +167,7 @@ void add_ragged_rows(Cases& cases) {
 }
 
 /// Other libraries have had faults of their own here.
-void add_single_rows_and_columns(Cases& cases) {
+void add_single_rows_and_columns(ProductCases& cases) {
   for (const Shape& shape : {Shape(1, 1), Shape(1, 50), Shape(50, 1)}) {
     for (const Op op : {Op::none, Op::transpose}) {
       for (const std::int64_t width : {0, 3}) {
@@ -196,8 +196,8 @@ ProductCase random_case(Dice& dice) {
   return product;
 }
 
-Cases make_cases() {
-  Cases cases;
+ProductCases make_cases() {
+  ProductCases cases;
   add_row_profiles(cases);
   add_ops(cases, random_sparse({40, 31}, 0.1, 1));
   add_layouts(cases, random_sparse({70, 90}, 0.1, 2));
@@ -226,7 +226,7 @@ Cases make_cases() {
 }  // namespace
 
 const std::vector<ProductCase>& product_cases() {
-  static const Cases cases = make_cases();
+  static const ProductCases cases = make_cases();
   return cases;
 }
 

@@ -16,11 +16,8 @@ struct SampleCase {
   std::array<std::int64_t, 4> extents{-1, -1, -1, -1};
 };
 
-/// The public call, or the GPU's kernel wherever the test runs.
-enum class Route { usual, lanes };
-
-template <class Matrix, Route Way = Route::usual>
-void check(const SampleCase& sample) {
+template <class Matrix, class Backend = void>
+void check_sample(const SampleCase& sample) {
   using Scalar = typename Matrix::value_type;
   const Value alpha = kept<Scalar>(Value(2, -1));
   const Value beta = kept<Scalar>(sample.beta);
@@ -36,35 +33,34 @@ void check(const SampleCase& sample) {
   const DeviceTensor<Scalar> a(reference::apply(sample.a_op, left), sample.layout);
   const DeviceTensor<Scalar> b(reference::apply(sample.b_op, right), sample.layout);
   const auto c = device_csr<Matrix>(old);
-  if constexpr (Way == Route::usual) {
+  if constexpr (std::is_void_v<Backend>) {
     sddmm(Exec(), scalar<Scalar>(alpha), Operand(a.matrices(), sample.a_op),
           Operand(b.matrices(), sample.b_op), scalar<Scalar>(beta), c);
   } else {
-    detail::sample_product<true>(Exec(), scalar<Scalar>(alpha),
-                                 {"a", detail::read_tensor(a.matrices())},
-                                 {"b", detail::read_tensor(b.matrices())}, scalar<Scalar>(beta), c,
-                                 static_cast<Workspace<>*>(nullptr));
+    detail::run_sddmm<Backend>(
+        Exec(), scalar<Scalar>(alpha), {"a", detail::read_tensor(a.matrices())},
+        {"b", detail::read_tensor(b.matrices())}, scalar<Scalar>(beta), c, nullptr);
   }
   expect_equal(host_csr(c), reference::sample(alpha, left, right, beta, old));
 }
 
-template <class Matrix, Route Way>
+template <class Matrix, class Backend = void>
 void check_profiles_and_widths() {
   for (const auto& [name, matrix] : narrow_samples(Order::repeated_and_shuffled)) {
     SCOPED_TRACE(name);
-    check<Matrix, Way>({matrix, matrix.nnz() > 100000 ? 2 : 4});
+    check_sample<Matrix, Backend>({matrix, matrix.nnz() > 100000 ? 2 : 4});
   }
   const Csr skewed = arrow(700);
   for (const std::int64_t width : {0, 1, 3, 8, 16, 17, 32, 36, 64, 67, 260}) {
     SCOPED_TRACE(width);
-    check<Matrix, Way>({skewed, width});
+    check_sample<Matrix, Backend>({skewed, width});
   }
   // A CPU keeps a long row's vector in registers, and takes each member's entries in groups.
   for (const double density : {0.05, 0.7}) {
     const Csr batch = random_sparse({7, 23, 45}, density, 1, 2);
     for (const std::int64_t width : {7, 9, 63, 64, 65, 72, 143}) {
       SCOPED_TRACE(detail::concat("density ", density, ", width ", width));
-      check<Matrix, Way>({batch, width});
+      check_sample<Matrix, Backend>({batch, width});
     }
   }
 }
@@ -74,7 +70,7 @@ class Sddmm : public testing::Test {};
 TYPED_TEST_SUITE(Sddmm, BlasMatrices);
 
 TYPED_TEST(Sddmm, MatchesTheReferenceOnEveryProfileAndWidth) {
-  check_profiles_and_widths<TypeParam, Route::usual>();
+  check_profiles_and_widths<TypeParam>();
 }
 
 TYPED_TEST(Sddmm, TakesEveryOpAndLayout) {
@@ -82,7 +78,7 @@ TYPED_TEST(Sddmm, TakesEveryOpAndLayout) {
   for (const Op a_op : every_op) {
     for (const Op b_op : every_op) {
       for (const Layout layout : every_layout) {
-        check<TypeParam>({c, 20, a_op, b_op, layout, a_op == b_op ? Value() : Value(1, 1)});
+        check_sample<TypeParam>({c, 20, a_op, b_op, layout, a_op == b_op ? Value() : Value(1, 1)});
       }
     }
   }
@@ -94,13 +90,13 @@ TYPED_TEST(Sddmm, BroadcastsItsOperandsAndSumsOverWhatTheResultLacks) {
     const auto extent = [&](int bit) { return (bits >> bit & 1) != 0 ? 3 - bit % 2 : 1; };
     SampleCase sample{random_sparse({extent(4), 9, 7}, 0.4, bits, extent(5)), 3};
     sample.extents = {extent(0), extent(1), extent(2), extent(3)};
-    check<TypeParam>(sample);
+    check_sample<TypeParam>(sample);
   }
 }
 
-TEST(SddmmInLanes, MatchesTheReference) { check_profiles_and_widths<FloatMatrix, Route::lanes>(); }
+TEST(SddmmInLanes, MatchesTheReference) { check_profiles_and_widths<FloatMatrix, SmallTeam<1>>(); }
 
-using View = Kokkos::View<float**, Kokkos::LayoutRight, Memory>;
+using RowMajor = Kokkos::View<float**, Kokkos::LayoutRight, Memory>;
 
 TEST(SddmmValues, NeedNoMemoryForTheDenseProduct) {
   constexpr std::int64_t order = 1000000;
@@ -109,7 +105,7 @@ TEST(SddmmValues, NeedNoMemoryForTheDenseProduct) {
   const CsrPattern identity(Exec(), Shape(order, order), to_device<int>(diagonal),
                             slice(to_device<int>(diagonal), 0, order));
   const auto ones = device_values<float>(Values(2 * order, 1.0));
-  const View x(ones.data(), order, 2);
+  const RowMajor x(ones.data(), order, 2);
   const auto c = sddmm(Exec(), x, adjoint(x), identity);
   EXPECT_TRUE(c.pattern().is_same_as(identity));
   expect_values(host_values(c.values()), Values(order, 2.0));
@@ -146,7 +142,7 @@ TEST(SddmmValues, HaveTheSameBitsAtAnyAlignment) {
   const auto memory = device_values<float>(random_reals(std::int64_t{500} * 40, 1, 1));
   const auto shifted = misaligned(memory);
   const auto gram = [&](const Array<float>& data) {
-    const View x(data.data(), 500, 40);
+    const RowMajor x(data.data(), 500, 40);
     return sddmm(Exec(), x, transposed(x), pattern).values();
   };
   expect_same_bits(gram(memory), gram(shifted));

@@ -9,7 +9,7 @@
 namespace lacuna::test {
 namespace {
 
-using Cases = std::vector<PairCase>;
+using PairCases = std::vector<PairCase>;
 
 Indices row_lengths(const Csr& a) {
   Indices lengths(a.offsets.size());
@@ -19,7 +19,7 @@ Indices row_lengths(const Csr& a) {
 
 Csr empty(const Shape& shape) { return {shape, Indices(shape.stacked_rows() + 1), {}, {}}; }
 
-void add_broadcasts(Cases& cases, std::int64_t b_rows, std::int64_t b_cols) {
+void add_broadcasts(PairCases& cases, std::int64_t b_rows, std::int64_t b_cols) {
   for (const std::int64_t many : {0, 1, 40}) {
     const auto name = detail::concat("a batch of ", many);
     const Csr a = random_sparse({many, 9, 7}, 0.3, 1);
@@ -30,8 +30,8 @@ void add_broadcasts(Cases& cases, std::int64_t b_rows, std::int64_t b_cols) {
   }
 }
 
-Cases make_sum_cases() {
-  Cases cases;
+PairCases make_sum_cases() {
+  PairCases cases;
   for (const auto& [name, a] : samples()) {
     Indices lengths = row_lengths(a);
     for (auto& length : lengths) length -= length / 3;
@@ -84,8 +84,8 @@ PairCase random_product(Dice& dice) {
           factor(b_op, {dice.among({1, 3}), inner, dice.size(600)}), a_op, b_op};
 }
 
-Cases make_product_cases() {
-  Cases cases;
+PairCases make_product_cases() {
+  PairCases cases;
   const Csr square = random_sparse({2, 45, 45}, 0.1, 1);
   for (const Op a_op : every_op) {
     for (const Op b_op : every_op) {
@@ -124,12 +124,12 @@ Cases make_product_cases() {
 }  // namespace
 
 const std::vector<PairCase>& sum_cases() {
-  static const Cases cases = make_sum_cases();
+  static const PairCases cases = make_sum_cases();
   return cases;
 }
 
 const std::vector<PairCase>& sparse_product_cases() {
-  static const Cases cases = make_product_cases();
+  static const PairCases cases = make_product_cases();
   return cases;
 }
 

@@ -70,18 +70,16 @@ TEST(SpgemmBySorting, MatchesTheReferenceInChunksOfAnySize) {
     const auto a = device_csr(left);
     const auto b = device_csr(right);
     const Exec exec;
-    detail::Scratch scratch(exec, &workspace);
-    const detail::ProductTerms<int, int, Memory> terms(exec, a.pattern(), b.pattern(), &scratch,
-                                                       &workspace);
+    detail::Arena arena(exec, &workspace);
+    const auto terms = detail::number_terms(arena, a.pattern(), b.pattern());
     for (const std::int64_t size : {200, 1 << 20}) {
       detail::SortedPattern pattern(exec, a.pattern(), b.pattern(), terms, &workspace,
                                     {size, size});
       EXPECT_EQ(pattern.count(), expected.nnz());
       const FloatMatrix c(exec, pattern.make(expected.shape));
-      const auto long_rows =
-          detail::find_long_rows(exec, a.pattern(), c.pattern(), &scratch, &workspace);
+      const auto long_rows = detail::find_long_rows(arena, a.pattern(), c.pattern());
       detail::search_values(exec, terms, long_rows, a, b, c,
-                            size == 200 ? SumOrder::fixed : SumOrder::any, scratch);
+                            size == 200 ? SumOrder::fixed : SumOrder::any, arena.scratch());
       expect_equal(host_csr(c), expected);
     }
   }

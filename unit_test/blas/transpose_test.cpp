@@ -77,6 +77,12 @@ TYPED_TEST(Transpose, TakesColumnsThatAreScatteredUnevenly) {
                reference::apply(Op::adjoint, host_csr(a)));
 }
 
+/// Integers are not compiled ahead, so this goes through the headers.
+TEST(TransposeValues, MayBeOfAnyType) {
+  const auto a = device_csr<CsrMatrix<int>>(random_sparse({2, 9, 7}, 0.4, 1));
+  expect_equal(host_csr(transpose(Exec(), a)), reference::apply(Op::transpose, host_csr(a)));
+}
+
 TEST(TransposePattern, NeedsNoValues) {
   const Csr matrix = random_sparse({4, 50, 300}, 0.2, 1);
   const Csr expected = reference::apply(Op::transpose, matrix);
