@@ -158,7 +158,7 @@ void write_sum(const SparseSum<Exec, Matrix>& sum, int first_set, int end_set, c
     if constexpr (is_host<BackendFor<Exec, Backend>>) {
       for_each_index(
           sum.exec, label, merge.used_blocks,
-          [&](std::int64_t number) { write_sum_block(kernel, number); },
+          [kernel](std::int64_t number) { write_sum_block(kernel, number); },
           4 * short_loop / merge_block_size);
     } else {
       map_indices(sum.exec, label, merge.used_blocks * merge_block_size, kernel, kernel);

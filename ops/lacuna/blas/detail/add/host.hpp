@@ -196,8 +196,8 @@ struct HostMerge {
 
 /// A whole block of the sum. A loop for each operand has no branch to mispredict.
 template <class Scalar, class Ordinal, class Offset, bool WithColumns>
-void write_sum_block(const WriteSum<Scalar, Ordinal, Offset, WithColumns>& sum,
-                     std::int64_t number) {
+inline void write_sum_block(const WriteSum<Scalar, Ordinal, Offset, WithColumns>& sum,
+                            std::int64_t number) {
   const MergeBlock<Offset> block = sum.blocks[number];
   const std::int64_t start = sum.starts[number];
   const auto& a = sum.a;
