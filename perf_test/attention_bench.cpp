@@ -4,14 +4,14 @@
 namespace lacuna::bench {
 namespace {
 
-using Implementation = AttentionPasses (*)(const AttentionProblem&);
+using MakeAttentionPasses = AttentionPasses (*)(const AttentionProblem&);
 
 /// Each of the two implementations is checked against the other.
 template <bool Backward, bool Fused, int Width, int Heads = 1>
 Job attention_job(const Matrix& matrix) {
   const AttentionProblem problem(matrix.pattern(), Width, Heads);
-  const Implementation timed = Fused ? fused_attention : unfused_attention;
-  const Implementation other = Fused ? unfused_attention : fused_attention;
+  const MakeAttentionPasses timed = Fused ? fused_attention : unfused_attention;
+  const MakeAttentionPasses other = Fused ? unfused_attention : fused_attention;
   const AttentionPasses passes = timed(problem);
   if (Backward) passes.forward();
   const auto is_right = [=] {
@@ -28,7 +28,7 @@ Job attention_job(const Matrix& matrix) {
 }
 
 template <int Width, int Heads = 1>
-void add_rows(Rows& rows, const Cases& cases, const std::string& suffix) {
+void add_attention_width(Rows& rows, const Cases& cases, const std::string& suffix) {
   for (const Case& matrix : cases) {
     const std::string forward = "attention" + suffix;
     const std::string backward = "attention_grad" + suffix;
@@ -42,10 +42,10 @@ void add_rows(Rows& rows, const Cases& cases, const std::string& suffix) {
 }  // namespace
 
 void add_attention_rows(Rows& rows, const Cases& cases) {
-  add_rows<64>(rows, cases, "");
-  add_rows<16>(rows, cases, "_16");
-  add_rows<128>(rows, cases, "_128");
-  add_rows<32, 4>(rows, cases, "_4x32");
+  add_attention_width<64>(rows, cases, "");
+  add_attention_width<16>(rows, cases, "_16");
+  add_attention_width<128>(rows, cases, "_128");
+  add_attention_width<32, 4>(rows, cases, "_4x32");
 }
 
 }  // namespace lacuna::bench

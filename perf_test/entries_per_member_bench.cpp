@@ -11,7 +11,7 @@
 #include <vector>
 
 namespace lacuna::bench {
-namespace members {
+namespace member_counts {
 
 constexpr std::int64_t entries = std::int64_t{1} << (on_gpu ? 25 : 23);
 
@@ -29,7 +29,7 @@ enum class Method { lacuna, atomics, cub };
 Job count_members(Index index, Method method) {
   const auto memory = uninitialised<std::int64_t>(3 * entries);
   detail::generate(Exec(), "bench::indices", memory.data(), 3 * entries, index);
-  const auto counts = uninitialised<unsigned>(index.batch);
+  const auto counts = uninitialised<int>(index.batch);
   const auto workspace = std::make_shared<Workspace<>>();
   const auto run = [=] {
     if (method == Method::lacuna) {
@@ -38,12 +38,12 @@ Job count_members(Index index, Method method) {
       entries_per_member(Exec(), indices, counts, {BadIndex::ignore, *workspace});
     } else {
       const detail::MemberOfEntry<std::int64_t> member_of{{memory.data(), 3}, index.batch, {}};
-      detail::histogram(Exec(), member_of, entries, counts.data(), index.batch, workspace.get(),
-                        method == Method::cub ? index.batch : 0);
+      detail::histogram(Exec(), member_of, entries, reinterpret_cast<unsigned*>(counts.data()),
+                        index.batch, workspace.get(), method == Method::cub ? index.batch : 0);
     }
   };
   const auto is_right = [=] {
-    std::vector<unsigned> expected(index.batch);
+    std::vector<int> expected(index.batch);
     for (std::int64_t i = 0; i < entries; ++i) ++expected[index(3 * i)];
     return to_host(counts) == expected;
   };
@@ -61,12 +61,12 @@ void add_rows(Rows& rows, Index index) {
   rows.push_back({name + "cub", [=] { return count_members(index, Method::cub); }});
 }
 
-}  // namespace members
+}  // namespace member_counts
 
 void add_entries_per_member_rows(Rows& rows) {
   for (const std::int64_t batch : {10, 256, 257, 1000, 1000000}) {
     for (const bool sorted : {true, false}) {
-      members::add_rows(rows, {batch, sorted});
+      member_counts::add_rows(rows, {batch, sorted});
     }
   }
 }

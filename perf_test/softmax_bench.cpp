@@ -12,7 +12,7 @@
 namespace lacuna::bench {
 namespace {
 
-using Portable = detail::PortableTeam<Exec, detail::device_team_size>;
+using SoftmaxTeam = detail::PortableTeam<Exec, detail::device_team_size>;
 
 /// A job that lacks only its `run`.
 template <class Real>
@@ -93,9 +93,9 @@ Job lacuna_softmax_grad(const Matrix& matrix) {
 }
 
 template <bool Enabled>
-void add_portable_row(Rows& rows, const Case& matrix) {
+void add_portable_softmax(Rows& rows, const Case& matrix) {
   if constexpr (Enabled) {
-    add_row(rows, "softmax", matrix, "lacuna_portable", lacuna_softmax<float, Portable>);
+    add_row(rows, "softmax", matrix, "lacuna_portable", lacuna_softmax<float, SoftmaxTeam>);
   }
 }
 
@@ -104,7 +104,7 @@ void add_portable_row(Rows& rows, const Case& matrix) {
 void add_softmax_rows(Rows& rows, const Cases& cases) {
   for (const Case& matrix : cases) {
     add_row(rows, "softmax", matrix, "lacuna", lacuna_softmax<float>);
-    add_portable_row<has_portable_rows>(rows, matrix);
+    add_portable_softmax<has_portable_rows>(rows, matrix);
     add_row(rows, "softmax", matrix, "lacuna_allocating", allocating_softmax);
     add_row(rows, "softmax", matrix, "thread_per_row", thread_per_row);
     add_row(rows, "softmax", matrix, "vector_per_row", vector_per_row);

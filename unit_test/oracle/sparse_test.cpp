@@ -14,9 +14,9 @@
 namespace lacuna::test::oracle {
 namespace {
 
-using Matrix = CsrMatrix<double>;
-
-Matrix matrix(const Case& given, const char* name) { return device_csr<Matrix>(given.csr(name)); }
+DoubleMatrix real_matrix(const Case& given, const char* name) {
+  return device_csr<DoubleMatrix>(given.csr(name));
+}
 
 TEST(Oracle, TensorFlowsBatches) {
   for_each_case("components", [](const Case& given) {
@@ -24,7 +24,7 @@ TEST(Oracle, TensorFlowsBatches) {
     const Index tuples(given.integers("a.indices"));
     const SparseTensor tensor(shape, tuples.view<2>(),
                               device_values<double>(given.tensor("a.values").elements));
-    const Matrix a = to_csr(Exec(), tensor);
+    const DoubleMatrix a = to_csr(Exec(), tensor);
     given.expect("a", host_csr(a));
 
     const auto layout = to_tensorflow_layout(Exec(), a.pattern());
@@ -32,7 +32,7 @@ TEST(Oracle, TensorFlowsBatches) {
     given.expect("columns", host_values(a.pattern().columns()));
     const auto imported = from_tensorflow_layout(Exec(), shape, layout.batch_offsets,
                                                  layout.row_offsets, a.pattern().columns());
-    given.expect("a", host_csr(Matrix(imported, a.values())));
+    given.expect("a", host_csr(DoubleMatrix(imported, a.values())));
     given.expect("last_values", host_values(batch_member(Exec(), a, shape.batch() - 1).values()));
 
     const auto of_tuples = poisoned<int>(shape.batch());
@@ -52,7 +52,7 @@ TEST(Oracle, TensorFlowsBatches) {
 TEST(Oracle, DenseToSparse) {
   for_each_case("sample_dense", [](const Case& given) {
     const Real dense(given.tensor("dense"));
-    const auto pattern = matrix(given, "out").pattern();
+    const auto pattern = real_matrix(given, "out").pattern();
     given.expect("out", host_csr(sample_dense(Exec(), dense.view<3>(), pattern)));
   });
   for_each_case("dense_to_csr", [](const Case& given) {
@@ -62,7 +62,7 @@ TEST(Oracle, DenseToSparse) {
 
 TEST(Oracle, Assembly) {
   for_each_case("assemble", [](const Case& given) {
-    const Matrix out = to_csr(Exec(), device_coo<Matrix>(given.coo("a")));
+    const DoubleMatrix out = to_csr(Exec(), device_coo<DoubleMatrix>(given.coo("a")));
     given.expect("out", host_csr(out));
     const Coo expected = given.coo("out");
     expect_indices(host_coo(to_coo(Exec(), out)).rows, expected.rows);
@@ -75,7 +75,7 @@ TEST(Oracle, Assembly) {
     given.expect("offsets", host_values(offsets));
   });
   for_each_case("sort_rows", [](const Case& given) {
-    const Matrix a = matrix(given, "a");
+    const DoubleMatrix a = real_matrix(given, "a");
     ASSERT_FALSE(a.pattern().is_sorted());
     given.expect("out", host_csr(sort_rows(Exec(), a).matrix));
     given.expect("out", host_csr(sum_duplicates(Exec(), a)));
@@ -84,10 +84,12 @@ TEST(Oracle, Assembly) {
 
 TEST(Oracle, Batches) {
   for_each_case("stack", [](const Case& given) {
-    given.expect("out", host_csr(stack(Exec(), {matrix(given, "a"), matrix(given, "b")})));
+    given.expect("out",
+                 host_csr(stack(Exec(), {real_matrix(given, "a"), real_matrix(given, "b")})));
   });
   for_each_case("block_diagonal", [](const Case& given) {
-    given.expect("out", host_csr(block_diagonal(Exec(), {matrix(given, "a"), matrix(given, "b")})));
+    given.expect("out", host_csr(block_diagonal(
+                            Exec(), {real_matrix(given, "a"), real_matrix(given, "b")})));
   });
   for_each_case("empty_csr", [](const Case& given) {
     given.expect("out", host_csr(empty_csr<double>(Exec(), given.coo("out").shape)));
@@ -96,15 +98,16 @@ TEST(Oracle, Batches) {
 
 TEST(Oracle, Softmax) {
   for_each_case("softmax", [](const Case& given) {
-    given.expect("y", host_csr(softmax(Exec(), matrix(given, "x"))));
+    given.expect("y", host_csr(softmax(Exec(), real_matrix(given, "x"))));
   });
   for_each_case("softmax_grad", [](const Case& given) {
-    given.expect("dx", host_csr(softmax_grad(Exec(), matrix(given, "y"), matrix(given, "dy"))));
+    given.expect("dx",
+                 host_csr(softmax_grad(Exec(), real_matrix(given, "y"), real_matrix(given, "dy"))));
   });
 }
 
 TEST(Oracle, Scaling) {
-  const auto a = [](const Case& given) { return device_csr<CsrMatrix<Complex>>(given.csr("a")); };
+  const auto a = [](const Case& given) { return device_csr<ComplexMatrix>(given.csr("a")); };
   for_each_case("scale", [&](const Case& given) {
     given.expect("out", host_csr(scale(Exec(), given.number("alpha"), a(given))));
   });

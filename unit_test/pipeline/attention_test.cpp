@@ -40,8 +40,8 @@ struct PlannedAttention {
   Array<float> log_sum_exp = poisoned<float>(order);
 };
 
-const RegisterFamily<PlannedAttention<10>> narrow("narrow attention");
-const RegisterFamily<PlannedAttention<48>> wide("wide attention");
+const RegisterFamily<PlannedAttention<10>> narrow_attention("narrow attention");
+const RegisterFamily<PlannedAttention<48>> wide_attention("wide attention");
 
 }  // namespace
 }  // namespace lacuna::test

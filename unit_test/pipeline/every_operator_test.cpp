@@ -1,7 +1,7 @@
-// Every operator in one chain, on an instance of its own, with no fence between the calls.
+// The conversions, scaling and softmax in one chain, on an instance of its own, with no fence
+// between the calls.
 //
-// It is also how every CUDA path gets compiled where there is no GPU, so a new operator belongs
-// here.
+// A new operator of that family belongs here.
 
 #include <lacuna/lacuna.hpp>
 #include <lacuna/sparse/kokkos_kernels.hpp>
@@ -22,8 +22,6 @@
 namespace lacuna::test {
 namespace {
 
-using Matrix = CsrMatrix<float>;
-
 constexpr int chain_rows = 3000;
 
 /// Unsorted, with duplicates, and with first rows long enough to be split.
@@ -39,8 +37,8 @@ CooMatrix<float> random_triplets() {
 }
 
 /// Out of CSR and back by every route.
-Matrix round_trips(const Exec& exec, const Matrix& a, Workspace<>& workspace) {
-  const Matrix pair = stack(exec, {empty_csr<float>(exec, a.shape()), a});
+FloatMatrix round_trips(const Exec& exec, const FloatMatrix& a, Workspace<>& workspace) {
+  const FloatMatrix pair = stack(exec, {empty_csr<float>(exec, a.shape()), a});
   const auto tensor = to_sparse_tensor(exec, pair);
   const auto counts = detail::allocate<int, Memory>(exec, "test::counts", 2);
   entries_per_member(exec, tensor.indices(), counts, workspace);
@@ -49,15 +47,15 @@ Matrix round_trips(const Exec& exec, const Matrix& a, Workspace<>& workspace) {
   EXPECT_EQ(detail::read_back<Memory>(exec, counts.data() + 1), a.nnz());
 
   const auto tensor_again = to_sparse_tensor(exec, to_coo(exec, tensor));
-  const Matrix batch = to_csr(exec, tensor_again, workspace);
+  const FloatMatrix batch = to_csr(exec, tensor_again, workspace);
   const auto layout = to_tensorflow_layout(exec, batch.pattern());
-  const Matrix imported(from_tensorflow_layout(exec, batch.shape(), layout.batch_offsets,
-                                               layout.row_offsets, batch.pattern().columns()),
-                        batch.values());
-  const Matrix member = batch_member(exec, imported, 1);
+  const FloatMatrix imported(from_tensorflow_layout(exec, batch.shape(), layout.batch_offsets,
+                                                    layout.row_offsets, batch.pattern().columns()),
+                             batch.values());
+  const FloatMatrix member = batch_member(exec, imported, 1);
   const auto dense = to_dense(exec, block_diagonal(exec, {member}));
-  const Matrix nonzeros = to_csr(exec, dense, workspace);
-  const Matrix sampled = sample_dense(exec, dense, nonzeros.pattern());
+  const FloatMatrix nonzeros = to_csr(exec, dense, workspace);
+  const FloatMatrix sampled = sample_dense(exec, dense, nonzeros.pattern());
 
   const auto coo = to_coo(exec, from_crs_matrix(exec, to_crs_matrix(exec, sampled)));
   const auto offsets = detail::allocate<int, Memory>(exec, "test::offsets", chain_rows + 1);
@@ -70,21 +68,21 @@ std::vector<std::vector<float>> run_chain(const Exec& exec) {
   const auto one = to_device<float>(std::vector<float>{1});
   Workspace<> workspace;
   AssemblyPlan<> plan;
-  const Matrix a = to_csr(exec, triplets, {plan, workspace});
+  const FloatMatrix a = to_csr(exec, triplets, {plan, workspace});
   to_csr(exec, triplets, a, plan, workspace);
-  const Matrix b = round_trips(exec, a, workspace);
+  const FloatMatrix b = round_trips(exec, a, workspace);
 
   // The triplets' columns as one long row.
   const auto ends = to_device<int>(std::vector<std::int64_t>{0, triplets.nnz()});
-  const Matrix row(CsrPattern(exec, Shape(1, chain_rows), ends, triplets.columns()),
-                   triplets.values());
-  const Matrix column_sums =
+  const FloatMatrix row(CsrPattern(exec, Shape(1, chain_rows), ends, triplets.columns()),
+                        triplets.values());
+  const FloatMatrix column_sums =
       sum_duplicates(exec, sort_rows(exec, row, workspace).matrix, workspace);
 
-  const Matrix x = conjugate(exec, scale(exec, one, scale(exec, 0.5F, a)));
-  const Matrix y = softmax(exec, x, workspace);
-  const Matrix same_pattern = softmax_grad(exec, y, a, workspace);
-  const Matrix other_pattern = softmax_grad(exec, y, b, workspace);
+  const FloatMatrix x = conjugate(exec, scale(exec, one, scale(exec, 0.5F, a)));
+  const FloatMatrix y = softmax(exec, x, workspace);
+  const FloatMatrix same_pattern = softmax_grad(exec, y, a, workspace);
+  const FloatMatrix other_pattern = softmax_grad(exec, y, b, workspace);
   exec.fence();
   return {to_host(a.values()), to_host(b.values()), to_host(column_sums.values()),
           to_host(same_pattern.values()), to_host(other_pattern.values())};
@@ -129,11 +127,11 @@ struct PlannedSparse {
   AssemblyPlan<> plan;
   CsrPattern<> listed = device_csr(uneven_batch(Order::repeated_and_shuffled)).pattern();
   CooMatrix<float> triplets =
-      to_coo(Exec(), Matrix(listed, device_values<float>(random_reals(listed.nnz(), 4, 1))));
-  Matrix a = to_csr(Exec(), triplets, plan);
-  Matrix y = poisoned_like(a);
+      to_coo(Exec(), FloatMatrix(listed, device_values<float>(random_reals(listed.nnz(), 4, 1))));
+  FloatMatrix a = to_csr(Exec(), triplets, plan);
+  FloatMatrix y = poisoned_like(a);
 };
-const RegisterFamily<PlannedSparse> sparse("sparse");
+const RegisterFamily<PlannedSparse> sparse_family("sparse");
 
 }  // namespace
 }  // namespace lacuna::test

@@ -10,6 +10,7 @@ lacuna_add_tests(
   dense_test.cpp
   kokkos_kernels_test.cpp
   scale_test.cpp
+  size_t_offsets_test.cpp
   softmax_test.cpp
   sort_rows_test.cpp
   tensor_test.cpp

@@ -112,7 +112,8 @@ TEST(CooToCsr, NamesTheFirstEntryOutOfRangeAndLeavesThePlanEmpty) {
   AssemblyPlan<std::int64_t> plan;
   const Indices positions[] = {{4, 0}, {-1, 0}, {wraps_to_zero, 0}, {0, 3}, {0, -1}};
   for (const Indices& at : positions) {
-    const auto coo = device_coo<DoubleMatrix>({{2, 2, 3}, {3, at[0], 9}, {2, at[1], 9}, {1, 2, 3}});
+    const auto coo =
+        device_coo<ComplexMatrix>({{2, 2, 3}, {3, at[0], 9}, {2, at[1], 9}, {1, 2, 3}});
     expect_refusal(detail::concat("IndexError at 1: lacuna::to_csr: entry 1 is at row ", at[0],
                                   ", column ", at[1]),
                    [&] { (void)to_csr(Exec(), coo, plan); });

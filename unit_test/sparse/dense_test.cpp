@@ -12,6 +12,11 @@ using Kokkos::LayoutStride;
 template <class Data, class Layout = LayoutRight>
 using Dense = Kokkos::View<Data, Layout, Memory>;
 
+template <class View>
+Shape shape_of(const View& view) {
+  return detail::dense_shape(detail::axes_of(view));
+}
+
 /// Where a View's elements lie in the array that holds it, by stacked row and then by column.
 template <class View, class T>
 Indices positions_of(const View& view, const Array<T>& memory) {
@@ -64,13 +69,7 @@ void check_conversions(const Csr& matrix, const View& dense,
 
 template <class Matrix>
 class DenseConversion : public testing::Test {};
-#ifdef LACUNA_FULL_TESTS
 TYPED_TEST_SUITE(DenseConversion, Matrices);
-#else
-// Each type compiles all of sum_duplicates again.
-using DenseMatrices = testing::Types<FloatMatrix, ComplexMatrix>;
-TYPED_TEST_SUITE(DenseConversion, DenseMatrices);
-#endif
 
 TYPED_TEST(DenseConversion, MatchesTheReference) {
   using Scalar = typename TypeParam::value_type;
@@ -95,7 +94,7 @@ constexpr int widths[] = {1, 31, 32, 33, 70};
 
 template <class View>
 void check_layout(const char* name, const View& dense, const Array<float>& memory) {
-  const Shape shape = detail::shape_of(dense);
+  const Shape shape = shape_of(dense);
   SCOPED_TRACE(detail::concat(name, ", ", shape.to_string()));
   detail::fill(Exec(), "test::poison", memory.data(), detail::extent_of(memory), float{poison});
   Indices lengths(shape.stacked_rows());
@@ -167,12 +166,12 @@ TEST(CsrToDense, AllocatesItsResultAndAddsDuplicates) {
 
   const auto a = device_csr({{2, 2, 3}, {0, 1, 1, 1, 3}, {2, 0, 1}, {not_a_number, 4, 5}});
   const auto dense = to_dense<3>(Exec(), a);
-  EXPECT_EQ(detail::shape_of(dense).to_string(), "2 x 2 x 3");
+  EXPECT_EQ(shape_of(dense).to_string(), "2 x 2 x 3");
   expect_equal(host_csr(to_csr(Exec(), dense)), host_csr(a));
 }
 
 TEST(CsrToDense, AndBackTakeDefaultConstructedArguments) {
-  EXPECT_EQ(detail::shape_of(to_dense(Exec(), FloatMatrix())).to_string(), "0 x 0");
+  EXPECT_EQ(shape_of(to_dense(Exec(), FloatMatrix())).to_string(), "0 x 0");
   expect_equal(host_csr(to_csr(Exec(), Dense<float**>())), {});
   expect_equal(host_csr(sample_dense(Exec(), Dense<float**>(), CsrPattern<>())), {});
 }

@@ -28,7 +28,7 @@ void expect_shared(const Crs& crs, const Matrix& csr) {
 template <class Matrix>
 class CrsMatrixInterop : public testing::Test {};
 // Not every type: Kokkos Kernels takes signed ordinals only.
-using InteropMatrices = testing::Types<FloatMatrix, DoubleMatrix, ComplexMatrix>;
+using InteropMatrices = testing::Types<FloatMatrix, SizeTMatrix, ComplexMatrix>;
 TYPED_TEST_SUITE(CrsMatrixInterop, InteropMatrices);
 
 TYPED_TEST(CrsMatrixInterop, SharesAllThreeArraysBothWays) {

@@ -103,6 +103,31 @@ TEST(ScaleValues, ReachesMoreMembersThanAGridHasRows) {
   expect_values(host_values(b.values()), scaled(halves, factors));
 }
 
+/// A GPU's kernel, on small teams with tiles to match.
+template <int HostThreads>
+void check_members_in_teams() {
+  constexpr bool on_host = detail::runs_on_host<Exec>;
+  if (on_host && Exec().concurrency() < HostThreads) GTEST_SKIP() << "too few threads for a team";
+  using Team = detail::PortableTeam<Exec, on_host ? HostThreads : detail::device_team_size>;
+  constexpr detail::TileGeometry tiles{detail::device_items_per_thread * Team::size, 2};
+  // Members that are empty, that share a tile, and that span several.
+  const Indices lengths{0, 0, 1, 2, 0, 0, 3, 0, 5 * tiles.capacity, 7, 0, 1, 0, 0, 2, 2, 0, 0};
+  const auto a =
+      device_csr(random_matrix({9, 2, 5 * tiles.capacity}, lengths, Order::canonical, 2));
+  const auto b = poisoned_like(a);
+  const auto factors = device_values<float>({2, 3, 4, 5, 6, 7, 8, 9, 10});
+  const experimental::RowPartition<int, Memory> rows(Exec(), a.pattern().offsets(), a.nnz(),
+                                                     a.nnz(), tiles);
+  detail::map_members<Team>(Exec(), "test::members", rows.repeated(2), 2,
+                            detail::ReadValues<float>{a.values().data()},
+                            detail::read_strided(factors),
+                            detail::WriteScaledByMember<float, float>{{b.values().data()}});
+  expect_values(host_values(b.values()), scaled(host_csr(a), host_values(factors)));
+}
+
+TEST(ScaleValues, FindsTheMembersInTeamsOfOne) { check_members_in_teams<1>(); }
+TEST(ScaleValues, FindsTheMembersInTeamsOfThree) { check_members_in_teams<3>(); }
+
 TEST(ScaleValues, TakesADefaultConstructedMatrix) {
   expect_equal(host_csr(scale(Exec(), 2.0F, FloatMatrix())), {});
   expect_equal(host_csr(scale(Exec(), device_values<float>({2}), FloatMatrix())), {});

@@ -88,27 +88,29 @@ TEST(Sorting, TakesReadOnlyAndDefaultConstructedMatrices) {
 TEST(Sorting, InPlaceRefusesBadArraysBeforeAnythingMoves) {
   const auto offsets = to_device<int>(Indices{0, 2, 3});
   const auto columns = to_device<int>(Indices{2, 0, 1});
-  const auto values = to_device<int>(Indices{7, 8, 9});
+  const auto values = device_values<float>({7, 8, 9});
   const auto refuses = [&](const char* type, const char* text, const Shape& shape,
-                           const Array<int>& given_offsets, const Array<int>& given_values) {
+                           const Array<int>& given_offsets, const Array<float>& given_values) {
     expect_refusal(detail::concat(type, ": lacuna::sort_rows: ", text),
                    [&] { sort_rows(Exec(), shape, given_offsets, columns, given_values); });
   };
   refuses("ShapeError", "offsets has extent 3 but must have 4", {3, 3}, offsets, values);
   refuses("ShapeError", "values has extent 2 but must have 3", {2, 3}, offsets,
           slice(values, 0, 2));
-  refuses("ArgumentError", "values must not overlap columns", {2, 3}, offsets, columns);
+  refuses("ArgumentError", "values must not overlap columns", {2, 3}, offsets,
+          floats_over(columns, 3));
   refuses("IndexError at 0", "columns[0] is 2", {2, 2}, offsets, values);
   refuses("IndexError at 1", "offsets[1] is 4", {2, 3}, to_device<int>(Indices{0, 4, 3}), values);
   refuses("ArgumentError", "columns must not overlap offsets", {2, 3}, columns, values);
-  refuses("ArgumentError", "values must not overlap offsets", {2, 3}, offsets, offsets);
-  const auto spaced = poisoned<int>(6);
+  refuses("ArgumentError", "values must not overlap offsets", {2, 3}, offsets,
+          floats_over(offsets, 3));
+  const auto spaced = poisoned<float>(6);
   expect_refusal("ArgumentError: lacuna::sort_rows: values has stride 2", [&] {
     sort_rows(Exec(), {2, 3}, offsets, columns, strided(spaced, 2));
   });
   expect_indices(host_indices(offsets), {0, 2, 3});
   expect_indices(host_indices(columns), {2, 0, 1});
-  expect_indices(host_indices(values), {7, 8, 9});
+  expect_values(host_values(values), {7, 8, 9});
 }
 
 TEST(SumDuplicates, DoesNotMergeAcrossRowsOrMembers) {

@@ -198,12 +198,7 @@ void expect_tensor_of(const Tensor& tensor, const Coo& entries) {
 
 template <class Matrix>
 class TensorConversion : public testing::Test {};
-#ifdef LACUNA_FULL_TESTS
 TYPED_TEST_SUITE(TensorConversion, Matrices);
-#else
-// Sorting and summing are those of a CooMatrix, whose own tests cover the other types.
-TYPED_TEST_SUITE(TensorConversion, testing::Types<ComplexMatrix>);
-#endif
 
 TYPED_TEST(TensorConversion, MatchesTheReferenceBothWays) {
   using Ordinal = typename TypeParam::ordinal_type;
@@ -231,33 +226,27 @@ TEST(TensorToCsr, TakesReadOnlyValuesUnderEveryAssumption) {
   Workspace<> workspace;
   for (const Assume assumed : {Assume::nothing, Assume::valid, Assume::canonical}) {
     SCOPED_TRACE(static_cast<int>(assumed));
-    expect_equal(host_csr(to_csr<int, std::size_t>(Exec(), tensor, {assumed, workspace})), matrix);
+    expect_equal(host_csr(to_csr<std::int64_t>(Exec(), tensor, {assumed, workspace})), matrix);
   }
 }
 
-using ComplexTensor = SparseTensor<ComplexMatrix::value_type>;
-
-ComplexMatrix csr_of(const ComplexTensor& tensor) {
-  return to_csr<int, std::size_t>(Exec(), tensor);
-}
-
 TEST(TensorToCsr, AndBackTakeDefaultConstructedContainers) {
-  expect_equal(host_csr(csr_of({})), {});
+  expect_equal(host_csr(to_csr(Exec(), SparseTensor<float>())), {});
   expect_tensor_of(to_sparse_tensor(Exec(), ComplexMatrix()), {});
-  expect_tensor_of(to_sparse_tensor(Exec(), to_coo(Exec(), ComplexTensor())), {});
+  expect_tensor_of(to_sparse_tensor(Exec(), to_coo(Exec(), SparseTensor<float>())), {});
 }
 
 TEST(TensorToCsr, NamesTheFirstTupleOutOfRangeAndWorksAfterwards) {
-  const auto values = device_values<ComplexTensor::value_type>({1, 2, 3});
+  const auto values = device_values<float>({1, 2, 3});
   const auto refuses = [&](const Shape& shape, const Indices& bad, const char* text) {
     Indices tuples(bad.size(), 1);
     for (int copy = 0; copy < 2; ++copy) tuples.insert(tuples.end(), bad.begin(), bad.end());
     const PlainTuples indices(tuples, bad.size());
-    const ComplexTensor tensor(shape, indices.view, values);
+    const SparseTensor<float> tensor(shape, indices.view, values);
     expect_refusal(detail::concat("IndexError at 1: lacuna::to_coo: indices[1] is ", text),
                    [&] { (void)to_coo(Exec(), tensor); });
     expect_refusal(detail::concat("IndexError at 1: lacuna::to_csr: indices[1] is ", text),
-                   [&] { csr_of(tensor); });
+                   [&] { (void)to_csr(Exec(), tensor); });
   };
   constexpr std::int64_t wraps_to_zero = std::int64_t{1} << 32;
   refuses({2, 2}, {2, 0}, "(2, 0), outside 2 x 2");
@@ -270,16 +259,18 @@ TEST(TensorToCsr, NamesTheFirstTupleOutOfRangeAndWorksAfterwards) {
   refuses({2, 2, 2}, {1, -1, 0}, "(1, -1, 0)");
 
   const PlainTuples good({1, 0, 0, 1, 1, 0}, 2);
-  expect_equal(host_csr(csr_of({{2, 2}, good.view, values})), {{2, 2}, {0, 1, 2}, {1, 0}, {2, 4}});
+  expect_equal(host_csr(to_csr(Exec(), SparseTensor<float>({2, 2}, good.view, values))),
+               {{2, 2}, {0, 1, 2}, {1, 0}, {2, 4}});
 }
 
 TEST(TensorShape, MustFitTheChosenIntegers) {
   constexpr std::int64_t wide = std::int64_t{1} << 33;
   const PlainTuples tuples({1, wide - 1}, 2);
-  const ComplexTensor tensor({2, wide}, tuples.view, device_values<ComplexTensor::value_type>({5}));
+  const SparseTensor<float> tensor({2, wide}, tuples.view, device_values<float>({5}));
   expect_refusal("OverflowError: lacuna::to_coo: 8589934592 columns",
                  [&] { (void)to_coo(Exec(), tensor); });
-  expect_refusal("OverflowError: lacuna::to_csr: 8589934592 columns", [&] { csr_of(tensor); });
+  expect_refusal("OverflowError: lacuna::to_csr: 8589934592 columns",
+                 [&] { (void)to_csr(Exec(), tensor); });
   const auto coo = to_coo<std::int64_t>(Exec(), tensor);
   expect_equal(host_coo(coo), {{2, wide}, {1}, {wide - 1}, {5}});
   expect_tensor_of(to_sparse_tensor(Exec(), coo), host_coo(coo));

@@ -2,8 +2,7 @@
 
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/detail/base/plan.hpp>
-#include <lacuna/sparse/detail/attention/set_up.hpp>
+#include <lacuna/sparse/detail/attention/arguments.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <optional>
@@ -65,9 +64,7 @@ class AttentionBiasGrad {
 /// Keeps a pattern's transpose for attention_grad, at any widths and any number of heads.
 template <class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
-class AttentionPlan
-    : public detail::Plan<CsrPattern<Ordinal, Offset, MemorySpace>,
-                          detail::attend::GradientSetUp<Ordinal, Offset, MemorySpace>> {};
+class AttentionPlan : public detail::attention_impl::GradientPlan<Ordinal, Offset, MemorySpace> {};
 
 template <class Scalar, class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>

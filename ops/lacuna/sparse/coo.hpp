@@ -4,12 +4,9 @@
 
 #include <lacuna/coo_matrix.hpp>
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/detail/base/plan.hpp>
-#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/settings.hpp>
-#include <lacuna/sparse/detail/coo_assembly.hpp>
+#include <lacuna/sparse/detail/coo.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <type_traits>
@@ -21,8 +18,7 @@ namespace lacuna {
 /// The first call that is given it fills it. Later calls must pass the same index Views, unchanged.
 template <class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
-class AssemblyPlan : public detail::Plan<detail::CooIndices<Ordinal, MemorySpace>,
-                                         detail::Assembly<Ordinal, Offset, MemorySpace>> {};
+class AssemblyPlan : public detail::CooPlan<Ordinal, Offset, MemorySpace> {};
 
 template <class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
@@ -35,18 +31,6 @@ template <class MemorySpace = detail::DefaultMemorySpace>
 struct ReassemblyOptions : detail::Options<Workspace<MemorySpace>&> {
   using ReassemblyOptions::Options::Options;
 };
-
-namespace detail {
-
-template <class Chosen, class Default>
-using OrDefault = std::conditional_t<std::is_void_v<Chosen>, Default, Chosen>;
-
-template <class Scalar, class Ordinal, class MemorySpace>
-CooIndices<Ordinal, MemorySpace> indices_of(const CooMatrix<Scalar, Ordinal, MemorySpace>& coo) {
-  return {coo.shape(), coo.rows(), coo.columns()};
-}
-
-}  // namespace detail
 
 /// The canonical CSR form of `coo`: sorted, with duplicates summed. Stored zeros stay.
 ///
@@ -64,28 +48,12 @@ to_csr(const Exec& exec, const CooMatrix<Scalar, CooOrdinal, MemorySpace>& coo,
   LACUNA_IMPL_REQUIRE_ACCESS("to_csr", Exec, MemorySpace);
   static_assert(std::is_same_v<detail::OrDefault<Ordinal, CooOrdinal>, CooOrdinal>,
                 "lacuna::to_csr: Ordinal must be the type of the CooMatrix's indices");
-  using CsrOffset = detail::OrDefault<Offset, CooOrdinal>;
-  using Plan = AssemblyPlan<CooOrdinal, CsrOffset, MemorySpace>;
-  const detail::Region region("lacuna::to_csr");
-  const Assume assumed = options.template get<Assume>();
-  auto* workspace = options.template get<Workspace<MemorySpace>>();
-
-  Plan one_shot;
-  Plan* kept = options.template get<Plan>();
-  const auto indices = detail::indices_of(coo);
-  const auto& assembly = detail::PlanAccess::prepare(
-      "to_csr", kept ? *kept : one_shot, indices,
-      [&] { return detail::assemble_coo<CsrOffset>(exec, "to_csr", indices, assumed, workspace); });
-  const auto pattern = detail::PatternAccess::with_shape(assembly.pattern, coo.shape());
-
-  if constexpr (!std::is_const_v<Scalar>) {
-    const bool shares_columns = pattern.columns().data() == coo.columns().data();
-    if (assumed == Assume::canonical && shares_columns) return {pattern, coo.values()};
-  }
-  detail::OutputMatrix<Scalar, CooOrdinal, CsrOffset, MemorySpace> csr(exec, pattern);
-  detail::assemble_values(exec, assembly, coo.values().data(), csr, workspace);
-  if (!kept && assumed != Assume::canonical) detail::fence(exec, "lacuna::to_csr::free");
-  return csr;
+  using Plan = AssemblyPlan<CooOrdinal, detail::OrDefault<Offset, CooOrdinal>, MemorySpace>;
+  const Kokkos::View<std::remove_const_t<Scalar>*, MemorySpace>* writable = nullptr;
+  if constexpr (!std::is_const_v<Scalar>) writable = &coo.values();
+  return detail::coo_to_csr(exec, detail::indices_of(coo), coo.values().data(), writable,
+                            options.template get<Assume>(), options.template get<Plan>(),
+                            options.template get<Workspace<MemorySpace>>());
 }
 
 /// Refills `csr`, which to_csr made with this plan, from the values of `coo`. It does not wait.
@@ -99,24 +67,8 @@ void to_csr(const Exec& exec, const CooMatrix<Input, Ordinal, MemorySpace>& coo,
   LACUNA_IMPL_REQUIRE_ACCESS("to_csr", Exec, MemorySpace);
   static_assert(std::is_same_v<std::remove_const_t<Input>, Scalar>,
                 "lacuna::to_csr: coo and csr must have one scalar type, and csr be writable");
-  constexpr const char* op = "to_csr";
-  const detail::Region region("lacuna::to_csr");
-  detail::require_shape(op, "csr", csr.shape(), "coo", coo.shape());
-  detail::require_one_set(op, "csr", csr);
-  const auto indices = detail::indices_of(coo);
-  const auto& assembly = detail::PlanAccess::reuse(op, plan, indices);
-  if (!csr.pattern().is_same_as(assembly.pattern)) {
-    throw ArgumentError(detail::message(op, "csr must share the pattern that plan was made with"));
-  }
-  if (assembly.order.size() > 0 || assembly.runs.rows() > 0) {
-    detail::require_apart(op, "csr", csr.values(), "coo", coo.values());
-  }
-  detail::require_same_or_apart(op, "csr", csr.values(), "coo", coo.values());
-  detail::require_apart(op, "csr", csr.values(), "the rows of coo", coo.rows());
-  detail::require_apart(op, "csr", csr.values(), "the columns of coo", coo.columns());
-  detail::require_off_patterns(op, "csr", csr.values(), csr.pattern());
-  detail::assemble_values(exec, assembly, coo.values().data(), csr,
-                          options.template get<Workspace<MemorySpace>>());
+  detail::refill_csr(exec, detail::indices_of(coo), coo.values(), csr, plan,
+                     options.template get<Workspace<MemorySpace>>());
 }
 
 /// The entries of `csr` in storage order. The result shares its columns and values.

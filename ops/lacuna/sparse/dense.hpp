@@ -3,27 +3,14 @@
 // Dense Views <-> CsrMatrix. A View is `[rows][cols]` or `[batch][rows][cols]`, in any layout.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/detail/algorithm/scan.hpp>
-#include <lacuna/detail/base/dense_batch.hpp>
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/detail/rows/matrix_arguments.hpp>
-#include <lacuna/detail/rows/row_indices.hpp>
-#include <lacuna/experimental/row_primitives.hpp>
-#include <lacuna/sparse/detail/dense_kernels.hpp>
+#include <lacuna/sparse/detail/dense.hpp>
 #include <lacuna/sparse/sort_rows.hpp>
 #include <lacuna/workspace.hpp>
 
-#include <cstdint>
 #include <type_traits>
 
 namespace lacuna {
-namespace detail {
-
-template <class Dense>
-inline constexpr bool is_dense_batch = rank_of<Dense> == 2 || rank_of<Dense> == 3;
-
-}  // namespace detail
 
 template <class MemorySpace = detail::DefaultMemorySpace>
 struct DenseOptions : detail::Options<Workspace<MemorySpace>&> {
@@ -44,34 +31,8 @@ to_csr(const Exec& exec, const Kokkos::View<Properties...>& dense,
   using MemorySpace = typename Dense::memory_space;
   LACUNA_IMPL_REQUIRE_ACCESS("to_csr", Exec, MemorySpace);
   static_assert(detail::is_dense_batch<Dense>, "lacuna::to_csr: dense must have rank 2 or 3");
-  const detail::Region region("lacuna::to_csr");
-  const Shape shape = detail::shape_of(dense);
-  const std::int64_t rows = shape.stacked_rows();
-  detail::require_ordinal_fit<Ordinal>("to_csr", shape);
-
-  const detail::CountedRuns<Scalar> runs(detail::DenseBatch<const Scalar>(dense), shape);
-  auto* workspace = options.template get<Workspace<MemorySpace>>();
-  detail::Scratch scratch(exec, workspace);
-  auto* starts = scratch.template take<std::int64_t>(runs.count() + 1);
-  detail::fill(exec, "lacuna::to_csr::terminate", starts + runs.count(), 1, std::int64_t{0});
-  detail::for_each_index(exec, "lacuna::to_csr::count", runs.count(),
-                         detail::CountNonzeros<Scalar>{runs, starts});
-  detail::exclusive_scan(exec, "lacuna::to_csr::scan", starts, runs.count() + 1, workspace);
-  const std::int64_t nnz = detail::read_back<MemorySpace>(exec, starts + runs.count());
-  detail::require_fit<Offset>("to_csr", "entries", nnz, "Offset");
-
-  const auto offsets =
-      detail::allocate<Offset, MemorySpace>(exec, "lacuna::to_csr::offsets", rows + 1);
-  const auto columns = detail::allocate<Ordinal, MemorySpace>(exec, "lacuna::to_csr::columns", nnz);
-  const auto values = detail::allocate<Scalar, MemorySpace>(exec, "lacuna::to_csr::values", nnz);
-  detail::generate(exec, "lacuna::to_csr::offsets", offsets.data(), rows + 1,
-                   detail::Strided<const std::int64_t>{starts, runs.per_row()});
-  detail::for_each_index(
-      exec, "lacuna::to_csr::copy", runs.count(),
-      detail::CopyNonzeros<Scalar, Ordinal>{runs, starts, columns.data(), values.data()});
-  const detail::PatternFacts facts{true, true,
-                                   detail::longest_row(exec, offsets.data(), rows, workspace)};
-  return {detail::PatternAccess::make(exec, "to_csr", shape, offsets, columns, facts), values};
+  return detail::dense_to_csr<Exec, Scalar, Ordinal, Offset>(
+      exec, detail::read_tensor(dense), options.template get<Workspace<MemorySpace>>());
 }
 
 /// Sets each stored entry of `csr` to the element of `dense` at its position, zero or not.
@@ -86,16 +47,7 @@ void sample_dense(const Exec& exec, const Dense& dense,
       detail::is_dense_batch<Dense> && std::is_same_v<typename Dense::non_const_value_type, Scalar>,
       "lacuna::sample_dense: dense must have rank 2 or 3 and the scalar type of csr, and csr be "
       "writable");
-  constexpr const char* op = "sample_dense";
-  const detail::Region region("lacuna::sample_dense");
-  detail::require_shape(op, "dense", detail::shape_of(dense), "the pattern", csr.shape());
-  detail::require_one_set(op, "csr", csr);
-  detail::require_apart(op, "csr", csr.values(), "dense", dense);
-  detail::require_off_patterns(op, "csr", csr.values(), csr.pattern());
-  experimental::for_each_entry(
-      exec, "lacuna::sample_dense::gather", experimental::rows_of(csr),
-      detail::GatherFromDense<Scalar, Ordinal>{csr.pattern().columns().data(), csr.values().data(),
-                                               detail::DenseBatch<const Scalar>(dense)});
+  detail::dense_at_entries(exec, detail::read_tensor(dense), csr);
 }
 
 /// The same, into new values over `pattern`.
@@ -121,32 +73,8 @@ void to_dense(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySp
   static_assert(
       detail::is_dense_batch<Dense> && std::is_same_v<typename Dense::value_type, Scalar>,
       "lacuna::to_dense: dense must be writable, with rank 2 or 3 and the scalar type of csr");
-  constexpr const char* op = "to_dense";
-  const detail::Region region("lacuna::to_dense");
-  detail::require_shape(op, "dense", detail::shape_of(dense), "csr", csr.shape());
-  detail::require_one_set(op, "csr", csr);
-  detail::require_apart(op, "dense", dense, "csr", csr.values());
-  detail::require_off_patterns(op, "dense", dense, csr.pattern());
-  if (!csr.pattern().is_canonical()) {
-    const auto canonical = sum_duplicates(exec, csr);
-    to_dense(exec, canonical, dense);
-    detail::fence(exec, "lacuna::to_dense::free");
-    return;
-  }
-
-  const detail::DenseBatch<Scalar> output(dense);
-  if (dense.span_is_contiguous()) {
-    detail::fill(exec, "lacuna::to_dense::clear", dense.data(),
-                 static_cast<std::int64_t>(dense.size()),
-                 static_cast<Scalar>(detail::Accumulator<Scalar>(0)));
-  } else {
-    const detail::DenseRuns<Scalar, 1> elements(output, csr.shape());
-    detail::for_each_index(exec, "lacuna::to_dense::clear", elements.count(),
-                           detail::ClearElement<Scalar>{elements});
-  }
-  experimental::for_each_entry(exec, "lacuna::to_dense::scatter", experimental::rows_of(csr),
-                               detail::ScatterToDense<Scalar, Ordinal>{
-                                   csr.pattern().columns().data(), csr.values().data(), output});
+  detail::csr_to_dense(exec, CsrMatrix<const Scalar, Ordinal, Offset, MemorySpace>(csr),
+                       detail::write_tensor(dense));
 }
 
 /// The same, into a new View of rank `Rank`: 2 for one matrix, or 3 for any batch.

@@ -3,27 +3,13 @@
 // The two halves of COO <-> CSR that need no sorting, into Views of the caller's.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/base/arguments.hpp>
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/settings.hpp>
+#include <lacuna/sparse/detail/coo.hpp>
 
-#include <cstdint>
+#include <type_traits>
 
 namespace lacuna {
-namespace detail {
-
-template <class Ordinal>
-struct PositionIfBadRow {
-  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t i) const {
-    return in_range(rows[i], row_count) && (i == 0 || rows[i - 1] <= rows[i]) ? -1 : i;
-  }
-  const Ordinal* rows;
-  std::int64_t row_count;
-};
-
-}  // namespace detail
 
 template <class MemorySpace = detail::DefaultMemorySpace>
 struct CompressRowsOptions : detail::Options<Assume, Workspace<MemorySpace>&> {
@@ -59,34 +45,12 @@ void compress_rows(const Exec& exec, const Rows& rows, const Offsets& offsets,
   static_assert(detail::is_index<Ordinal> && detail::is_index<Offset> && !std::is_const_v<Offset>,
                 "lacuna::compress_rows: rows and offsets must be integers, and offsets writable");
   constexpr const char* op = "compress_rows";
-  const detail::Region region("lacuna::compress_rows");
   const auto input =
       detail::contiguous<Kokkos::View<const Ordinal*, MemorySpace>>(op, "rows", rows);
   const auto output =
       detail::contiguous<Kokkos::View<Offset*, MemorySpace>>(op, "offsets", offsets);
-  const std::int64_t entries = detail::extent_of(rows);
-  const std::int64_t row_count = detail::extent_of(offsets) - 1;
-  if (row_count < 0) {
-    throw ShapeError(detail::message(op, "offsets has extent 0 but must have at least 1"));
-  }
-  detail::require_fit<Ordinal>(op, "rows", row_count, "Ordinal");
-  detail::require_fit<Offset>(op, "entries", entries, "Offset");
-  detail::require_apart(op, "offsets", offsets, "rows", rows);
-
-  if (options.template get<Assume>() != Assume::canonical) {
-    const std::int64_t i = detail::reduce_indices(
-        exec, "lacuna::compress_rows::check", entries, detail::EarliestPosition{},
-        detail::PositionIfBadRow<Ordinal>{input.data(), row_count},
-        options.template get<Workspace<MemorySpace>>());
-    if (i >= 0) {
-      throw IndexError(detail::message(op, "rows[", i, "] is ",
-                                       detail::read_back<MemorySpace>(exec, input.data() + i),
-                                       ", but rows must ascend within [0, ", row_count,
-                                       "); lacuna::to_csr takes entries in any order"),
-                       i);
-    }
-  }
-  detail::write_row_offsets(exec, input.data(), entries, output.data(), row_count);
+  detail::compress_sorted_rows(exec, input, output, options.template get<Assume>(),
+                               options.template get<Workspace<MemorySpace>>());
 }
 
 }  // namespace lacuna

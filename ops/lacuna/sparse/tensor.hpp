@@ -5,7 +5,6 @@
 #include <lacuna/coo_matrix.hpp>
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/sparse/coo.hpp>
 #include <lacuna/sparse/detail/tuples.hpp>
 #include <lacuna/sparse_tensor.hpp>
@@ -31,7 +30,7 @@ template <class Ordinal = int, class Exec, class Scalar, class Index, class Memo
     const detail::NonDeduced<TensorOptions<MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_coo", Exec, MemorySpace);
   const detail::Region region("lacuna::to_coo");
-  return detail::unpack_tuples<Ordinal>(exec, "to_coo", tensor, options.template get<Assume>(),
+  return detail::tensor_to_coo<Ordinal>(exec, "to_coo", tensor, options.template get<Assume>(),
                                         options.template get<Workspace<MemorySpace>>());
 }
 
@@ -49,7 +48,7 @@ template <class Ordinal = int, class Offset = Ordinal, class Exec, class Scalar,
   const Assume assumed = options.template get<Assume>();
   auto* workspace = options.template get<Workspace<MemorySpace>>();
   detail::require_fit<Offset>("to_csr", "entries", tensor.nnz(), "Offset");
-  const auto coo = detail::unpack_tuples<Ordinal>(exec, "to_csr", tensor, assumed, workspace);
+  const auto coo = detail::tensor_to_coo<Ordinal>(exec, "to_csr", tensor, assumed, workspace);
   auto csr = to_csr<Ordinal, Offset>(exec, coo, {assumed, workspace});
   detail::fence(exec, "lacuna::to_csr::free");
   return csr;
@@ -63,12 +62,8 @@ template <class Index = std::int64_t, class Exec, class Scalar, class Ordinal, c
 [[nodiscard]] SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
     const Exec& exec, const CooMatrix<Scalar, Ordinal, MemorySpace>& coo) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_sparse_tensor", Exec, MemorySpace);
-  const detail::Region region("lacuna::to_sparse_tensor");
-  const auto indices = detail::allocate_tuples<Index, MemorySpace>(exec, coo.shape(), coo.nnz());
-  detail::map_indices(exec, "lacuna::to_sparse_tensor::pack", coo.nnz(),
-                      detail::ReadCoordinates<Ordinal>{coo.rows().data(), coo.columns().data()},
-                      detail::WriteTuple<Index>(indices.data(), coo.shape()));
-  return {coo.shape(), indices, coo.values()};
+  return {coo.shape(), detail::tuples_of_coo<Exec, Index>(exec, detail::indices_of(coo)),
+          coo.values()};
 }
 
 /// The entries of `csr` in storage order, likewise. Also throws ShapeError for several value sets.
@@ -77,13 +72,8 @@ template <class Index = std::int64_t, class Exec, class Scalar, class Ordinal, c
 [[nodiscard]] SparseTensor<Scalar, Index, MemorySpace> to_sparse_tensor(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_sparse_tensor", Exec, MemorySpace);
-  const detail::Region region("lacuna::to_sparse_tensor");
   detail::require_one_set("to_sparse_tensor", "csr", csr);
-  const auto indices = detail::allocate_tuples<Index, MemorySpace>(exec, csr.shape(), csr.nnz());
-  experimental::map_entries(exec, "lacuna::to_sparse_tensor::pack", experimental::rows_of(csr),
-                            detail::ReadColumn<Ordinal>{csr.pattern().columns().data()},
-                            detail::WriteTuple<Index>(indices.data(), csr.shape()));
-  return {csr.shape(), indices, csr.values()};
+  return {csr.shape(), detail::tuples_of_pattern<Exec, Index>(exec, csr.pattern()), csr.values()};
 }
 
 }  // namespace lacuna

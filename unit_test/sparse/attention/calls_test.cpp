@@ -15,7 +15,7 @@ namespace {
 
 template <class Data>
 using RowMajor = Kokkos::View<Data, Kokkos::LayoutRight, Memory>;
-using Call = DeviceAttention<FloatMatrix>;
+using FloatAttention = DeviceAttention<FloatMatrix>;
 
 void expect_near(const Values& actual, const Values& expected) {
   ASSERT_EQ(actual.size(), expected.size());
@@ -37,7 +37,8 @@ TEST(AttentionCalls, GiveAResultWorkedOutByHand) {
 
 TEST(AttentionCalls, TakeAThirdAxisForABatchOnlyIfThePatternHasOne) {
   for (const Shape& shape : {Shape(4, 4), Shape(4, 4, 4)}) {
-    const Call call(attention_inputs(random_sparse(shape, 0.6, 1), {4, 4, 4 / shape.batch()}));
+    const FloatAttention call(
+        attention_inputs(random_sparse(shape, 0.6, 1), {4, 4, 4 / shape.batch()}));
     call.forward(Exec());
     const auto cube = [](const auto& x) { return RowMajor<float***>(x.memory().data(), 4, 4, 4); };
     expect_same_bits(attention(Exec(), call.bias.pattern(), cube(call.q), cube(call.k),
@@ -68,8 +69,8 @@ TEST(AttentionCalls, ReadTheirAxesAsSpmmDoes) {
 TEST(AttentionCalls, MatchTheUnfusedChain) {
   AttentionInputs inputs = attention_inputs(random_sparse({2, 30, 50}, 0.3, 1, 3), {8, 12, 3});
   inputs.scale = 0.5;
-  const Call fused(inputs);
-  const Call chain(inputs);
+  const FloatAttention fused(inputs);
+  const FloatAttention chain(inputs);
   const Exec exec;
   fused.forward(exec);
   fused.backward(exec);
@@ -95,7 +96,7 @@ TEST(AttentionCalls, MatchTheUnfusedChain) {
 }
 
 TEST(AttentionCalls, AllocateNothingOnceWarmAndAreLabelled) {
-  const Call call(attention_inputs(uneven_batch(), {6, 8, 2}), Layout::column_major);
+  const FloatAttention call(attention_inputs(uneven_batch(), {6, 8, 2}), Layout::column_major);
   Workspace<> workspace;
   AttentionPlan<> plan;
   const auto run = [&] {
@@ -111,7 +112,7 @@ TEST(AttentionCalls, AllocateNothingOnceWarmAndAreLabelled) {
 }
 
 TEST(AttentionCalls, NeedFarLessScratchThanANumberForEachEntry) {
-  const Call call(attention_inputs(arrow(20000), {64, 64}));
+  const FloatAttention call(attention_inputs(arrow(20000), {64, 64}));
   Workspace<> workspace;
   call.forward(Exec(), workspace);
   EXPECT_LT(workspace.capacity(), call.bias.nnz() * sizeof(float) / 4);
@@ -120,7 +121,7 @@ TEST(AttentionCalls, NeedFarLessScratchThanANumberForEachEntry) {
 TEST(AttentionCalls, KeepANumberForEachEntryGoingBackOnlyIfTheResultsAreLarger) {
   const Csr pattern = random_sparse({1000, 1000}, 0.1, 1);
   const auto scratch_at = [&](int width) {
-    const Call call(attention_inputs(pattern, {width, width}));
+    const FloatAttention call(attention_inputs(pattern, {width, width}));
     AttentionPlan<> plan;
     call.forward(Exec());
     call.backward(Exec(), plan);
@@ -229,7 +230,7 @@ TEST_F(AttentionArguments, MustBelongToThePattern) {
   expect_refused("ArgumentError: lacuna::attention: the bias must share the pattern",
                  [&] { forward(block(0), block(1), block(2), block(3), AttentionBias(other)); });
   AttentionPlan<> plan;
-  Call(attention_inputs(arrow(5), {4, 4})).backward(Exec(), plan);
+  FloatAttention(attention_inputs(arrow(5), {4, 4})).backward(Exec(), plan);
   expect_refused("ArgumentError: lacuna::attention_grad: plan was made for other inputs",
                  [&] { backward(block(5), block(6), block(7), plan); });
 }

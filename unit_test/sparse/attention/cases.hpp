@@ -25,7 +25,7 @@ struct AttentionSizes {
 /// With a bias, in as many sets as `pattern` has. Every number is exact in half precision.
 AttentionInputs attention_inputs(Csr pattern, const AttentionSizes& sizes);
 
-/// One schedule with one set of types.
+/// One back end with one set of types.
 struct AttentionRunner {
   const char* name;
   std::function<AttentionResults(const AttentionInputs&, Layout)> run;

@@ -1,4 +1,4 @@
-// Attention and its gradients against the reference, for each type and schedule.
+// Attention and its gradients against the reference, for each type and back end.
 
 #include "sparse/attention/runner.hpp"
 
@@ -12,11 +12,11 @@ AttentionRunners runners() {
   AttentionRunners all{attention_runner<FloatMatrix>("float"),
                        attention_runner<DoubleMatrix>("double")};
   if (sizeof(HalfMatrix::value_type) == 2) all.push_back(attention_runner<HalfMatrix>("half"));
-  // A CPU can run all of the GPU's schedule but the sums across lanes, with a thread for each
+  // A CPU can run all of the GPU's kernels but the sums across lanes, with a thread for each
   // group. One alone would add up eight times as many entries in turn as any group on a GPU.
-  using Lanes = std::conditional_t<detail::runs_on_host<Exec>, detail::attend::LaneSchedule, void>;
-  if (!std::is_void_v<Lanes> && Exec().concurrency() > 1) {
-    all.push_back(attention_runner<FloatMatrix, Lanes>("lanes"));
+  using Team = std::conditional_t<detail::runs_on_host<Exec>, detail::PortableTeam<Exec, 3>, void>;
+  if (!std::is_void_v<Team> && Exec().concurrency() > 1) {
+    all.push_back(attention_runner<FloatMatrix, Team>("teams"));
   }
 #ifdef LACUNA_FULL_TESTS
   all.push_back(attention_runner<CsrMatrix<float, int, std::size_t>>("size_t offsets"));

@@ -5,6 +5,7 @@
 #include <lacuna/sparse/attention.hpp>
 
 #include <limits>
+#include <optional>
 #include <type_traits>
 
 namespace lacuna::test {
@@ -56,23 +57,22 @@ struct DeviceAttention {
                    {bias_setting(), scale_setting(), AttentionBiasGrad(dbias), settings...});
   }
 
-  /// Both passes, on a schedule that is not the execution space's own.
-  template <class Schedule>
+  /// Both passes, on a back end that is not the execution space's own.
+  template <class Backend>
   void run_on() const {
-    namespace attend = detail::attend;
-    const auto vectors = [&](const auto& x) { return detail::dense_of(x.matrices(), {}); };
-    const attend::Problem<Scalar, typename Matrix::pattern_type> problem(
-        "attention", bias.pattern(), q.matrices(), k.matrices(), v.matrices(), inputs.scale,
-        bias_setting().matrix());
-    const auto saved = detail::dense_of<false>(log_sum_exp.vectors(), {});
+    namespace impl = detail::attention_impl;
+    const auto read = [](const auto& x) { return detail::read_tensor(x.matrices()); };
+    const auto write = [](const auto& x) { return detail::write_tensor(x.matrices()); };
+    const auto given = impl::inputs_of(bias.pattern(), q.matrices(), k.matrices(), v.matrices(),
+                                       AttentionOptions<Scalar>(bias_setting(), scale_setting()));
+    const auto saved = detail::write_tensor(log_sum_exp.vectors());
     Workspace<> workspace;
-    AttentionPlan<typename Matrix::ordinal_type, typename Matrix::offset_type> plan;
-    attend::forward<Schedule>(Exec(), problem, vectors(out), &saved, &workspace);
-    attend::backward<Schedule>(
-        Exec(), problem,
-        {vectors(out).read_only(), saved.read_only(), vectors(dout).read_only(), vectors(dq),
-         vectors(dk), vectors(dv), problem.values_of("dbias", dbias)},
-        &plan, &workspace);
+    AttentionPlan<> plan;
+    impl::forward<Backend>(Exec(), given, write(out), &saved, &workspace);
+    impl::backward<Backend>(
+        Exec(), given,
+        {read(out), {saved.data, saved.axes}, read(dout), write(dq), write(dk), write(dv)},
+        std::optional(dbias), &plan, &workspace);
     Exec().fence();
   }
 
@@ -94,17 +94,17 @@ struct DeviceAttention {
   DeviceTensor<Scalar> dq, dk, dv;
 };
 
-template <class Matrix, class Schedule = void>
+template <class Matrix, class Backend = void>
 AttentionRunner attention_runner(const char* name) {
   using Scalar = typename Matrix::value_type;
   using Limits = std::numeric_limits<detail::Accumulator<Scalar>>;
   const auto run = [](const AttentionInputs& inputs, Layout layout) {
     const DeviceAttention<Matrix> call(inputs, layout);
-    if constexpr (std::is_void_v<Schedule>) {
+    if constexpr (std::is_void_v<Backend>) {
       call.forward(Exec());
       call.backward(Exec());
     } else {
-      call.template run_on<Schedule>();
+      call.template run_on<Backend>();
     }
     return call.results();
   };

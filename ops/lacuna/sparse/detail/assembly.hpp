@@ -3,19 +3,49 @@
 // From entries in any order, with duplicates, to a canonical matrix.
 
 #include <lacuna/csr_matrix.hpp>
-#include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/algorithm/scan.hpp>
+#include <lacuna/detail/algorithm/sort.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/detail/rows/matrix_arguments.hpp>
 #include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
-#include <lacuna/sparse/detail/entry_order.hpp>
 
 #include <cstdint>
 #include <type_traits>
 
 namespace lacuna::detail {
+
+/// The permutation that sorts entries by row, then by column; equal ones keep their order.
+///
+/// It sorts by column and then by row, rather than once by both: the keys stay as narrow as an
+/// Ordinal, and so does the scratch. Writes `order`, and the rows in that order to `sorted_rows`.
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+void radix_order(const Exec& exec, const Shape& shape, std::int64_t count, const Ordinal* rows,
+                 const Ordinal* columns, bool columns_ascend, Offset* order, Ordinal* sorted_rows,
+                 Workspace<MemorySpace>* workspace) {
+  using Key = std::make_unsigned_t<Ordinal>;
+  using Index = std::make_unsigned_t<Offset>;
+  auto* const final_keys = reinterpret_cast<Key*>(sorted_rows);
+  auto* const final_order = reinterpret_cast<Index*>(order);
+  Scratch scratch(exec, workspace);
+  SortBuffers<Key, Index> buffers{final_keys, scratch.template take<Key>(count), final_order,
+                                  scratch.template take<Index>(count), count};
+
+  generate(exec, "lacuna::sort_entries::number", buffers.values, count, Position{});
+  if (!columns_ascend) {
+    copy(exec, "lacuna::sort_entries::columns", buffers.keys, count,
+         reinterpret_cast<const Key*>(columns));
+    sort_by_key(exec, buffers, bits_for(shape.cols()), workspace);
+  }
+  permute(exec, "lacuna::sort_entries::rows", buffers.keys, count,
+          reinterpret_cast<const Key*>(rows), columns_ascend ? nullptr : buffers.values);
+  sort_by_key(exec, buffers, bits_for(shape.stacked_rows()), workspace);
+
+  constexpr const char* label = "lacuna::sort_entries::settle";
+  if (buffers.keys != final_keys) copy(exec, label, final_keys, count, buffers.keys);
+  if (buffers.values != final_order) copy(exec, label, final_order, count, buffers.values);
+}
 
 /// A canonical pattern, and the way from the input's values to its own.
 template <class Ordinal, class Offset, class MemorySpace>

@@ -2,13 +2,12 @@
 
 // Between a SparseTensor's tuples and stacked rows and columns.
 
-#include <lacuna/coo_matrix.hpp>
 #include <lacuna/detail/algorithm/index_check.hpp>
-#include <lacuna/detail/base/arguments.hpp>
 #include <lacuna/detail/base/index_math.hpp>
-#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/experimental/entry.hpp>
+#include <lacuna/detail/base/tensor.hpp>
+#include <lacuna/experimental/row_primitives.hpp>
+#include <lacuna/sparse/detail/coo.hpp>
 #include <lacuna/sparse_tensor.hpp>
 
 #include <cstdint>
@@ -58,24 +57,22 @@ struct WriteCoordinates {
   BadIndexSink report_bad;
 };
 
-template <class Ordinal, class Exec, class Scalar, class Index, class MemorySpace, class Layout>
-CooMatrix<Scalar, Ordinal, MemorySpace> unpack_tuples(
-    const Exec& exec, const char* op,
-    const SparseTensor<Scalar, Index, MemorySpace, Layout>& tensor, Assume assumed,
-    Workspace<MemorySpace>* workspace) {
-  const Shape& shape = tensor.shape();
+template <class Exec, class Ordinal, class Index, class MemorySpace>
+CooIndices<Ordinal, MemorySpace> unpack_tuples(const Exec& exec, const char* op, const Shape& shape,
+                                               const Tensor<const Index>& tuples, Assume assumed,
+                                               Workspace<MemorySpace>* workspace) {
+  const std::int64_t nnz = tuples.axes[0].extent;
   require_ordinal_fit<Ordinal>(op, shape);
-  const auto rows = allocate<Ordinal, MemorySpace>(exec, "lacuna::to_coo::rows", tensor.nnz());
-  const auto columns =
-      allocate<Ordinal, MemorySpace>(exec, "lacuna::to_coo::columns", tensor.nnz());
+  const auto rows = allocate<Ordinal, MemorySpace>(exec, "lacuna::to_coo::rows", nnz);
+  const auto columns = allocate<Ordinal, MemorySpace>(exec, "lacuna::to_coo::columns", nnz);
 
   Scratch scratch(exec, workspace);
   const Options<BadIndex, RecordBadIndex<MemorySpace>> policy(
       assumed == Assume::nothing ? BadIndex::error : BadIndex::ignore);
   const IndexCheck check(exec, policy, scratch);
-  const ReadTuple<Index> read{tensor.indices().data(), stride_of(tensor.indices(), 0),
-                              stride_of(tensor.indices(), 1), shape.rank()};
-  map_indices(exec, "lacuna::to_coo::unpack", tensor.nnz(), read,
+  const ReadTuple<Index> read{tuples.data, tuples.axes[0].stride, tuples.axes[1].stride,
+                              shape.rank()};
+  map_indices(exec, "lacuna::to_coo::unpack", nnz, read,
               WriteCoordinates<Ordinal>{rows.data(), columns.data(), shape.batch(), shape.rows(),
                                         shape.cols(), check.sink()});
 
@@ -88,17 +85,29 @@ CooMatrix<Scalar, Ordinal, MemorySpace> unpack_tuples(
     throw IndexError(message(op, "indices[", *i, "] is (", tuple, "), outside ", shape.to_string()),
                      *i);
   }
-  return {shape, rows, columns, tensor.values()};
+  return {shape, rows, columns};
 }
 
+template <class Ordinal, class Exec, class Scalar, class Index, class MemorySpace, class Layout>
+CooMatrix<Scalar, Ordinal, MemorySpace> tensor_to_coo(
+    const Exec& exec, const char* op,
+    const SparseTensor<Scalar, Index, MemorySpace, Layout>& tensor, Assume assumed,
+    Workspace<MemorySpace>* workspace) {
+  const auto coo = unpack_tuples<Exec, Ordinal>(exec, op, tensor.shape(),
+                                                read_tensor(tensor.indices()), assumed, workspace);
+  return {coo.shape, coo.rows, coo.columns, tensor.values()};
+}
+
+template <class Index, class MemorySpace>
+using TupleArray = Kokkos::View<Index**, Kokkos::LayoutRight, MemorySpace>;
+
 template <class Index, class MemorySpace, class Exec>
-Kokkos::View<Index**, Kokkos::LayoutRight, MemorySpace> allocate_tuples(const Exec& exec,
-                                                                        const Shape& shape,
-                                                                        std::int64_t count) {
+TupleArray<Index, MemorySpace> allocate_tuples(const Exec& exec, const Shape& shape,
+                                               std::int64_t count) {
   require_fit<Index>("to_sparse_tensor", "positions on one axis",
                      max(shape.batch(), max(shape.rows(), shape.cols())), "Index");
-  return allocate_view<Kokkos::View<Index**, Kokkos::LayoutRight, MemorySpace>>(
-      exec, "lacuna::to_sparse_tensor::indices", count, shape.rank());
+  return allocate_view<TupleArray<Index, MemorySpace>>(exec, "lacuna::to_sparse_tensor::indices",
+                                                       count, shape.rank());
 }
 
 template <class Ordinal>
@@ -163,5 +172,45 @@ class WriteTuple {
   std::int64_t cols_;
   int rank_;
 };
+
+template <class Exec, class Index, class Ordinal, class MemorySpace>
+TupleArray<Index, MemorySpace> tuples_of_coo(const Exec& exec,
+                                             const CooIndices<Ordinal, MemorySpace>& coo) {
+  const Region region("lacuna::to_sparse_tensor");
+  const std::int64_t nnz = extent_of(coo.rows);
+  auto tuples = allocate_tuples<Index, MemorySpace>(exec, coo.shape, nnz);
+  map_indices(exec, "lacuna::to_sparse_tensor::pack", nnz,
+              ReadCoordinates<Ordinal>{coo.rows.data(), coo.columns.data()},
+              WriteTuple<Index>(tuples.data(), coo.shape));
+  return tuples;
+}
+
+template <class Exec, class Index, class Ordinal, class Offset, class MemorySpace>
+TupleArray<Index, MemorySpace> tuples_of_pattern(
+    const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern) {
+  const Region region("lacuna::to_sparse_tensor");
+  auto tuples = allocate_tuples<Index, MemorySpace>(exec, pattern.shape(), pattern.nnz());
+  experimental::map_entries(exec, "lacuna::to_sparse_tensor::pack", experimental::rows_of(pattern),
+                            ReadColumn<Ordinal>{pattern.columns().data()},
+                            WriteTuple<Index>(tuples.data(), pattern.shape()));
+  return tuples;
+}
+
+#define LACUNA_IMPL_COO_TUPLES()                                                                \
+  LACUNA_IMPL_ENTRY(unpack_tuples<DefaultExec, int, int, DefaultMemorySpace>)                   \
+  LACUNA_IMPL_ENTRY(unpack_tuples<DefaultExec, int, std::int64_t, DefaultMemorySpace>)          \
+  LACUNA_IMPL_ENTRY(unpack_tuples<DefaultExec, std::int64_t, int, DefaultMemorySpace>)          \
+  LACUNA_IMPL_ENTRY(unpack_tuples<DefaultExec, std::int64_t, std::int64_t, DefaultMemorySpace>) \
+  LACUNA_IMPL_ENTRY(tuples_of_coo<DefaultExec, int, int, DefaultMemorySpace>)                   \
+  LACUNA_IMPL_ENTRY(tuples_of_coo<DefaultExec, int, std::int64_t, DefaultMemorySpace>)          \
+  LACUNA_IMPL_ENTRY(tuples_of_coo<DefaultExec, std::int64_t, int, DefaultMemorySpace>)          \
+  LACUNA_IMPL_ENTRY(tuples_of_coo<DefaultExec, std::int64_t, std::int64_t, DefaultMemorySpace>)
+LACUNA_IMPL_FOR_ANY(LACUNA_IMPL_COO_TUPLES)
+
+#define LACUNA_IMPL_PATTERN_TUPLES(Ordinal, Offset)                                           \
+  LACUNA_IMPL_ENTRY(tuples_of_pattern<DefaultExec, int, Ordinal, Offset, DefaultMemorySpace>) \
+  LACUNA_IMPL_ENTRY(                                                                          \
+      tuples_of_pattern<DefaultExec, std::int64_t, Ordinal, Offset, DefaultMemorySpace>)
+LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_PATTERN_TUPLES)
 
 }  // namespace lacuna::detail

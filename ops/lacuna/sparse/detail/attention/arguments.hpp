@@ -4,8 +4,12 @@
 
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/base/dense.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/detail/rows/matrix_arguments.hpp>
+#include <lacuna/detail/rows/transposition.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -15,7 +19,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace lacuna::detail::attend {
+namespace lacuna::detail::attention_impl {
 
 /// Whether all are Views of `Scalar` with one rank, which has a row and a feature axis.
 template <class Scalar, class First, class... Others>
@@ -33,6 +37,35 @@ constexpr bool are_vectors_of() {
 template <class... Views>
 inline constexpr bool are_writable = (!std::is_const_v<typename Views::value_type> && ...);
 
+template <class View>
+using ElementOf = typename View::non_const_value_type;
+
+template <class Q, class LogSumExp>
+inline constexpr bool is_log_sum_exp_of =
+    rank_of<LogSumExp> + 1 ==
+    rank_of<Q>&& std::is_same_v<ElementOf<LogSumExp>, Accumulator<ElementOf<Q>>>;
+
+template <class Scalar, class Ordinal, class Offset, class MemorySpace>
+struct Inputs {
+  const CsrPattern<Ordinal, Offset, MemorySpace>& pattern;
+  Tensor<const Scalar> q;
+  Tensor<const Scalar> k;
+  Tensor<const Scalar> v;
+  std::optional<double> scale;
+  std::optional<CsrMatrix<const Scalar, Ordinal, Offset, MemorySpace>> bias;
+};
+
+/// What the gradient takes besides the Inputs. `Operand` is Tensor as given, and then Dense.
+template <template <class> class Operand, class Scalar>
+struct Gradients {
+  Operand<const Scalar> out;
+  Operand<const Accumulator<Scalar>> log_sum_exp;
+  Operand<const Scalar> dout;
+  Operand<Scalar> dq;
+  Operand<Scalar> dk;
+  Operand<Scalar> dv;
+};
+
 /// An operand with the name that the caller knows it by.
 template <class T>
 struct Named {
@@ -49,19 +82,17 @@ class Problem {
   using Matrix = CsrMatrix<T, typename Pattern::ordinal_type, typename Pattern::offset_type,
                            typename Pattern::memory_space>;
 
-  template <class Q, class K, class V>
-  Problem(const char* name, const Pattern& on, const Q& queries, const K& keys, const V& values,
-          const std::optional<double>& given_scale,
-          const std::optional<Matrix<const Scalar>>& given_bias)
+  template <class... Types>
+  Problem(const char* name, const Inputs<Scalar, Types...>& given)
       : op(name),
-        pattern(on),
-        q(dense_of(queries, on.shape()).read_only()),
-        k(dense_of(keys, on.shape()).read_only()),
-        v(dense_of(values, on.shape()).read_only()),
-        scale(static_cast<Real>(given_scale.value_or(
+        pattern(given.pattern),
+        q(operand(given.q)),
+        k(operand(given.k)),
+        v(operand(given.v)),
+        scale(static_cast<Real>(given.scale.value_or(
             1 / std::sqrt(static_cast<double>(max<std::int64_t>(q.feature.extent, 1)))))),
-        rank(checked_rank(read_tensor(queries), read_tensor(keys), read_tensor(values))),
-        bias(given_bias ? values_of("the bias", *given_bias) : Dense<const Scalar>{}) {
+        rank(checked_rank(given.q, given.k, given.v)),
+        bias(given.bias ? values_of("the bias", *given.bias) : Dense<const Scalar>{}) {
     // The bytes of a vector are counted in 32 bits.
     constexpr std::int64_t widest = std::int64_t{1} << 28;
     if (max(q.feature.extent, v.feature.extent) > widest) {
@@ -70,6 +101,11 @@ class Problem {
     if (copies() > 0 && q.head.extent > max_value<int> / copies()) {
       throw OverflowError(message(op, "the pattern would serve over 2^31 members and heads"));
     }
+  }
+
+  template <class T>
+  Dense<T> operand(const Tensor<T>& tensor, bool has_features = true) const {
+    return axis_rule(pattern.shape(), has_features)(tensor);
   }
 
   /// How many members a pattern that is broadcast serves.
@@ -167,4 +203,64 @@ class Problem {
   }
 };
 
-}  // namespace lacuna::detail::attend
+/// `dbias` has no data if it is not wanted.
+template <class Scalar, class Pattern>
+void check_gradients(const Problem<Scalar, Pattern>& problem, const Gradients<Dense, Scalar>& given,
+                     const Dense<Scalar>& dbias) {
+  const Shape& shape = problem.pattern.shape();
+  const std::int64_t key_width = problem.k.feature.extent;
+  const std::int64_t value_width = problem.v.feature.extent;
+  problem.require_vectors("out", given.out, shape.rows(), value_width);
+  problem.require_vectors("log_sum_exp", given.log_sum_exp, shape.rows(), 1);
+  problem.require_vectors("dout", given.dout, shape.rows(), value_width);
+  problem.require_vectors("dq", given.dq, shape.rows(), key_width);
+  problem.require_vectors("dk", given.dk, shape.cols(), key_width);
+  problem.require_vectors("dv", given.dv, shape.cols(), value_width);
+
+  const auto require_own = [&](const auto& output, const auto&... earlier) {
+    problem.require_own_elements(
+        output, Named<const Scalar>{"out", given.out}, Named<const Scalar>{"dout", given.dout},
+        Named<const Accumulator<Scalar>>{"log_sum_exp", given.log_sum_exp}, earlier...);
+  };
+  const Named<Scalar> dq{"dq", given.dq};
+  const Named<Scalar> dk{"dk", given.dk};
+  const Named<Scalar> dv{"dv", given.dv};
+  require_own(dq);
+  require_own(dk, dq);
+  require_own(dv, dq, dk);
+  if (dbias.data) require_own(Named<Scalar>{"the bias gradient", dbias}, dq, dk, dv);
+}
+
+// What a plan keeps for the gradient: the transposed pattern, and the way to it and back.
+
+template <class Offset>
+struct WritePlace {
+  KOKKOS_FUNCTION void operator()(std::int64_t place, Offset entry) const {
+    places[entry] = static_cast<Offset>(place);
+  }
+  Offset* places;
+};
+
+template <class Ordinal, class Offset, class MemorySpace>
+struct GradientSetUp : Transposition<Ordinal, Offset, MemorySpace> {
+  /// Waits for `exec`.
+  template <class Exec>
+  GradientSetUp(const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& original,
+                Workspace<MemorySpace>* workspace)
+      : Transposition<Ordinal, Offset, MemorySpace>(make_transposition(exec, original, workspace)),
+        places(allocate<Offset, MemorySpace>(exec, label, original.nnz())) {
+    map_indices(exec, label, original.nnz(), ReadArray<Offset>{this->order.data()},
+                WritePlace<Offset>{places.data()});
+  }
+
+  static constexpr const char* label = "lacuna::attention_grad::places";
+
+  /// The inverse of `order`.
+  Kokkos::View<Offset*, MemorySpace> places;
+};
+
+template <class Ordinal, class Offset, class MemorySpace>
+using GradientPlan =
+    Plan<CsrPattern<Ordinal, Offset, MemorySpace>, GradientSetUp<Ordinal, Offset, MemorySpace>>;
+
+}  // namespace lacuna::detail::attention_impl

@@ -38,7 +38,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace lacuna::detail::attend {
+namespace lacuna::detail::attention_impl {
 
 inline constexpr int key_side = 0;
 inline constexpr int value_side = 1;
@@ -120,6 +120,12 @@ struct Sweep {
   }
 
   template <class Entries>
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(const Sources& row, std::int64_t index,
+                                         const Column* /*columns*/, Entries& batch) const {
+    fetch_bias(row, batch, [&](int k) { return index + k; });
+  }
+
+  template <class Entries>
   KOKKOS_FUNCTION void record(const Sources& /*row*/, std::int64_t /*index*/,
                               const Entries& /*batch*/) const {}
 
@@ -156,11 +162,11 @@ struct Sweep {
 /// What the backward passes need of each query besides its vectors. A probability is
 /// `exp(score - pivot) * factor`.
 template <class Real>
-struct alignas(pack_bytes) QueryFacts {
+struct alignas(pack_bytes) RowStatistics {
   Real pivot;
   Real factor;
-  /// `dout . out`, which is the mean of the row's slopes.
-  Real mean_slope;
+  /// `dout . out`, which is the mean of the row's `dout . v` under its probabilities.
+  Real delta;
   Real padding;
 };
 
@@ -193,7 +199,7 @@ struct Batch {
   unsigned live;
   Real dots[max(Dots, 1) * Size];
   Real bias[Size];
-  QueryFacts<Real> facts[Size];
+  RowStatistics<Real> statistics[Size];
   Real weights[sides][Size];
 };
 
@@ -206,7 +212,7 @@ struct Factors {
 
 /// One pack of each output, over a piece of a row.
 template <class Pass>
-struct Piece : Pass::Carry {
+struct PartialSums : Pass::Carry {
   typename Pass::Real sums[max(+Pass::outputs, 1)][Pass::features];
 };
 
@@ -222,8 +228,8 @@ KOKKOS_FORCEINLINE_FUNCTION void add_scaled(Sums& own, const Sums& other, Factor
 }
 
 template <class Pass>
-struct JoinPieces {
-  using value_type = Piece<Pass>;
+struct JoinPartialSums {
+  using value_type = PartialSums<Pass>;
 
   KOKKOS_FUNCTION static value_type identity() { return {}; }
   KOKKOS_FORCEINLINE_FUNCTION static value_type join(value_type a, const value_type& b) {
@@ -234,7 +240,7 @@ struct JoinPieces {
 
 template <class Pass>
 KOKKOS_FORCEINLINE_FUNCTION void store_pack(const Pass& pass, const Place& place, int pack,
-                                            const Piece<Pass>& whole) {
+                                            const PartialSums<Pass>& whole) {
   LACUNA_IMPL_UNROLL
   for (int output = 0; output < Pass::outputs; ++output) {
     const int side = Pass::first_output + output;
@@ -246,7 +252,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_pack(const Pass& pass, const Place& place
 template <class Pass>
 struct FinishPack {
   KOKKOS_FUNCTION void operator()(int set, std::int64_t row, std::int64_t pack,
-                                  const Piece<Pass>& whole) const {
+                                  const PartialSums<Pass>& whole) const {
     const Place place = pass.place_of(set, row);
     if (pack == 0) pass.close(place, whole);
     store_pack(pass, place, static_cast<int>(pack), whole);
@@ -276,10 +282,10 @@ KOKKOS_FORCEINLINE_FUNCTION bool wants_rows(const Pass& pass, const Tile<Offset>
 
 /// The cut rows of a tile that is skipped are still joined.
 template <class Pass, class Offset>
-KOKKOS_FORCEINLINE_FUNCTION void clear_pieces(const CutTotals<Piece<Pass>>& pieces,
+KOKKOS_FORCEINLINE_FUNCTION void clear_pieces(const CutTotals<PartialSums<Pass>>& pieces,
                                               const Tile<Offset>& tile, int number) {
   if (tile.head > 0) *pieces.head(number) = {};
   if (tile.tail < tile.size) *pieces.tail(number) = {};
 }
 
-}  // namespace lacuna::detail::attend
+}  // namespace lacuna::detail::attention_impl

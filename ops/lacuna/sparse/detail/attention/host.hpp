@@ -1,0 +1,443 @@
+#pragma once
+
+// A pass on CPU threads. A block of rows is taken in three steps: all its dot products, its
+// weights, and then the weighted sums, while the gathered vectors are still in the cache.
+
+#include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/complex.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/host/dots.hpp>
+#include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/host/simd.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
+#include <lacuna/detail/rows/host_tile.hpp>
+#include <lacuna/sparse/detail/attention/common.hpp>
+#include <lacuna/sparse/detail/attention/passes.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+namespace lacuna::detail::attention_impl {
+inline namespace LACUNA_IMPL_HOST_ABI {
+
+// What a CPU thread takes at a time: some rows of one member and head, and a number or two for
+// each of their entries.
+
+inline constexpr int most_block_rows = 256;
+
+/// Its rows and positions are counted from its own start.
+struct RowBlock {
+  Span span(int row) const { return {row, bounds[row], bounds[row + 1]}; }
+  int size() const { return bounds[rows]; }
+  Place place(int row) const {
+    return {first_place.member, first_place.row + row, first_place.head};
+  }
+
+  int rows;
+  /// Where each row begins, and the last ends.
+  const int* bounds;
+  Entry first;
+  Place first_place;
+};
+
+template <class Pass>
+struct BlockNumbers {
+  using Real = typename Pass::Real;
+
+  /// Each side's dot products, and then its weights.
+  HostBuffer<Real> weights[sides];
+  /// Those of each entry's query.
+  HostBuffer<Real> pivots;
+  HostBuffer<Real> factors;
+  HostBuffer<Real> deltas;
+  RawArray<typename Pass::Carry, most_block_rows> carries;
+};
+
+// Each pass's way from a block's dot products to its weights. The exponentials run over all the
+// entries at once, so they vectorise however short the rows are.
+
+/// Turns the dot products into scores. Entry `i` has its head's `bias[position(i)]`.
+template <class Pass, class Real, class Position>
+void find_scores(const Pass& pass, const RowBlock& block, Real* dots, const Position& position) {
+  const Real scale = pass.scale;
+  const int size = block.size();
+  if (pass.bias) {
+    const auto* const bias = pass.sources(block.first_place).bias;
+    for (int i = 0; i < size; ++i) {
+      const auto own = static_cast<Real>(bias[position(i)]);
+      dots[i] = select(own == -infinity<Real>, own, multiply_add(scale, dots[i], own));
+    }
+  } else {
+    for (int i = 0; i < size; ++i) dots[i] = multiply_add(scale, dots[i], Real{0});
+  }
+}
+
+template <class Real>
+Real unless_masked(Real score, Real weight) {
+  return select(score == -infinity<Real>, masked_weight<Real>, weight);
+}
+
+template <class Scalar, class Ordinal, class Numbers>
+void weigh_block(const SoftmaxSweep<Scalar, Ordinal>& pass, const RowBlock& block,
+                 Numbers& numbers) {
+  using Real = Accumulator<Scalar>;
+  constexpr int lanes = cache_line / sizeof(Real);
+  const int size = block.size();
+  Real* const scores = numbers.weights[key_side].data();
+  Real* const weights = numbers.weights[value_side].data();
+  find_scores(pass, block, scores, [&](int i) { return block.first.index + i; });
+  std::fill_n(scores + size, lanes, Real{0});
+  for (int row = 0; row < block.rows; ++row) {
+    const Span span = block.span(row);
+    const Real pivot = reduce_padded<lanes>(typename SoftmaxOp<Real>::PivotReducer{},
+                                            scores + span.begin, span.size(), Unchanged{});
+    numbers.carries[row].pivot = pivot;
+    fill_padded(&numbers.pivots[span.begin], span.size(), pivot);
+  }
+  for (int i = 0; i < size; ++i) {
+    weights[i] = unless_masked(scores[i], exp_of_difference(scores[i] - numbers.pivots[i]));
+  }
+  std::fill_n(weights + size, host_padding, Real{0});
+  for (int row = 0; row < block.rows; ++row) {
+    const Span span = block.span(row);
+    numbers.carries[row].sum =
+        reduce_padded(experimental::Sum<Real>{}, weights + span.begin, span.size(), Unchanged{});
+  }
+}
+
+template <class Pass>
+void record_block(const Pass& pass, const RowBlock& block, BlockNumbers<Pass>& numbers) {
+  if (!pass.dscores) return;
+  std::copy_n(numbers.weights[key_side].data(), block.size(), pass.dscores + block.first.value);
+}
+
+template <class Pass>
+void differentiate_block(const Pass& pass, const RowBlock& block, BlockNumbers<Pass>& numbers) {
+  for (int i = 0, size = block.size(); i < size; ++i) {
+    const auto score = numbers.weights[key_side][i];
+    const auto found =
+        Pass::gradient_of(score, numbers.weights[value_side][i],
+                          {numbers.pivots[i], numbers.factors[i], numbers.deltas[i], 0});
+    numbers.weights[key_side][i] = unless_masked(score, found.dscore);
+    numbers.weights[value_side][i] = unless_masked(score, found.p);
+  }
+  record_block(pass, block, numbers);
+}
+
+template <class Scalar, class Ordinal, class Numbers>
+void weigh_block(const QueryGradientPass<Scalar, Ordinal>& pass, const RowBlock& block,
+                 Numbers& numbers) {
+  for (int row = 0; row < block.rows; ++row) {
+    const RowStatistics<Accumulator<Scalar>> statistics = *pass.statistics.at(block.place(row));
+    const Span span = block.span(row);
+    fill_padded(&numbers.pivots[span.begin], span.size(), statistics.pivot);
+    fill_padded(&numbers.factors[span.begin], span.size(), statistics.factor);
+    fill_padded(&numbers.deltas[span.begin], span.size(), statistics.delta);
+  }
+  find_scores(pass, block, numbers.weights[key_side].data(),
+              [&](int i) { return block.first.index + i; });
+  differentiate_block(pass, block, numbers);
+}
+
+template <class Scalar, class Ordinal, class Offset, class Numbers>
+void weigh_block(const KeyGradientPass<Scalar, Ordinal, Offset>& pass, const RowBlock& block,
+                 Numbers& numbers) {
+  const auto* const statistics =
+      pass.statistics.at({block.first_place.member, 0, block.first_place.head});
+  const Ordinal* const queries = pass.columns + block.first.index;
+  for (int i = 0, size = block.size(); i < size; ++i) {
+    numbers.pivots[i] = statistics[queries[i]].pivot;
+    numbers.factors[i] = statistics[queries[i]].factor;
+    numbers.deltas[i] = statistics[queries[i]].delta;
+  }
+  find_scores(pass, block, numbers.weights[key_side].data(),
+              [&](int i) { return pass.order[block.first.index + i]; });
+  differentiate_block(pass, block, numbers);
+}
+
+template <class Scalar, class Ordinal, class Offset, class Numbers>
+void weigh_block(const KeptScoresPass<Scalar, Ordinal, Offset>& pass, const RowBlock& block,
+                 Numbers& numbers) {
+  const auto* const of_set = pass.kept + block.first.set * pass.entries;
+  const Offset* const places = pass.places + block.first.index;
+  for (int i = 0, size = block.size(); i < size; ++i) {
+    numbers.weights[key_side][i] = of_set[places[i]];
+  }
+  record_block(pass, block, numbers);
+}
+
+// A CPU's weighted sums of gathered vectors, in as many features at a time as fit its registers.
+
+/// Eight registers of AVX2, which leaves as many for the operands.
+template <class Real>
+inline constexpr int widest_sum = 256 / sizeof(Real);
+
+/// Some features of some rows of a block, and where their sums go, each times its row's factor.
+template <class T>
+struct SumTarget {
+  int first_row;
+  int end_row;
+  /// In whole packs.
+  std::int64_t first_feature;
+  std::int64_t end_feature;
+  const Accumulator<T>* factors;
+  /// The place of the first sum.
+  T* data;
+  std::int64_t stride;
+};
+
+template <class Scalar, class Ordinal>
+struct WeightedSums {
+  using Real = Accumulator<Scalar>;
+  /// A long row is summed in batches, and those in groups, so that no sum is rounded often.
+  static constexpr int batch = 16;
+  /// In the place of a masked entry's vector.
+  static inline const Scalar zeros[widest_sum<Real>] = {};
+
+  template <class T>
+  [[gnu::noinline]] LACUNA_IMPL_FLATTEN void write(const SumTarget<T> target) const {
+    // A local copy cannot alias the output, so its members stay in registers.
+    const WeightedSums local = *this;
+    local.template write_from<widest_sum<Real>>(target.first_feature, target);
+  }
+
+  template <int Size, class T>
+  void write_from(std::int64_t first, const SumTarget<T>& target) const {
+    for (; first + Size <= target.end_feature; first += Size) {
+      T* to = target.data + (first - target.first_feature);
+      for (int row = target.first_row; row < target.end_row; ++row, to += target.stride) {
+        Real sums[Size];
+        sum<Size>(bounds[row], bounds[row + 1], first, sums);
+        const Real factor = target.factors[row - target.first_row];
+        if (factor == 0) for_each<Size>([&](int j) { sums[j] = 0; });
+        for_each<Size>([&](int j) { to[j] = static_cast<T>(sums[j] * factor); });
+      }
+    }
+    if constexpr (Size > pack_features<Scalar>) write_from<Size / 2>(first, target);
+  }
+
+  template <int Size>
+  void sum(int begin, int end, std::int64_t first, Real* sums) const {
+    if (end - begin <= 2 * batch) return sum_batch<Size>(begin, end, first, sums);
+    for_each<Size>([&](int j) { sums[j] = 0; });
+    while (begin < end) {
+      Real group[Size];
+      for_each<Size>([&](int j) { group[j] = 0; });
+      for (const int stop = min(begin + batch * batch, end); begin < stop; begin += batch) {
+        Real more[Size];
+        sum_batch<Size>(begin, min(begin + batch, stop), first, more);
+        for_each<Size>([&](int j) { group[j] += more[j]; });
+      }
+      for_each<Size>([&](int j) { sums[j] += group[j]; });
+    }
+  }
+
+  template <int Size>
+  void sum_batch(int begin, int end, std::int64_t first, Real* sums) const {
+    for_each<Size>([&](int j) { sums[j] = 0; });
+    LACUNA_IMPL_SIMD
+    for (int i = begin; i < end; ++i) {
+      if (!are_cached) prefetch_gathered(vectors.later(i) + first, Size);
+      const Real weight = weights[i];
+      const Scalar* const vector = is_masked_weight(weight) ? zeros : vectors.right(i) + first;
+      for_each<Size>(
+          [&](int j) { sums[j] = multiply_add(weight, static_cast<Real>(vector[j]), sums[j]); });
+    }
+  }
+
+  /// GCC vectorises a short loop reliably only if it has not unrolled it.
+  template <int Size, class Visit>
+  static void for_each(const Visit& visit) {
+    constexpr int longest_unrolled = 16;
+    if constexpr (Size > longest_unrolled) {
+      for (int j = 0; j < Size; ++j) visit(j);
+    } else {
+      // As for_each_lane, to which nvcc lets no host lambda pass.
+      constexpr int step = min(Size, 8);
+      unroll<Size / step>([&](int part) {
+        LACUNA_IMPL_SIMD
+        for (int j = part * step; j < (part + 1) * step; ++j) visit(j);
+      });
+    }
+  }
+
+  EntryVectors<Scalar, Ordinal> vectors;
+  /// Whether the vectors have just been used, and need not be asked for.
+  bool are_cached;
+  const int* bounds;
+  const Real* weights;
+};
+
+template <class Offset, class Pass>
+struct HostKernel {
+  using Scalar = typename Pass::Scalar;
+  using Real = typename Pass::Real;
+  using Ordinal = std::remove_const_t<std::remove_pointer_t<decltype(Pass::columns)>>;
+  using Vectors = EntryVectors<Scalar, Ordinal>;
+  using Sums = WeightedSums<Scalar, Ordinal>;
+  static constexpr int features = Pass::features;
+  /// The entries after which a block takes no further row.
+  static constexpr int usual_entries = 256;
+
+  /// Takes a tile of `heads` consecutive sets block by block, so that the heads share what they
+  /// fetch.
+  void run(int first_number, int heads) const {
+    const Tile<Offset> tile = tiles[first_number];
+    if constexpr (Pass::is_selective) {
+      if (!is_wanted(first_number, heads)) return;
+    }
+    HostBuffer<std::uint16_t> rows;
+    number_rows(tile, rows);
+    int bounds[most_block_rows + 1] = {};
+    for_each_member(tile, pass.own[key_side].row.extent, [&](const MemberPart& part) {
+      for (int first_row = part.first_row, count = 0; first_row < part.end_row;
+           first_row += count) {
+        const int begin = tile.row_begin(first_row);
+        const int most = min(part.end_row - first_row, most_block_rows);
+        for (count = 0; count < most && bounds[count] < usual_entries; ++count) {
+          bounds[count + 1] = span_of(tile, first_row + count).end - begin;
+        }
+        const std::int64_t index = tile.first.index + begin;
+        const Vectors entries{
+            bounds[count],
+            static_cast<int>(min<std::int64_t>(tiles.entries - index, max_value<int>)),
+            first_row,
+            &rows[begin],
+            pass.columns + index,
+            nullptr,
+            nullptr,
+            0,
+            0};
+        for (int head = 0; head < heads; ++head) {
+          const int set = tile.first.set + head;
+          const int number = first_number + head * tiles.per_set;
+          run_block({count, bounds, tiles.entry(set, index),
+                     pass.stacking(set, tile.first_row + first_row)},
+                    entries, pieces.piece(tile, number, first_row),
+                    count > 1 ? pieces.piece(tile, number, first_row + count - 1) : nullptr);
+        }
+      }
+    });
+  }
+
+  /// Does all that is needed for tiles that are not.
+  bool is_wanted(int first_number, int heads) const {
+    for (int head = 0; head < heads; ++head) {
+      const int number = first_number + head * tiles.per_set;
+      if (wants_rows(pass, tiles[number], 0, 1)) return true;
+      clear_pieces(pieces, tiles[number], number);
+    }
+    return false;
+  }
+
+  /// The first and the last row go to their pieces, unless those are null.
+  void run_block(const RowBlock& block, const Vectors& entries, PartialSums<Pass>* first_piece,
+                 PartialSums<Pass>* last_piece) const {
+    BlockNumbers<Pass> numbers;
+    for (int side = 0; side < Pass::dots; ++side) {
+      find_dots(vectors_on(side, block, entries), width_of(side), false,
+                numbers.weights[side].data());
+    }
+    weigh_block(pass, block, numbers);
+
+    const int first_row = first_piece ? 1 : 0;
+    const int end_row = block.rows - (last_piece ? 1 : 0);
+    for (int row = first_row; row < end_row; ++row)
+      pass.close(block.place(row), numbers.carries[row]);
+    if (first_piece) std::fill_n(first_piece, packs, PartialSums<Pass>{numbers.carries[0], {}});
+    if (last_piece) std::fill_n(last_piece, packs, PartialSums<Pass>{numbers.carries[end_row], {}});
+    const bool fits_cache =
+        block.size() * (width_of(key_side) + width_of(value_side)) * sizeof(Scalar) <=
+        second_level_cache / 2;
+    for (int output = 0; output < Pass::outputs; ++output) {
+      const int side = Pass::first_output + output;
+      const Sums sums{vectors_on(side, block, entries), side < Pass::dots && fits_cache,
+                      block.bounds, numbers.weights[side].data()};
+      if (first_piece) keep(sums, 0, output, first_piece);
+      if (first_row < end_row) {
+        Real factors[most_block_rows];
+        for (int row = first_row; row < end_row; ++row) {
+          factors[row - first_row] = pass.final_factor(numbers.carries[row], side);
+        }
+        sums.write(SumTarget<Scalar>{first_row, end_row, 0, width_of(side), factors,
+                                     pass.target[side].at(block.place(first_row)),
+                                     pass.target[side].row.stride});
+      }
+      if (last_piece) keep(sums, end_row, output, last_piece);
+    }
+  }
+
+  void keep(const Sums& sums, int row, int output, PartialSums<Pass>* piece) const {
+    constexpr int step = widest_sum<Real>;
+    const Real one = 1;
+    const std::int64_t width = width_of(Pass::first_output + output);
+    for (std::int64_t first = 0; first < width; first += step) {
+      const std::int64_t end = min(first + step, width);
+      Real found[step];
+      sums.write(SumTarget<Real>{row, row + 1, first, end, &one, found, 0});
+      for (std::int64_t f = first; f < end; f += features) {
+        std::copy_n(found + (f - first), features, piece[f / features].sums[output]);
+      }
+    }
+  }
+
+  std::int64_t width_of(int side) const { return std::int64_t{pass.packs[side]} * features; }
+
+  Vectors vectors_on(int side, const RowBlock& block, Vectors entries) const {
+    const auto sources = pass.sources(block.first_place);
+    entries.first_left = sources.own[side];
+    entries.first_right = sources.first_gathered[side];
+    entries.left_stride = pass.own[side].row.stride;
+    entries.right_stride = pass.gathered[side].row.stride;
+    return entries;
+  }
+
+  Tiles<Offset> tiles;
+  Pass pass;
+  CutTotals<PartialSums<Pass>> pieces;
+  int packs;
+};
+
+template <class Exec, class Offset, class Pass>
+void sweep_on_host(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
+                   const Pass& pass, const CutTotals<PartialSums<Pass>>& pieces) {
+  // A tile is many times the work of a row primitive's.
+  constexpr int tiles_per_turn = 1;
+  constexpr int least_tasks_each = 2;
+  const auto& keys = pass.gathered[key_side];
+  const auto all = static_cast<int>(pass.stacking.heads());
+  const bool together = keys.head.stride < keys.row.stride &&
+                        tiles.count() / all >= least_tasks_each * exec.concurrency();
+  const int heads = together ? all : 1;
+  const HostKernel<Offset, Pass> kernel{tiles, pass, pieces, output_packs(pass)};
+  const auto run = [&](std::int64_t task) {
+    const auto own = static_cast<int>(task % tiles.per_set);
+    kernel.run((static_cast<int>(task) - own) * heads + own, heads);
+  };
+  for_each_index_dynamic(exec, label, tiles.count() / heads, tiles_per_turn, run);
+}
+
+template <class Exec, class Scalar>
+void find_statistics_on_host(const Exec& exec, const char* label,
+                             const StatisticsArguments<Scalar>& given) {
+  using Real = Accumulator<Scalar>;
+  const std::int64_t width = std::int64_t{given.packs} * pack_features<Scalar>;
+  const auto find = [&](std::int64_t number) {
+    const Place place = given.place_of(number);
+    const Scalar* const dout = given.dout.at(place);
+    const Scalar* const out = given.out.at(place);
+    *given.statistics.at(place) = {
+        given.pivot_of(place), 1,
+        dot_on_host<Real>(
+            width, [&](std::int64_t f) { return static_cast<Real>(dout[f]); },
+            [&](std::int64_t f) { return static_cast<Real>(out[f]); }),
+        0};
+  };
+  for_each_index(exec, label, given.statistics.size(), find,
+                 short_loop / max<std::int64_t>(width, 1));
+}
+
+}  // namespace LACUNA_IMPL_HOST_ABI
+}  // namespace lacuna::detail::attention_impl

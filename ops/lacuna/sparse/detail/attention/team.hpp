@@ -1,0 +1,418 @@
+#pragma once
+
+// A pass on a GPU. A group of vector lanes walks a row, each lane with one or two packs of every
+// vector in its registers. Wider vectors take several rounds, each of which finds the weights
+// again.
+
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/rows/cut_totals.hpp>
+#include <lacuna/detail/rows/group_walk.hpp>
+#include <lacuna/detail/rows/lanes.hpp>
+#include <lacuna/detail/rows/team_vectors.hpp>
+#include <lacuna/detail/rows/tiles.hpp>
+#include <lacuna/detail/team/launch.hpp>
+#include <lacuna/detail/team/team.hpp>
+#include <lacuna/sparse/detail/attention/common.hpp>
+#include <lacuna/sparse/detail/attention/passes.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lacuna::detail::attention_impl {
+
+// One GPU lane's share of the sums over a span of a row.
+
+/// The lane works on the packs from `first` that are its own.
+template <class Lanes, class Share, class Pass>
+struct LaneSums {
+  static constexpr int packs = Share::packs;
+  using Scalar = typename Pass::Scalar;
+  using Real = typename Pass::Real;
+  using Column = typename Pass::Column;
+  static constexpr int features = Pass::features;
+  static constexpr int size = Share::batch;
+  using Entries = Batch<Real, size, Pass::dots>;
+  using Elements = Pack<Scalar, features>;
+  using Gathered = Elements[Pass::gathers][size][packs];
+
+  struct Held : Pass::Carry {
+    KOKKOS_FORCEINLINE_FUNCTION PartialSums<Pass> piece(int p) const {
+      PartialSums<Pass> result{*this, {}};
+      LACUNA_IMPL_UNROLL
+      for (int i = 0; i < Pass::outputs * features; ++i) {
+        result.sums[i / features][i % features] = sums[p][i / features][i % features];
+      }
+      return result;
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void join(const Held& other) {
+      const auto factors = Pass::merge(*this, other);
+      LACUNA_IMPL_UNROLL
+      for (int p = 0; p < packs; ++p) add_scaled<Pass>(sums[p], other.sums[p], factors);
+    }
+
+    Real sums[packs][max(+Pass::outputs, 1)][features];
+  };
+
+  /// A lane's packs are a line apart, however many lanes there are, so one address serves them all.
+  KOKKOS_FORCEINLINE_FUNCTION int pack(int p) const {
+    return first + (group.lane() & -Share::line) * (packs - 1) + group.lane() + p * Share::line;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Held over(const NearTile& tile, Span span) const {
+    Held held{};
+    if (span.size() == 0) return held;
+    const Place place = pass.place_of(tile.first.set, tile.first_row + span.row);
+    const auto sources = pass.sources(place);
+    const auto own_column = [&](int side) {
+      return keep_in_registers(sources.first_gathered[side] + pack(0) * features);
+    };
+    const Scalar* const origins[sides] = {own_column(key_side), own_column(value_side)};
+
+    // The partial batch goes first, so what is never loaded stays zero.
+    Gathered gathered = {};
+    Column columns[size] = {};
+    Entries batch{};
+    int at = span.begin;
+    batch.resize((span.size() - 1) % size + 1);
+    gather(origins, at, batch.count, columns, gathered);
+
+    Elements own[max(+Pass::dots, 1)][packs];
+    LACUNA_IMPL_UNROLL
+    for (int i = 0; i < Pass::dots * packs; ++i) {
+      own[i / packs][i % packs] = read(sources.own[i / packs], i / packs, pack(i % packs));
+    }
+    const bool leads = first == 0 && group.lane() == 0;
+    const auto row = pass.open(tile.first.set, place);
+    pass.fetch(row, first_entry + at, columns, batch);
+    if (pass.bias) drop_masked(batch, gathered);
+
+    LACUNA_IMPL_NO_UNROLL
+    while (true) {
+      LACUNA_IMPL_UNROLL
+      for (Real& dot : batch.dots) dot = 0;
+      // Every round adds the products in the same order, and so finds the same scores.
+      if constexpr (Share::in_rounds) add_other_rounds(row, columns, 0, first, batch);
+      LACUNA_IMPL_UNROLL
+      for (int i = 0; i < Pass::dots * size * packs; ++i) {
+        const int side = i / packs / size;
+        const int k = i / packs % size;
+        const int p = i % packs;
+        add_products(batch.dot(side, k), own[side][p], gathered[side][k][p]);
+      }
+      if constexpr (Share::in_rounds)
+        add_other_rounds(row, columns, first + lanes * packs, max_value<int>, batch);
+      if constexpr (Pass::dots > 0) {
+        group.template sum<Share::fewest_lanes, Share::most_lanes>(batch.dots);
+      }
+      const Real factor = pass.weigh(row, held, batch);
+      if (leads) pass.record(row, first_entry + at, batch);
+      add_weighted(held, factor, batch, gathered);
+      at += batch.count;
+      if (at == span.end) return held;
+      batch.resize(size);
+      gather(origins, at, size, columns, gathered);
+      pass.fetch(row, first_entry + at, columns, batch);
+      if (pass.bias) drop_masked(batch, gathered);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void gather(const Scalar* const (&origins)[sides], int at, int count,
+                                          Column (&columns)[size], Gathered& gathered) const {
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < size; ++k) {
+      if (k == 0 || k < count) columns[k] = tile_columns[at + k];
+    }
+    LACUNA_IMPL_UNROLL
+    for (int i = 0; i < Pass::gathers * size; ++i) {
+      const int side = i / size;
+      const int k = i % size;
+      const Scalar* const vector = keep_in_registers(pass.gather(origins[side], side, columns[k]));
+      LACUNA_IMPL_UNROLL
+      for (int p = 0; p < packs; ++p) {
+        if ((k == 0 || k < count) && pack(p) < pass.packs[side]) {
+          gathered[side][k][p] = WholePack<features>{p * Share::line * features}.read(vector, 1);
+        }
+      }
+    }
+  }
+
+  /// The dot products' terms from the packs of other rounds, `begin` to `end`.
+  template <class Row>
+  KOKKOS_FORCEINLINE_FUNCTION void add_other_rounds(const Row& row, const Column* columns,
+                                                    int begin, int end, Entries& batch) const {
+    LACUNA_IMPL_UNROLL
+    for (int side = 0; side < Pass::dots; ++side) {
+      LACUNA_IMPL_NO_UNROLL
+      for (int round = begin; round < min(end, pass.packs[side]); round += lanes * packs) {
+        LACUNA_IMPL_UNROLL
+        for (int p = 0; p < packs; ++p) {
+          const int other = round - first + pack(p);
+          const Elements own = read(row.own[side], side, other);
+          batch.for_each([&](int k) {
+            add_products(
+                batch.dot(side, k), own,
+                read(pass.gather(row.first_gathered[side], side, columns[k]), side, other));
+          });
+        }
+      }
+    }
+  }
+
+  /// A pass without dot products has fetched weights in the place of the bias.
+  KOKKOS_FORCEINLINE_FUNCTION static void drop_masked(Entries& batch, Gathered& gathered) {
+    unsigned masked = 0;
+    batch.for_each([&](int k) {
+      const bool is_masked = Pass::dots > 0 ? batch.bias[k] == -infinity<Real>
+                                            : is_masked_weight(batch.weights[key_side][k]);
+      masked |= unsigned{is_masked} << k;
+    });
+    if (masked == 0) return;
+    batch.live &= ~masked;
+    LACUNA_IMPL_UNROLL
+    for (int i = 0; i < Pass::outputs * size * packs; ++i) {
+      const int k = i / packs % size;
+      if (!batch.is_live(k)) gathered[Pass::first_output + i / packs / size][k][i % packs] = {};
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void add_weighted(Held& held, Real factor,
+                                                       const Entries& batch,
+                                                       const Gathered& gathered) {
+    LACUNA_IMPL_UNROLL
+    for (int i = 0; i < Pass::outputs * packs * features; ++i) {
+      const int output = i / features / packs;
+      const int p = i / features % packs;
+      const int j = i % features;
+      const int side = Pass::first_output + output;
+      const auto element = [&](int k) { return static_cast<Real>(gathered[side][k][p][j]); };
+      // The batch first, so that a long row's sum is rounded less often.
+      Real sum = batch.weights[side][0] * element(0);
+      LACUNA_IMPL_UNROLL
+      for (int k = 1; k < size; ++k) sum = multiply_add(batch.weights[side][k], element(k), sum);
+      held.sums[p][output][j] = multiply_add(held.sums[p][output][j], factor, sum);
+    }
+  }
+
+  /// Zeros for a pack that does not exist.
+  KOKKOS_FORCEINLINE_FUNCTION Elements read(const Scalar* vector, int side, int number) const {
+    const auto* const elements = reinterpret_cast<const Elements*>(vector) + number;
+    if (number >= pass.packs[side]) return {};
+    return Share::in_rounds ? load_constant(elements) : load_once(elements);
+  }
+
+  const Pass& pass;
+  const Lanes& group;
+  const Column* tile_columns;
+  std::int64_t first_entry;
+  int lanes;
+  int first;
+};
+
+/// What a lane holds of every vector.
+template <class Exec, int Packs, bool InRounds>
+struct LaneShare {
+  /// The lanes that load a cache line together. A CPU has one lane.
+  static constexpr int line = runs_on_host<Exec> ? 1 : 8;
+  static constexpr int packs = Packs;
+  static constexpr int most_lanes = Packs == 1 || runs_on_host<Exec> ? line : 32;
+  static constexpr int fewest_lanes = InRounds ? most_lanes : Packs == 1 ? 1 : line;
+  /// Whether a vector may have more packs than a group's lanes hold.
+  static constexpr bool in_rounds = InRounds;
+
+  /// Entries whose vectors are in flight together, and the teams whose registers then fit.
+  static constexpr int batch = 4;
+  template <class Pass>
+  static constexpr unsigned resident_teams = InRounds          ? 2
+                                             : Pass::dots == 0 ? 8
+                                                               : 7 - Packs - Pass::dots;
+};
+
+template <class Exec, class Share, class Offset, class Pass>
+struct LaneKernel {
+  static constexpr unsigned resident_teams = Share::template resident_teams<Pass>;
+  using Member = TeamMember<Exec>;
+  using Sums = LaneSums<VectorLanes<Member>, Share, Pass>;
+  using Held = typename Sums::Held;
+
+  struct Shared {
+    /// Each lane's sums over the part of a long row that its group continues.
+    RawArray<Held, device_team_size> continued;
+    StagedTile<Exec, typename Pass::Column> staged;
+    int is_wanted;
+  };
+
+  KOKKOS_FUNCTION void operator()(const Member& member) const {
+    const VectorLanes<Member> group(member, lanes);
+    const int number = member.league_rank() >> split_bits;
+    const int part = member.league_rank() & ((1 << split_bits) - 1);
+    const int groups = member.team_size();
+    auto& shared = *static_cast<Shared*>(
+        member.team_scratch(0).get_shmem_aligned(sizeof(Shared), alignof(Shared)));
+    const int thread = member.team_rank() * lanes + group.lane();
+    const Tile<Offset> whole = tiles[number];
+    if constexpr (Pass::is_selective) {
+      if (thread == 0) shared.is_wanted = 0;
+      const bool is_wanted = wants_rows(pass, whole, thread, groups * lanes);
+      member.team_barrier();
+      if (is_wanted) Kokkos::atomic_fetch_or(&shared.is_wanted, 1);
+      member.team_barrier();
+      if (shared.is_wanted == 0) {
+        if (part == 0 && thread == 0) clear_pieces(pieces, whole, number);
+        return;
+      }
+    }
+    const auto tile = shared.staged.fill(whole, pass.columns, thread, groups * lanes);
+    member.team_barrier();
+    // The teams of a tile all take short rows, and the first of them the long ones.
+    const GroupWalk in_team(tile, groups, member.team_rank());
+    const GroupWalk in_tile(tile, groups << split_bits, part * groups + member.team_rank());
+
+    const int end = Share::in_rounds ? packs : 1;
+    const int step = lanes * Share::packs;
+    LACUNA_IMPL_NO_UNROLL
+    for (int first = 0; first < end; first += step) {
+      const Sums sums{pass, group, shared.staged.columns.data(), whole.first.index, lanes, first};
+      if (part == 0 && longest_row > in_team.share()) {
+        // A group's last part may begin a row, which it then finishes.
+        Held held{};
+        Span begun{};
+        in_team.for_long_parts([&](Span span, bool /*opens*/) {
+          held = sums.over(tile, span);
+          const Span row = span_of(tile, span.row);
+          if (span.begin > row.begin) shared.continued[thread] = held;
+          if (span.begin == row.begin) begun = row;
+        });
+        member.team_barrier();
+        for (int next = member.team_rank() + 1; next * in_team.share() < begun.end; ++next) {
+          held.join(shared.continued[next * lanes + group.lane()]);
+        }
+        if (begun.size() > 0) finish(tile, number, begun.row, sums, held);
+        if (first + step < end) member.team_barrier();
+      }
+      in_tile.for_own_rows([&](Span span) {
+        if (!in_team.is_long(span)) finish(tile, number, span.row, sums, sums.over(tile, span));
+      });
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const NearTile& tile, int number, int row,
+                                          const Sums& sums, const Held& held) const {
+    if (PartialSums<Pass>* const cut = pieces.piece(tile, number, row)) {
+      LACUNA_IMPL_UNROLL
+      for (int p = 0; p < Share::packs; ++p) {
+        if (sums.pack(p) < packs) cut[sums.pack(p)] = held.piece(p);
+      }
+      return;
+    }
+    const Place place = pass.place_of(tile.first.set, tile.first_row + row);
+    LACUNA_IMPL_UNROLL
+    for (int p = 0; p < Share::packs; ++p) store_pack(pass, place, sums.pack(p), held.piece(p));
+    if (sums.pack(0) == 0) pass.close(place, held);
+  }
+
+  Tiles<Offset> tiles;
+  Pass pass;
+  CutTotals<PartialSums<Pass>> pieces;
+  std::int64_t longest_row;
+  int packs;
+  int lanes;
+  /// A tile is divided among 2^split_bits teams.
+  int split_bits;
+};
+
+/// A CPU has no more than its threads.
+template <class Team, class Exec>
+int groups_in_team(const Exec& exec, int lanes) {
+  static_assert(Team::size <= device_team_size);
+  return min(Team::size / lanes, static_cast<int>(exec.concurrency()));
+}
+
+/// The order of the sums follows from the widths alone.
+template <class Team, class Exec, class Offset, class Pass>
+void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
+                    std::int64_t longest_row, const Pass& pass,
+                    const CutTotals<PartialSums<Pass>>& pieces) {
+  // With few tiles, several teams share each, to fill the GPU.
+  constexpr int enough_teams = 1024;
+  constexpr int most_split_bits = 5;
+  // Passes that find scores all take the same lanes, so that they find the same bits.
+  const int widest = max(pass.packs[key_side], Pass::dots > 0 ? pass.packs[value_side] : 0);
+  const int split_bits = min(bits_for(enough_teams / tiles.count()), most_split_bits);
+  const auto launch = [&](auto share) {
+    using Kernel = LaneKernel<Exec, decltype(share), Offset, Pass>;
+    const int lanes = 1 << bits_for(min(divide_up(widest, share.packs), share.most_lanes));
+    const int groups = groups_in_team<Team>(exec, lanes);
+    for_each_team<TeamNeeds<device_team_size, sizeof(typename Kernel::Shared) + pack_bytes>>(
+        exec, label, {tiles.count() << split_bits, groups, lanes},
+        Kernel{tiles, pass, pieces, longest_row, output_packs(pass), lanes, split_bits});
+  };
+  using Narrow = LaneShare<Exec, 1, false>;
+  using Wide = LaneShare<Exec, 2, false>;
+  if (widest <= Narrow::packs * Narrow::most_lanes) {
+    launch(Narrow{});
+  } else if (widest <= Wide::packs * Wide::most_lanes) {
+    launch(Wide{});
+  } else {
+    launch(LaneShare<Exec, 2, true>{});
+  }
+}
+
+/// A group of lanes for each query.
+template <class Exec, class Scalar>
+struct StatisticsKernel {
+  using Member = TeamMember<Exec>;
+  using Real = Accumulator<Scalar>;
+  using Elements = Pack<Scalar, pack_features<Scalar>>;
+  static constexpr int most_lanes = runs_on_host<Exec> ? 1 : 32;
+  /// Packs of each vector in flight in a lane.
+  static constexpr int batch = 2;
+
+  KOKKOS_FUNCTION void operator()(const Member& member) const {
+    const std::int64_t number =
+        std::int64_t{member.league_rank()} * member.team_size() + member.team_rank();
+    if (number >= count) return;
+    const VectorLanes<Member> group(member, lanes);
+    const Place place = given.place_of(number);
+    const Real pivot = given.pivot_of(place);
+    const auto read = [&](const Dense<const Scalar>& vectors, int pack) {
+      const auto* const first = reinterpret_cast<const Elements*>(vectors.at(place));
+      return pack < given.packs ? load_once(first + pack) : Elements{};
+    };
+    Real dot[1] = {};
+    LACUNA_IMPL_NO_UNROLL
+    for (int first = group.lane(); first < given.packs; first += batch * lanes) {
+      Elements dout[batch];
+      Elements out[batch];
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        dout[k] = read(given.dout, first + k * lanes);
+        out[k] = read(given.out, first + k * lanes);
+      }
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < batch; ++k) add_products(dot[0], dout[k], out[k]);
+    }
+    group.template sum<1, most_lanes>(dot);
+    if (group.lane() == 0) *given.statistics.at(place) = {pivot, 1, dot[0], 0};
+  }
+
+  StatisticsArguments<Scalar> given;
+  std::int64_t count;
+  int lanes;
+};
+
+template <class Team, class Exec, class Scalar>
+void find_statistics_in_teams(const Exec& exec, const char* label,
+                              const StatisticsArguments<Scalar>& given) {
+  using Kernel = StatisticsKernel<Exec, Scalar>;
+  const std::int64_t count = given.statistics.size();
+  const int lanes = 1 << bits_for(min(divide_up(given.packs, Kernel::batch), +Kernel::most_lanes));
+  const int groups = groups_in_team<Team>(exec, lanes);
+  // 2^31 teams would read terabytes.
+  const auto teams = static_cast<int>(divide_up<std::int64_t>(count, groups));
+  for_each_team<TeamNeeds<device_team_size>>(exec, label, {teams, groups, lanes},
+                                             Kernel{given, count, lanes});
+}
+
+}  // namespace lacuna::detail::attention_impl
