@@ -5,7 +5,8 @@ if(NOT Kokkos_ENABLE_CUDA)
   add_compile_options($<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang,IntelLLVM>>:-O1>)
 endif()
 
-add_library(lacuna_test_main STATIC support/comparisons.cpp support/dice.cpp support/main.cpp support/samples.cpp)
+add_library(lacuna_test_main STATIC support/comparisons.cpp support/dice.cpp support/main.cpp support/samples.cpp
+                                    support/tensors.cpp)
 target_include_directories(lacuna_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(lacuna_test_main PUBLIC Lacuna::lacuna GTest::gtest)
 set_target_properties(lacuna_test_main PROPERTIES UNITY_BUILD ON)

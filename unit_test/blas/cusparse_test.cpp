@@ -33,8 +33,8 @@ TEST(CusparseSpmm, ServesTheWidestOperandThatFitsItsGridAndOneMore) {
   for (const std::int64_t width : {1048560, 1048561}) {
     const ProductCase product{"wide", a, Op::none, Op::none, width};
     const ProductProblem problem(product, false);
-    const DeviceTensor<float> x(problem.x, Layout::row_major);
-    const DeviceTensor<float> y(problem.y, Layout::row_major);
+    const DeviceOperand<float> x(problem.x, Layout::right);
+    const DeviceOperand<float> y(problem.y, Layout::right);
     spmm(Exec(), scalar<float>(product.alpha), device_csr(a), x.matrices(),
          scalar<float>(product.beta), y.matrices(), Engine::cusparse);
     y.expect(problem.expected);

@@ -59,8 +59,8 @@ Matrix random_like(const Matrix& c) {
   return {c.pattern(), device_values<Complex>(random_integers(c.nnz(), 9))};
 }
 
-DeviceTensor<Complex> dense(std::int64_t rows, std::int64_t features, unsigned seed) {
-  return {random_tensor(2, rows, 1, features, seed), Layout::row_major};
+DeviceOperand<Complex> dense(std::int64_t rows, std::int64_t features, unsigned seed) {
+  return {random_operand(2, rows, 1, features, seed), Layout::right};
 }
 
 /// The number of members in the sparse `a`: 1 broadcasts against the 2 of everything else.

@@ -62,33 +62,9 @@ Csr stencil(std::int64_t side) {
   return with_random_values(positions, 2);
 }
 
-Tensor random_tensor(std::int64_t members, std::int64_t rows, std::int64_t heads,
-                     std::int64_t features, unsigned seed) {
+DenseOperand random_operand(std::int64_t members, std::int64_t rows, std::int64_t heads,
+                            std::int64_t features, unsigned seed) {
   return {members, rows, heads, features, random_integers(members * rows * heads * features, seed)};
-}
-
-Placement::Placement(const Tensor& tensor, Layout layout) {
-  const std::array extents{tensor.members, tensor.rows, tensor.heads, tensor.features};
-  const auto fastest_first = layout == Layout::column_major ? std::array{0, 1, 2, 3}
-                             : layout == Layout::strided    ? std::array{2, 3, 0, 1}
-                                                            : std::array{3, 2, 1, 0};
-  first = layout == Layout::strided ? 1 : 0;
-  size = layout == Layout::strided ? 2 : 1;
-  for (const int axis : fastest_first) {
-    strides[axis] = size;
-    size *= extents[axis] + (layout == Layout::padded && axis == 3 ? 4 : 0);
-  }
-  size += first;
-}
-
-Values Placement::image_of(const Tensor& tensor) const {
-  Values image(size, double{poison});
-  auto value = tensor.values.begin();
-  tensor.for_each([&](auto member, auto row, auto head, auto feature) {
-    image[first + member * strides[0] + row * strides[1] + head * strides[2] +
-          feature * strides[3]] = *value++;
-  });
-  return image;
 }
 
 }  // namespace lacuna::test

@@ -3,16 +3,15 @@
 // Inputs for the sparse BLAS. All hold small integers, so every result is exact in any order.
 
 #include "reference/blas.hpp"
-#include "support/matrices.hpp"
+#include "support/tensors.hpp"
 
-#include <array>
 #include <cstdint>
 #include <type_traits>
 #include <vector>
 
 namespace lacuna::test {
 
-using reference::Tensor;
+using reference::DenseOperand;
 
 #ifdef LACUNA_FULL_TESTS
 template <class... Scalars>
@@ -32,11 +31,8 @@ using SmallTeam =
 
 inline constexpr Op every_op[] = {Op::none, Op::transpose, Op::conjugate, Op::adjoint};
 
-/// How a dense operand lies in memory. `strided` is also misaligned.
-enum class Layout { row_major, column_major, padded, strided };
-
-inline constexpr Layout every_layout[] = {Layout::row_major, Layout::column_major, Layout::padded,
-                                          Layout::strided};
+inline constexpr Layout operand_layouts[] = {Layout::right, Layout::left, Layout::aligned_rows,
+                                             Layout::scattered};
 
 /// The samples whose columns are few enough for a dense operand or a transpose.
 std::vector<Sample> narrow_samples(Order order = Order::canonical, int sets = 1);
@@ -50,20 +46,8 @@ Csr arrow(std::int64_t order);
 /// The 27-point stencil on a cube.
 Csr stencil(std::int64_t side);
 
-Tensor random_tensor(std::int64_t members, std::int64_t rows, std::int64_t heads,
-                     std::int64_t features, unsigned seed);
-
-/// Where a layout puts a tensor's elements.
-struct Placement {
-  Placement(const Tensor& tensor, Layout layout);
-
-  /// The whole memory, with poison in the gaps.
-  Values image_of(const Tensor& tensor) const;
-
-  std::int64_t first = 0;
-  std::int64_t size = 0;
-  std::array<std::int64_t, 4> strides{};
-};
+DenseOperand random_operand(std::int64_t members, std::int64_t rows, std::int64_t heads,
+                            std::int64_t features, unsigned seed);
 
 /// What `Scalar` keeps of a value.
 template <class Scalar>
@@ -88,41 +72,23 @@ Scalar scalar(Value value) {
 }
 
 template <class Scalar>
-class DeviceTensor {
+class DeviceOperand : public DeviceTensor<Scalar> {
  public:
-  DeviceTensor(const Tensor& tensor, Layout layout)
-      : extents_{tensor.members, tensor.rows, tensor.heads, tensor.features},
-        placement_(tensor, layout),
-        memory_(device_values<Scalar>(placement_.image_of(tensor))) {}
+  DeviceOperand(const DenseOperand& x, Layout layout)
+      : DeviceTensor<Scalar>(Tensor{{x.members, x.rows, x.heads, x.features}, x.values}, layout) {}
 
-  Kokkos::View<Scalar****, Kokkos::LayoutStride, Memory> matrices() const {
-    return Kokkos::View<Scalar****, Kokkos::LayoutStride, Memory>(data(), layout(4));
-  }
+  auto matrices() const { return this->template view<4>(); }
   /// Without the feature axis.
-  Kokkos::View<Scalar***, Kokkos::LayoutStride, Memory> vectors() const {
-    return Kokkos::View<Scalar***, Kokkos::LayoutStride, Memory>(data(), layout(3));
-  }
-  const Array<Scalar>& memory() const { return memory_; }
-
-  /// Also that the gaps are untouched.
-  void expect(const Tensor& expected) const {
-    expect_values(host_values(memory_), placement_.image_of(expected));
+  auto vectors() const {
+    const auto all = matrices();
+    return Kokkos::View<Scalar***, Kokkos::LayoutStride, Memory>(
+        all.data(), Kokkos::LayoutStride(all.extent(0), all.stride(0), all.extent(1), all.stride(1),
+                                         all.extent(2), all.stride(2)));
   }
 
- private:
-  Scalar* data() const { return memory_.data() + placement_.first; }
-  Kokkos::LayoutStride layout(int rank) const {
-    Kokkos::LayoutStride result;
-    for (int axis = 0; axis < rank; ++axis) {
-      result.dimension[axis] = extents_[axis];
-      result.stride[axis] = placement_.strides[axis];
-    }
-    return result;
+  void expect(const DenseOperand& expected) const {
+    expect_values(this->elements(), expected.values);
   }
-
-  std::array<std::int64_t, 4> extents_;
-  Placement placement_;
-  Array<Scalar> memory_;
 };
 
 }  // namespace lacuna::test

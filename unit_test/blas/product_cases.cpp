@@ -41,8 +41,8 @@ void add_ops(ProductCases& cases, const Csr& a) {
 }
 
 void add_layouts(ProductCases& cases, const Csr& a) {
-  for (const Layout x : every_layout) {
-    for (const Layout y : every_layout) {
+  for (const Layout x : operand_layouts) {
+    for (const Layout y : operand_layouts) {
       for (const std::int64_t width : {0, 1, 8}) {
         cases.push_back({detail::concat("layouts ", number(x), " ", number(y), ", width ", width),
                          a, Op::none, Op::none, width, x, y});
@@ -67,7 +67,7 @@ void add_broadcasts(ProductCases& cases) {
 
 /// With one value set, the heads of spmv go to an engine as the columns of a matrix.
 void add_multivectors(ProductCases& cases, const Csr& a) {
-  for (const Layout layout : every_layout) {
+  for (const Layout layout : operand_layouts) {
     for (const Op op : {Op::none, Op::adjoint}) {
       cases.push_back({detail::concat("multivector, layout ", number(layout), ", op ", number(op)),
                        a, op, Op::conjugate, 0, layout, layout});
@@ -95,7 +95,7 @@ void add_column_runs(ProductCases& cases) {
 void add_column_windows(ProductCases& cases) {
   cases.push_back({"windows along a band", stencil(16), Op::transpose});
   cases.push_back({"windows of members", random_sparse({150, 30, 50}, 0.2, 1, 2), Op::adjoint,
-                   Op::conjugate, 0, Layout::column_major, Layout::padded});
+                   Op::conjugate, 0, Layout::left, Layout::aligned_rows});
   for (const std::int64_t cols : {3000, 300000}) {
     // The first windows have no entries.
     Indices lengths(40000, 3);
@@ -131,7 +131,7 @@ void add_layouts_across_tiles(ProductCases& cases) {
   for (const std::int64_t width : {19, 131}) {
     for (const double beta : {0, 2}) {
       cases.push_back({detail::concat("column-major tiles, width ", width, ", beta ", beta), a,
-                       Op::none, Op::none, width, Layout::column_major, Layout::column_major});
+                       Op::none, Op::none, width, Layout::left, Layout::left});
       cases.back().beta = beta;
     }
   }
@@ -158,7 +158,7 @@ void add_ragged_rows(ProductCases& cases) {
     for (std::int64_t row = 0; row < 2 * rows; ++row) lengths[row] = row * 37 % (longest + 1);
     for (const std::int64_t cols : {300, 300000}) {
       const Csr a = random_matrix({2, rows, cols}, lengths, Order::canonical);
-      for (const Layout layout : {Layout::row_major, Layout::padded}) {
+      for (const Layout layout : {Layout::right, Layout::aligned_rows}) {
         cases.push_back({detail::concat("ragged ", a.shape.to_string(), ", ", number(layout)), a,
                          Op::none, Op::none, 0, layout, layout});
       }
@@ -187,8 +187,8 @@ ProductCase random_case(Dice& dice) {
                       dice.one_of(every_op),
                       dice.one_of(every_op),
                       dice.size(140),
-                      dice.one_of(every_layout),
-                      dice.one_of(every_layout)};
+                      dice.one_of(operand_layouts),
+                      dice.one_of(operand_layouts)};
   if (!detail::transposes(product.x_op) && dice.flip()) product.width = 0;
   if (dice.flip()) product.beta = 0;
   product.members = dice.among({1, 3});
@@ -217,9 +217,9 @@ ProductCases make_cases() {
     cases.push_back({detail::concat("width ", width), skewed, Op::none, Op::none, width});
   }
   cases.push_back({"wide and column-major", random_sparse({3, 5}, 0.5, 4), Op::none, Op::none, 2500,
-                   Layout::column_major, Layout::column_major});
-  cases.push_back({"tall and column-major", skewed, Op::none, Op::none, 3, Layout::column_major,
-                   Layout::column_major});
+                   Layout::left, Layout::left});
+  cases.push_back(
+      {"tall and column-major", skewed, Op::none, Op::none, 3, Layout::left, Layout::left});
   return cases;
 }
 
@@ -236,11 +236,11 @@ ProductProblem::ProductProblem(const ProductCase& product, bool is_complex) {
   const std::int64_t members = product.members < 0 ? a.shape.batch() : product.members;
   const std::int64_t heads = product.heads < 0 ? a.sets : product.heads;
   const std::int64_t width = std::max<std::int64_t>(product.width, 1);
-  const Tensor factor = keep(random_tensor(members, a.shape.cols(), heads, width, 5));
+  const DenseOperand factor = keep(random_operand(members, a.shape.cols(), heads, width, 5));
   // Each Op undoes itself.
   x = reference::apply(product.x_op, factor);
-  y = keep(random_tensor(members == 1 ? a.shape.batch() : members, a.shape.rows(),
-                         std::max<std::int64_t>(heads, a.sets), width, 6));
+  y = keep(random_operand(members == 1 ? a.shape.batch() : members, a.shape.rows(),
+                          std::max<std::int64_t>(heads, a.sets), width, 6));
   if (product.beta == 0.0) y.values.assign(y.size(), not_a_number);
   expected = reference::multiply(keep(product.alpha), a, factor, keep(product.beta), y);
 }

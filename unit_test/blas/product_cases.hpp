@@ -19,8 +19,8 @@ struct ProductCase {
   Op x_op = Op::none;
   /// 0 for spmv.
   std::int64_t width = 0;
-  Layout x_layout = Layout::row_major;
-  Layout y_layout = Layout::row_major;
+  Layout x_layout = Layout::right;
+  Layout y_layout = Layout::right;
   Value alpha{2, -1};
   Value beta{-3, 2};
   /// Those of `x`; the matrix's own if negative.
@@ -35,9 +35,9 @@ const std::vector<ProductCase>& product_cases();
 struct ProductProblem {
   ProductProblem(const ProductCase& product, bool is_complex);
 
-  Tensor x;
-  Tensor y;
-  Tensor expected;
+  DenseOperand x;
+  DenseOperand y;
+  DenseOperand expected;
 };
 
 /// Each case once alone, and twice with a plan, between which the values move to other memory.
@@ -51,10 +51,10 @@ void check_product_cases(const Settings&... settings) {
     const ProductProblem problem(product, detail::is_complex<Scalar>);
     const auto first = device_csr<Matrix>(product.a);
     const Matrix second(first.pattern(), device_values<Scalar>(product.a.values), first.sets());
-    const DeviceTensor<Scalar> x(problem.x, product.x_layout);
+    const DeviceOperand<Scalar> x(problem.x, product.x_layout);
     detail::PlanFor<ProductPlan, Matrix> plan;
     const auto check = [&](const Matrix& matrix, decltype(plan)* kept_plan) {
-      const DeviceTensor<Scalar> y(problem.y, product.y_layout);
+      const DeviceOperand<Scalar> y(problem.y, product.y_layout);
       const Operand a(matrix, product.a_op);
       const auto alpha = scalar<Scalar>(product.alpha);
       const auto beta = scalar<Scalar>(product.beta);

@@ -23,10 +23,10 @@ TYPED_TEST(DenseProducts, TakeTheSparseOperandOnTheRight) {
   for (const Op a_op : every_op) {
     for (const Op b_op : every_op) {
       const Csr right = reference::apply(b_op, b);
-      const Tensor left = kept<Scalar>(random_tensor(2, 6, 1, right.shape.rows(), 2));
-      const Tensor old = kept<Scalar>(random_tensor(2, 6, 1, right.shape.cols(), 3));
-      const DeviceTensor<Scalar> a(reference::apply(a_op, left), Layout::row_major);
-      const DeviceTensor<Scalar> c(old, Layout::padded);
+      const DenseOperand left = kept<Scalar>(random_operand(2, 6, 1, right.shape.rows(), 2));
+      const DenseOperand old = kept<Scalar>(random_operand(2, 6, 1, right.shape.cols(), 3));
+      const DeviceOperand<Scalar> a(reference::apply(a_op, left), Layout::right);
+      const DeviceOperand<Scalar> c(old, Layout::aligned_rows);
       spmm(Exec(), 2, Operand(a.matrices(), a_op), Operand(device_csr<TypeParam>(b), b_op), 3,
            c.matrices());
       const auto flip = [](const auto& operand) {
@@ -232,11 +232,11 @@ TEST(DenseProductValues, AddUpUnsortedAndRepeatedEntries) {
   for (const Op op : {Op::none, Op::transpose}) {
     const Csr factor = reference::apply(op, a);
     for (const std::int64_t width : {1, 3}) {
-      const Tensor x = kept<float>(random_tensor(3, factor.shape.cols(), 1, width, 1));
-      const Tensor old = kept<float>(random_tensor(3, factor.shape.rows(), 1, width, 2));
-      const DeviceTensor<float> y(old, Layout::row_major);
-      spmm(Exec(), 1, Operand(device_csr(a), op),
-           DeviceTensor<float>(x, Layout::row_major).matrices(), 1, y.matrices());
+      const DenseOperand x = kept<float>(random_operand(3, factor.shape.cols(), 1, width, 1));
+      const DenseOperand old = kept<float>(random_operand(3, factor.shape.rows(), 1, width, 2));
+      const DeviceOperand<float> y(old, Layout::right);
+      spmm(Exec(), 1, Operand(device_csr(a), op), DeviceOperand<float>(x, Layout::right).matrices(),
+           1, y.matrices());
       y.expect(reference::multiply(1, factor, x, 1, old));
     }
   }

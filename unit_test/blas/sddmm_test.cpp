@@ -10,7 +10,7 @@ struct SampleCase {
   std::int64_t width;
   Op a_op = Op::none;
   Op b_op = Op::transpose;
-  Layout layout = Layout::row_major;
+  Layout layout = Layout::right;
   Value beta{-3, 2};
   /// Members and heads of `a`, then of `b`; those of `c` if negative.
   std::array<std::int64_t, 4> extents{-1, -1, -1, -1};
@@ -26,12 +26,12 @@ void check_sample(const SampleCase& sample) {
   const auto extent = [&](int i) {
     return sample.extents[i] >= 0 ? sample.extents[i] : i % 2 == 0 ? old.shape.batch() : old.sets;
   };
-  const Tensor left =
-      kept<Scalar>(random_tensor(extent(0), old.shape.rows(), extent(1), sample.width, 1));
-  const Tensor right =
-      kept<Scalar>(random_tensor(extent(2), sample.width, extent(3), old.shape.cols(), 2));
-  const DeviceTensor<Scalar> a(reference::apply(sample.a_op, left), sample.layout);
-  const DeviceTensor<Scalar> b(reference::apply(sample.b_op, right), sample.layout);
+  const DenseOperand left =
+      kept<Scalar>(random_operand(extent(0), old.shape.rows(), extent(1), sample.width, 1));
+  const DenseOperand right =
+      kept<Scalar>(random_operand(extent(2), sample.width, extent(3), old.shape.cols(), 2));
+  const DeviceOperand<Scalar> a(reference::apply(sample.a_op, left), sample.layout);
+  const DeviceOperand<Scalar> b(reference::apply(sample.b_op, right), sample.layout);
   const auto c = device_csr<Matrix>(old);
   if constexpr (std::is_void_v<Backend>) {
     sddmm(Exec(), scalar<Scalar>(alpha), Operand(a.matrices(), sample.a_op),
@@ -77,7 +77,7 @@ TYPED_TEST(Sddmm, TakesEveryOpAndLayout) {
   const Csr c = random_sparse({2, 21, 13}, 0.3, 1, 2);
   for (const Op a_op : every_op) {
     for (const Op b_op : every_op) {
-      for (const Layout layout : every_layout) {
+      for (const Layout layout : operand_layouts) {
         check_sample<TypeParam>({c, 20, a_op, b_op, layout, a_op == b_op ? Value() : Value(1, 1)});
       }
     }
@@ -113,12 +113,12 @@ TEST(SddmmValues, NeedNoMemoryForTheDenseProduct) {
 
 TEST(SddmmValues, ComeInASetForEachHead) {
   const Csr c = random_sparse({5, 6}, 0.5, 1, 3);
-  const Tensor a = kept<float>(random_tensor(1, 5, 3, 4, 1));
-  const Tensor b = kept<float>(random_tensor(1, 4, 3, 6, 2));
-  expect_equal(
-      host_csr(sddmm(Exec(), DeviceTensor<float>(a, Layout::padded).matrices(),
-                     DeviceTensor<float>(b, Layout::padded).matrices(), device_csr(c).pattern())),
-      reference::sample(1, a, b, 0, c));
+  const DenseOperand a = kept<float>(random_operand(1, 5, 3, 4, 1));
+  const DenseOperand b = kept<float>(random_operand(1, 4, 3, 6, 2));
+  expect_equal(host_csr(sddmm(Exec(), DeviceOperand<float>(a, Layout::aligned_rows).matrices(),
+                              DeviceOperand<float>(b, Layout::aligned_rows).matrices(),
+                              device_csr(c).pattern())),
+               reference::sample(1, a, b, 0, c));
 }
 
 TEST(SddmmValues, TakeAThirdAxisForABatchOnlyIfThePatternHasOne) {

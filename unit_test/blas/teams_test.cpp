@@ -41,10 +41,10 @@ TEST_F(BlasInTeams, MultiplyByVectors) {
       SCOPED_TRACE(product.name);
       const ProductProblem problem(product, false);
       const FloatMatrix a = in_team_tiles(device_csr(product.a));
-      const DeviceTensor<float> x(problem.x, product.x_layout);
+      const DeviceOperand<float> x(problem.x, product.x_layout);
       for (const SumOrder order : {SumOrder::fixed, SumOrder::any}) {
         if (order == SumOrder::any && !detail::transposes(product.a_op)) continue;
-        const DeviceTensor<float> y(problem.y, product.y_layout);
+        const DeviceOperand<float> y(problem.y, product.y_layout);
         detail::multiply_dense<Team>(
             Exec(), {"a", "a", "x", "y"}, scalar<float>(product.alpha), a, product.a_op,
             {"x", detail::read_tensor(x.vectors())}, scalar<float>(product.beta),
@@ -74,20 +74,20 @@ TEST_F(BlasInTeams, Add) {
 TEST_F(BlasInTeams, CopyBetweenLayouts) {
   using CopyTeam =
       detail::PortableTeam<Exec, detail::runs_on_host<Exec> ? 2 : detail::streaming_team_size>;
-  const auto dense = [](const DeviceTensor<float>& tensor) {
+  const auto dense = [](const DeviceOperand<float>& tensor) {
     return detail::dense_of(tensor.matrices(), {});
   };
   for (const std::int64_t features : {1, 2, 9}) {
-    const Tensor values = kept<float>(random_tensor(2, 5, 2, features, 1));
-    const Tensor old = kept<float>(random_tensor(2, 5, 2, features, 2));
-    for (const Layout from : every_layout) {
-      for (const Layout to : every_layout) {
+    const DenseOperand values = kept<float>(random_operand(2, 5, 2, features, 1));
+    const DenseOperand old = kept<float>(random_operand(2, 5, 2, features, 2));
+    for (const Layout from : operand_layouts) {
+      for (const Layout to : operand_layouts) {
         const float beta = from == to ? 0 : 3;
-        const DeviceTensor<float> source(values, from);
-        const DeviceTensor<float> target(old, to);
+        const DeviceOperand<float> source(values, from);
+        const DeviceOperand<float> target(old, to);
         detail::copy_dense<CopyTeam>(Exec(), "test::copy", dense(source).read_only(), dense(target),
                                      beta);
-        Tensor expected = values;
+        DenseOperand expected = values;
         for (std::size_t i = 0; i < old.values.size(); ++i)
           expected.values[i] += double{beta} * old.values[i];
         target.expect(expected);

@@ -16,8 +16,8 @@ class Prepared {
  public:
   explicit Prepared(const Csr& matrix)
       : a_(device_csr(matrix)),
-        x_(random_tensor(matrix.shape.batch(), matrix.shape.rows(), 1, 8, 1), Layout::column_major),
-        y_(random_tensor(matrix.shape.batch(), matrix.shape.rows(), 1, 8, 2), Layout::column_major),
+        x_(random_operand(matrix.shape.batch(), matrix.shape.rows(), 1, 8, 1), Layout::left),
+        y_(random_operand(matrix.shape.batch(), matrix.shape.rows(), 1, 8, 2), Layout::left),
         transpose_(transpose(Exec(), a_, transpose_plan_)),
         sum_(add(Exec(), 1, a_, 1, transpose_, add_plan_)),
         product_(spgemm(Exec(), transposed(a_), a_, spgemm_plan_)),
@@ -45,8 +45,8 @@ class Prepared {
   AddPlan<> add_plan_;
   SpgemmPlan<> spgemm_plan_;
   FloatMatrix a_;
-  DeviceTensor<float> x_;
-  DeviceTensor<float> y_;
+  DeviceOperand<float> x_;
+  DeviceOperand<float> y_;
   FloatMatrix transpose_;
   FloatMatrix sum_;
   FloatMatrix product_;
@@ -123,10 +123,10 @@ TEST(LongSums, OfSddmmKeepTheirAccuracy) {
 TEST(LongSums, OfSddmmTakeEachFeatureOnce) {
   const Csr old = kept<float>(random_sparse({2, 3, 4}, 0.7, 1));
   for (const std::int64_t width : {16385, 32768, 40003}) {
-    const Tensor left = kept<float>(random_tensor(2, 3, 1, width, 1));
-    const Tensor right = kept<float>(random_tensor(2, width, 1, 4, 2));
-    const DeviceTensor<float> a(left, Layout::row_major);
-    const DeviceTensor<float> b(right, Layout::row_major);
+    const DenseOperand left = kept<float>(random_operand(2, 3, 1, width, 1));
+    const DenseOperand right = kept<float>(random_operand(2, width, 1, 4, 2));
+    const DeviceOperand<float> a(left, Layout::right);
+    const DeviceOperand<float> b(right, Layout::right);
     const auto c = device_csr(old);
     Workspace<> workspace;
     const auto run = [&] { sddmm(Exec(), 2, a.matrices(), b.matrices(), -1, c, workspace); };

@@ -10,6 +10,7 @@ file(CONFIGURE OUTPUT readme_example.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md")
 add_executable(lacuna_readme_example "${CMAKE_CURRENT_BINARY_DIR}/readme_example.cpp")
 target_link_libraries(lacuna_readme_example PRIVATE Lacuna::lacuna)
+set_target_properties(lacuna_readme_example PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_dependencies(lacuna_test_cli lacuna_readme_example)
 
 if(LACUNA_ENABLE_FULL_TESTS)

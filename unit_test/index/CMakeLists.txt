@@ -7,8 +7,7 @@ lacuna_add_tests(
   other_types_test.cpp
   reduce_slice_test.cpp
   scatter_nd_test.cpp
-  team_kernels_test.cpp
-  tensors.cpp)
+  team_kernels_test.cpp)
 if(LACUNA_ENABLE_FULL_TESTS)
   target_sources(lacuna_test_index PRIVATE huge_tensors_test.cpp)
 endif()

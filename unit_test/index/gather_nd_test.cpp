@@ -1,7 +1,7 @@
 #include <lacuna/index/gather_nd.hpp>
 
-#include "index/tensors.hpp"
 #include "support/dice.hpp"
+#include "support/tensors.hpp"
 #include "support/tool_events.hpp"
 
 #include <cstddef>

@@ -5,8 +5,8 @@
 #include <lacuna/index/scatter_nd.hpp>
 #include <lacuna/index/triangle_indices.hpp>
 
-#include "index/tensors.hpp"
 #include "support/differences.hpp"
+#include "support/tensors.hpp"
 
 #include <cstdint>
 

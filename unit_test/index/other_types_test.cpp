@@ -5,7 +5,7 @@
 #include <lacuna/index/scatter_nd.hpp>
 #include <lacuna/index/triangle_indices.hpp>
 
-#include "index/tensors.hpp"
+#include "support/tensors.hpp"
 
 namespace lacuna::test::other_types {
 namespace {

@@ -1,8 +1,8 @@
 #include <lacuna/index/scatter_nd.hpp>
 
-#include "index/tensors.hpp"
 #include "support/dice.hpp"
 #include "support/row_profiles.hpp"
+#include "support/tensors.hpp"
 #include "support/tool_events.hpp"
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 #include <lacuna/index/scatter_nd.hpp>
 #include <lacuna/index/triangle_indices.hpp>
 
-#include "index/tensors.hpp"
+#include "support/tensors.hpp"
 
 #include <cstdint>
 #include <utility>

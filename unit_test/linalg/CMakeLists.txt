@@ -1,6 +1,5 @@
 lacuna_add_tests(
   linalg
-  ../index/tensors.cpp
   svd_calls_test.cpp
   svd_complex_solvers.cpp
   svd_real_solvers.cpp

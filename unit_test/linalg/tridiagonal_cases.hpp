@@ -2,8 +2,8 @@
 
 // Tridiagonal systems, and calls on them that do not depend on the scalar type.
 
-#include "index/tensors.hpp"
 #include "reference/tridiagonal.hpp"
+#include "support/tensors.hpp"
 
 #include <lacuna/linalg/tridiagonal_solve.hpp>
 

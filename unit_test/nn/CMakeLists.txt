@@ -1,6 +1,5 @@
 lacuna_add_tests(
   nn
-  ../index/tensors.cpp
   bias_test.cpp
   conv_checks.cpp
   conv_interface_test.cpp

@@ -1,8 +1,8 @@
 #include <lacuna/nn/bias.hpp>
 
-#include "index/tensors.hpp"
 #include "reference/nn.hpp"
 #include "support/dice.hpp"
+#include "support/tensors.hpp"
 #include "support/tool_events.hpp"
 
 #include <cmath>

@@ -2,8 +2,8 @@
 
 // Checks of a convolution and its gradients that need not be compiled for each type.
 
-#include "index/tensors.hpp"
 #include "nn/conv_samples.hpp"
+#include "support/tensors.hpp"
 
 #include <lacuna/nn/channels.hpp>
 #include <lacuna/nn/window.hpp>

@@ -2,7 +2,7 @@
 
 #include <lacuna/nn/depthwise_conv2d.hpp>
 
-#include "index/tensors.hpp"
+#include "support/tensors.hpp"
 #include "support/tool_events.hpp"
 
 #include <array>

@@ -3,8 +3,8 @@
 #include <lacuna/nn/bias.hpp>
 #include <lacuna/nn/depthwise_conv2d.hpp>
 
-#include "index/tensors.hpp"
 #include "nn/conv_samples.hpp"
+#include "support/tensors.hpp"
 
 #include <cstdint>
 #include <vector>

@@ -1,6 +1,5 @@
 lacuna_add_tests(
   oracle
-  ../index/tensors.cpp
   attention_test.cpp
   blas_test.cpp
   cases.cpp

@@ -6,7 +6,7 @@
 // elements, with a comma between the parts of a complex one. A sparse matrix `a` is the arrays
 // `a.shape`, `a.indices` and `a.values`.
 
-#include "index/tensors.hpp"
+#include "support/tensors.hpp"
 
 #include <cstdint>
 #include <functional>

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double masked = -std::numeric_limits<double>::infinity();
 
-Tensor zeros_like(const Tensor& x, std::int64_t features) {
+DenseOperand zeros_like(const DenseOperand& x, std::int64_t features) {
   return {x.members, x.rows, x.heads, features, Values(x.members * x.rows * x.heads * features)};
 }
 
@@ -90,7 +90,7 @@ class Row {
            term(bias, absolute);
   }
 
-  double dot(const Tensor& a, std::int64_t a_row, const Tensor& b, std::int64_t b_row,
+  double dot(const DenseOperand& a, std::int64_t a_row, const DenseOperand& b, std::int64_t b_row,
              bool absolute) const {
     const Value* x = a.values.data() + a.index(member_, a_row, head_, 0);
     const Value* y = b.values.data() + b.index(member_, b_row, head_, 0);
@@ -99,7 +99,7 @@ class Row {
     return static_cast<double>(sum);
   }
 
-  void add(Tensor& to, std::int64_t to_row, double weight, const Tensor& from,
+  void add(DenseOperand& to, std::int64_t to_row, double weight, const DenseOperand& from,
            std::int64_t from_row, bool absolute) const {
     Value* sums = to.values.data() + to.index(member_, to_row, head_, 0);
     const Value* x = from.values.data() + from.index(member_, from_row, head_, 0);
@@ -121,7 +121,7 @@ class Row {
 }  // namespace
 
 Attention attention(const AttentionInputs& inputs) {
-  const Tensor& q = inputs.q;
+  const DenseOperand& q = inputs.q;
   const AttentionResults zeros{zeros_like(q, inputs.v.features),
                                zeros_like(q, 1),
                                zeros_like(q, q.features),

@@ -14,20 +14,20 @@ struct AttentionInputs {
   Csr pattern;
   bool has_bias;
   std::optional<double> scale;
-  Tensor q;
-  Tensor k;
-  Tensor v;
-  Tensor dout;
+  DenseOperand q;
+  DenseOperand k;
+  DenseOperand v;
+  DenseOperand dout;
 };
 
 /// Only real parts count here too.
 struct AttentionResults {
-  Tensor out;
+  DenseOperand out;
   /// With one feature.
-  Tensor log_sum_exp;
-  Tensor dq;
-  Tensor dk;
-  Tensor dv;
+  DenseOperand log_sum_exp;
+  DenseOperand dq;
+  DenseOperand dk;
+  DenseOperand dv;
   /// With as many sets as the bias.
   Values dbias;
 };

@@ -48,8 +48,8 @@ Csr from_rows(const Csr& a, const Csr& b, std::int64_t cols, const Fill& fill) {
 
 }  // namespace
 
-Tensor apply(Op op, const Tensor& x) {
-  Tensor y = x;
+DenseOperand apply(Op op, const DenseOperand& x) {
+  DenseOperand y = x;
   if (flips(op)) {
     std::swap(y.rows, y.features);
     x.for_each([&](auto member, auto i, auto head, auto j) {
@@ -76,7 +76,8 @@ Csr apply(Op op, const Csr& a) {
           apply(op, permute(a.values, order)), a.sets};
 }
 
-Tensor multiply(Value alpha, const Csr& a, const Tensor& x, Value beta, Tensor y) {
+DenseOperand multiply(Value alpha, const Csr& a, const DenseOperand& x, Value beta,
+                      DenseOperand y) {
   y.for_each([&](auto member, auto row, auto head, auto feature) {
     Value sum;
     for_row(a, member, row, [&](auto k, auto column) {
@@ -89,14 +90,14 @@ Tensor multiply(Value alpha, const Csr& a, const Tensor& x, Value beta, Tensor y
   return y;
 }
 
-Csr sample(Value alpha, const Tensor& a, const Tensor& b, Value beta, Csr c) {
+Csr sample(Value alpha, const DenseOperand& a, const DenseOperand& b, Value beta, Csr c) {
   for (Value& value : c.values) value = beta == 0.0 ? 0.0 : beta * value;
   if (c.nnz() == 0) return c;
-  const Tensor terms{std::max({a.members, b.members, c.shape.batch()}),
-                     a.rows,
-                     std::max<std::int64_t>({a.heads, b.heads, c.sets}),
-                     a.features,
-                     {}};
+  const DenseOperand terms{std::max({a.members, b.members, c.shape.batch()}),
+                           a.rows,
+                           std::max<std::int64_t>({a.heads, b.heads, c.sets}),
+                           a.features,
+                           {}};
   terms.for_each([&](auto member, auto row, auto head, auto inner) {
     for_row(c, member, row, [&](auto k, auto column) {
       c.values[head % c.sets * c.nnz() + k] += alpha * a.values[a.index(member, row, head, inner)] *

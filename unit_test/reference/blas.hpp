@@ -11,7 +11,7 @@
 namespace lacuna::reference {
 
 /// `[member][row][head][feature]`.
-struct Tensor {
+struct DenseOperand {
   /// An axis of one element takes any index.
   std::int64_t index(std::int64_t member, std::int64_t row, std::int64_t head,
                      std::int64_t feature) const {
@@ -35,16 +35,16 @@ struct Tensor {
   Values values;
 };
 
-Tensor apply(Op op, const Tensor& x);
+DenseOperand apply(Op op, const DenseOperand& x);
 
 /// A transpose has sorted rows, and keeps duplicates.
 Csr apply(Op op, const Csr& a);
 
 /// `alpha * a * x + beta * y`.
-Tensor multiply(Value alpha, const Csr& a, const Tensor& x, Value beta, Tensor y);
+DenseOperand multiply(Value alpha, const Csr& a, const DenseOperand& x, Value beta, DenseOperand y);
 
 /// `alpha * a * b + beta * c` on the pattern of `c`, summed over any axis that `c` lacks.
-Csr sample(Value alpha, const Tensor& a, const Tensor& b, Value beta, Csr c);
+Csr sample(Value alpha, const DenseOperand& a, const DenseOperand& b, Value beta, Csr c);
 
 Csr add(Value alpha, const Csr& a, Value beta, const Csr& b);
 Csr multiply(const Csr& a, const Csr& b);

@@ -96,7 +96,7 @@ TEST(AttentionCalls, MatchTheUnfusedChain) {
 }
 
 TEST(AttentionCalls, AllocateNothingOnceWarmAndAreLabelled) {
-  const FloatAttention call(attention_inputs(uneven_batch(), {6, 8, 2}), Layout::column_major);
+  const FloatAttention call(attention_inputs(uneven_batch(), {6, 8, 2}), Layout::left);
   Workspace<> workspace;
   AttentionPlan<> plan;
   const auto run = [&] {

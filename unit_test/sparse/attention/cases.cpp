@@ -78,7 +78,7 @@ void expect_results(const AttentionRunner& runner, const AttentionInputs& inputs
   }
 }
 
-void fill_row(Tensor& tensor, std::int64_t row, double value) {
+void fill_row(DenseOperand& tensor, std::int64_t row, double value) {
   std::fill_n(&tensor.values[tensor.index(0, row, 0, 0)], tensor.heads * tensor.features, value);
 }
 
@@ -88,8 +88,8 @@ AttentionInputs attention_inputs(Csr pattern, const AttentionSizes& sizes) {
   const Shape shape = pattern.shape;
   const std::int64_t members = shape.batch() == 1 ? sizes.members : shape.batch();
   const auto tensor = [&](std::int64_t rows, std::int64_t width, unsigned seed) {
-    return Tensor{members, rows, sizes.heads, width,
-                  random_sixty_fourths(members * rows * sizes.heads * width, seed)};
+    return DenseOperand{members, rows, sizes.heads, width,
+                        random_sixty_fourths(members * rows * sizes.heads * width, seed)};
   };
   pattern.values = random_sixty_fourths(pattern.sets * pattern.nnz(), 5);
   return {std::move(pattern),
@@ -99,18 +99,6 @@ AttentionInputs attention_inputs(Csr pattern, const AttentionSizes& sizes) {
           tensor(shape.cols(), sizes.key_width, 2),
           tensor(shape.cols(), sizes.value_width, 3),
           tensor(shape.rows(), sizes.value_width, 4)};
-}
-
-Tensor tensor_in(const Values& memory, Tensor extents, Layout layout) {
-  const Placement placement(extents, layout);
-  const auto& strides = placement.strides;
-  extents.values.clear();
-  extents.for_each([&](auto member, auto row, auto head, auto feature) {
-    extents.values.push_back(memory[placement.first + member * strides[0] + row * strides[1] +
-                                    head * strides[2] + feature * strides[3]]);
-  });
-  expect_values(memory, placement.image_of(extents));
-  return extents;
 }
 
 void expect_like_reference(const AttentionRunners& runners, const AttentionInputs& inputs,
@@ -154,7 +142,7 @@ void check_widths(const AttentionRunners& runners) {
     const Shape shape{dice.between(1, 3), dice.size(20), dice.size(70)};
     const AttentionSizes sizes{dice.size(140), dice.size(140), dice.between(1, 3)};
     const Csr pattern = random_sparse(shape, 1.0 / dice.size(9), dice.seed());
-    expect_like_reference(runners, attention_inputs(pattern, sizes), dice.one_of(every_layout));
+    expect_like_reference(runners, attention_inputs(pattern, sizes), dice.one_of(operand_layouts));
   });
 }
 
@@ -168,7 +156,7 @@ void check_heads_and_members(const AttentionRunners& runners) {
         AttentionInputs inputs = attention_inputs(mixed_rows(shape, sets), {12, 6, heads, members});
         inputs.has_bias = ++turn % 5 != 0;
         if (turn % 3 == 0) inputs.scale = turn % 2 == 0 ? -0.75 : 0;
-        expect_like_reference(runners, inputs, every_layout[(turn + turn / 4) % 4]);
+        expect_like_reference(runners, inputs, operand_layouts[(turn + turn / 4) % 4]);
       }
     }
   }
@@ -209,7 +197,7 @@ void check_extreme_scores(const AttentionRunners& runners) {
   AttentionInputs inputs = with_biases({{1, 2, 3}});
   inputs.v.values.back() = inf;
   for (const AttentionRunner& runner : runners) {
-    const Values out = runner.run(inputs, Layout::row_major).out.values;
+    const Values out = runner.run(inputs, Layout::right).out.values;
     EXPECT_EQ(out.back().real(), inf) << runner.name;
     EXPECT_TRUE(std::isfinite(out.front().real())) << runner.name;
   }
@@ -222,7 +210,7 @@ void check_masked_vectors(const AttentionRunners& runners) {
   fill_row(three.v, 1, 4);
   fill_row(three.v, 2, not_a_number);
   for (const AttentionRunner& runner : runners) {
-    EXPECT_EQ(runner.run(three, Layout::row_major).out.values, Values(4, 3)) << runner.name;
+    EXPECT_EQ(runner.run(three, Layout::right).out.values, Values(4, 3)) << runner.name;
   }
 
   // At width 4 the scores' gradients are not kept, and at 260 a GPU takes several rounds.
@@ -242,8 +230,7 @@ void check_masked_vectors(const AttentionRunners& runners) {
         fill_row(inputs.k, column, junk);
         fill_row(inputs.v, column, junk);
       }
-      for (const auto& runner : runners)
-        expect_results(runner, inputs, Layout::row_major, expected);
+      for (const auto& runner : runners) expect_results(runner, inputs, Layout::right, expected);
     }
   }
 }
@@ -254,7 +241,7 @@ void check_shifted_scores(const AttentionRunners& runners) {
     AttentionInputs padded = with_biases({Values(8, std::max(-1e9, -highest))});
     padded.k.values.assign(padded.k.values.size(), 1);
     padded.dout.values.assign(padded.dout.values.size(), 1);
-    EXPECT_EQ(runner.run(padded, Layout::row_major).dv.values, Values(32, 0.125)) << runner.name;
+    EXPECT_EQ(runner.run(padded, Layout::right).dv.values, Values(32, 0.125)) << runner.name;
 
     // A huge bias swallows the products in both passes, so here they are the same along a row.
     const double shifts[] = {0, -highest, 31, 1024, highest, -33, 0x1p24, -0x1p30, 0x1p60, -0x1p14};
@@ -277,7 +264,7 @@ void check_shifted_scores(const AttentionRunners& runners) {
         expected.exact.log_sum_exp.values[at] += shift;
         expected.magnitudes.log_sum_exp.values[at] += std::abs(shift);
       });
-      expect_results(runner, inputs, Layout::row_major, expected);
+      expect_results(runner, inputs, Layout::right, expected);
     }
 
     // Scores that are large through their products are rounded, but alike in every pass. So the
@@ -292,7 +279,7 @@ void check_shifted_scores(const AttentionRunners& runners) {
             inputs.k.values[i % key_width] * (1 + static_cast<double>(i % 7) * runner.epsilon);
       }
       inputs.dout.values.assign(inputs.dout.values.size(), 1);
-      const AttentionResults results = runner.run(inputs, Layout::row_major);
+      const AttentionResults results = runner.run(inputs, Layout::right);
       const Values& out = results.out.values;
       const Values& dv = results.dv.values;
       const double through_dv =
@@ -307,8 +294,8 @@ void check_shifted_scores(const AttentionRunners& runners) {
 void check_same_bits(const AttentionRunners& runners) {
   const AttentionInputs inputs = attention_inputs(mixed_rows({2, 40, 31}), {40, 24, 2});
   for (const AttentionRunner& runner : runners) {
-    const auto first = all_of(runner.run(inputs, Layout::row_major));
-    for (const Layout layout : every_layout) {
+    const auto first = all_of(runner.run(inputs, Layout::right));
+    for (const Layout layout : operand_layouts) {
       EXPECT_TRUE(all_of(runner.run(inputs, layout)) == first) << runner.name;
     }
   }

@@ -39,7 +39,7 @@ struct AttentionRunner {
 using AttentionRunners = std::vector<AttentionRunner>;
 
 void expect_like_reference(const AttentionRunners& runners, const AttentionInputs& inputs,
-                           Layout layout = Layout::row_major);
+                           Layout layout = Layout::right);
 
 void check_row_shapes(const AttentionRunners& runners);
 void check_widths(const AttentionRunners& runners);
@@ -48,8 +48,5 @@ void check_extreme_scores(const AttentionRunners& runners);
 void check_masked_vectors(const AttentionRunners& runners);
 void check_shifted_scores(const AttentionRunners& runners);
 void check_same_bits(const AttentionRunners& runners);
-
-/// The tensor that a layout has put into `memory`. Also checks that the gaps hold poison.
-Tensor tensor_in(const Values& memory, Tensor extents, Layout layout);
 
 }  // namespace lacuna::test

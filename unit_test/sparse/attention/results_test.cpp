@@ -37,7 +37,7 @@ TEST(Attention, GivesTheSameBitsInEveryLayout) { check_same_bits(runners()); }
 TEST(AttentionGrad, MatchesFiniteDifferences) {
   AttentionInputs inputs = attention_inputs(random_sparse({2, 5, 6}, 0.5, 1), {3, 2, 2});
   const AttentionResults gradients =
-      attention_runner<DoubleMatrix>("double").run(inputs, Layout::row_major);
+      attention_runner<DoubleMatrix>("double").run(inputs, Layout::right);
   const auto loss = [&] {
     const DeviceAttention<DoubleMatrix> call(inputs);
     call.forward(Exec());

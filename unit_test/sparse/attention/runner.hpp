@@ -16,14 +16,13 @@ struct DeviceAttention {
   using Scalar = typename Matrix::value_type;
   using Real = detail::Accumulator<Scalar>;
 
-  static Tensor blank(const Tensor& like, std::int64_t width) {
+  static DenseOperand blank(const DenseOperand& like, std::int64_t width) {
     const std::int64_t size = like.members * like.rows * like.heads * width;
     return {like.members, like.rows, like.heads, width, Values(size, double{poison})};
   }
 
-  explicit DeviceAttention(const AttentionInputs& given, Layout chosen = Layout::row_major)
+  explicit DeviceAttention(const AttentionInputs& given, Layout layout = Layout::right)
       : inputs(given),
-        layout(chosen),
         bias(device_csr<Matrix>(given.pattern)),
         dbias(poisoned_like(bias)),
         q(given.q, layout),
@@ -77,8 +76,9 @@ struct DeviceAttention {
   }
 
   AttentionResults results() const {
-    const auto read = [&](const auto& tensor, const Tensor& extents) {
-      return tensor_in(host_values(tensor.memory()), extents, layout);
+    const auto read = [](const auto& tensor, DenseOperand extents) {
+      extents.values = tensor.elements();
+      return extents;
     };
     return {read(out, inputs.dout), read(log_sum_exp, blank(inputs.q, 1)),
             read(dq, inputs.q),     read(dk, inputs.k),
@@ -86,12 +86,11 @@ struct DeviceAttention {
   }
 
   AttentionInputs inputs;
-  Layout layout;
   Matrix bias;
   Matrix dbias;
-  DeviceTensor<Scalar> q, k, v, dout, out;
-  DeviceTensor<Real> log_sum_exp;
-  DeviceTensor<Scalar> dq, dk, dv;
+  DeviceOperand<Scalar> q, k, v, dout, out;
+  DeviceOperand<Real> log_sum_exp;
+  DeviceOperand<Scalar> dq, dk, dv;
 };
 
 template <class Matrix, class Backend = void>

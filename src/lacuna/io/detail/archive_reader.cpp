@@ -16,7 +16,7 @@
 namespace lacuna::detail {
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{64} << 10;
+constexpr std::size_t read_bytes = std::size_t{64} << 10;
 /// Each one's name is kept, and a matrix comes with a few files at most.
 constexpr std::size_t max_members = 10'000;
 
@@ -38,7 +38,7 @@ class Extraction {
   /// `source` must outlive this.
   void open(ByteSource& source) {
     source_ = &source;
-    block_.resize(block_bytes);
+    block_.resize(read_bytes);
     check(archive_read_open(handle_.get(), this, nullptr, read_block, nullptr));
   }
 
@@ -46,7 +46,7 @@ class Extraction {
   void open(const std::string& file, std::shared_ptr<const std::string> bytes) {
     bytes_ = std::move(bytes);
     check(bytes_ ? archive_read_open_memory(handle_.get(), bytes_->data(), bytes_->size())
-                 : archive_read_open_filename(handle_.get(), file.c_str(), block_bytes));
+                 : archive_read_open_filename(handle_.get(), file.c_str(), read_bytes));
   }
 
   /// Moves to the next regular file, and returns its name.
@@ -153,7 +153,7 @@ class CodecSource final : public DerivedSource {
 
   std::size_t read_some(char* buffer, std::size_t size) override {
     if (at_end_) return 0;
-    const std::size_t count = stream_.read(buffer, std::min(size, block_bytes));
+    const std::size_t count = stream_.read(buffer, std::min(size, read_bytes));
     produced_ += static_cast<std::int64_t>(count);
     if (produced_ > limit_for(stored_bytes_read())) refuse_expansion(path(), max_codec_ratio);
     at_end_ = count == 0;
@@ -173,8 +173,8 @@ std::optional<std::string> hold_all(const Read& read) {
   const auto limit = static_cast<std::size_t>(memory_limit_bytes() / 4);
   std::string bytes;
   for (std::size_t kept = 0; kept <= limit; kept = bytes.size()) {
-    bytes.resize(kept + block_bytes);
-    bytes.resize(kept + read(&bytes[kept], block_bytes));
+    bytes.resize(kept + read_bytes);
+    bytes.resize(kept + read(&bytes[kept], read_bytes));
     if (bytes.size() == kept) return bytes;
   }
   return std::nullopt;
@@ -252,7 +252,7 @@ class TarSource final : public DerivedSource {
 
   /// Throws unless one member had the best claim, and the checksum at the very end holds.
   void finish() {
-    std::vector<char> padding(block_bytes);
+    std::vector<char> padding(read_bytes);
     while (origin().read(padding.data(), padding.size()) > 0) {
     }
     choose_member(path(), names_);
@@ -287,7 +287,7 @@ class ZipSource final : public ByteSource {
   std::int64_t limit() const { return expanded_bytes(zip_size_, max_deflate_ratio); }
 
   std::size_t read_some(char* buffer, std::size_t size) override {
-    const std::size_t count = stream_.read(buffer, std::min(size, block_bytes));
+    const std::size_t count = stream_.read(buffer, std::min(size, read_bytes));
     produced_ += static_cast<std::int64_t>(count);
     // Only a method other than deflate gets here.
     if (produced_ > limit()) refuse_expansion(path(), max_deflate_ratio);

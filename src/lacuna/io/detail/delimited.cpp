@@ -10,8 +10,6 @@
 namespace lacuna::detail::delimited {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\v' || c == '\f'; }
 
 bool is_comment(std::string_view text) {

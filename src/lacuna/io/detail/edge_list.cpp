@@ -10,8 +10,6 @@
 namespace lacuna::detail::delimited {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 struct Edge {
   /// Counted from 0.
   std::int64_t source;

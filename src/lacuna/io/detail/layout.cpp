@@ -10,8 +10,6 @@
 namespace lacuna::detail::delimited {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 /// Up to 16 titles and names, and two rows.
 constexpr std::size_t max_top_lines = 18;
 

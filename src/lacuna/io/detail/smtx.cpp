@@ -186,7 +186,6 @@ std::string_view take_line(std::string_view& text) {
 }  // namespace
 
 bool looks_like(std::string_view start) {
-  constexpr std::size_t none = std::string_view::npos;
   start.remove_prefix(std::min(start.find_first_not_of("\xef\xbb\xbf"), start.size()));
   const std::string_view sizes = take_line(start);
   const std::string_view offsets = take_line(start);

@@ -114,8 +114,6 @@ constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
 /// Enough chunks to occupy more threads than one reading thread can feed.
 constexpr std::size_t block_bytes = 64 * chunk_bytes;
 
-constexpr std::size_t none = std::string_view::npos;
-
 }  // namespace
 
 std::string quote(std::string_view text) {

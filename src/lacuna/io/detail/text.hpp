@@ -15,6 +15,9 @@
 
 namespace lacuna::detail {
 
+/// No position in a text.
+inline constexpr std::size_t none = std::string_view::npos;
+
 /// Text from a file, made safe for a message: in quotes, cut short, and with every byte that is not
 /// printable ASCII written as \xNN.
 std::string quote(std::string_view text);

@@ -25,6 +25,8 @@ enum class Layout {
   padded,
   /// Neither order, and no two elements adjacent.
   scattered,
+  /// Row-major, with a gap after each run that keeps the next one aligned. Not in `every_layout`.
+  aligned_rows,
 };
 
 inline constexpr Layout every_layout[] = {Layout::right, Layout::left, Layout::padded,
@@ -89,6 +91,9 @@ class DeviceTensor {
         array_.data() + placement_.start, placement_.kokkos_layout());
   }
 
+  /// With the gaps.
+  const Array<T>& memory() const { return array_; }
+  /// Fails the test if a gap has been written.
   Values elements() const { return placement_.collect(host_values(array_)); }
 
  private:

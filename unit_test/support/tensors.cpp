@@ -1,4 +1,4 @@
-#include "index/tensors.hpp"
+#include "support/tensors.hpp"
 
 #include "support/tool_events.hpp"
 
@@ -47,6 +47,7 @@ Placement::Placement(const Indices& extents, Layout layout)
   start = int{has_gaps};
   span = layout == Layout::scattered ? 2 : 1;
   std::int64_t gap = has_gaps ? 3 : 0;
+  if (layout == Layout::aligned_rows) gap = 4;
   for (const std::int64_t axis : memory_order(size_of(shape), layout)) {
     strides[axis] = span;
     span = span * shape[axis] + std::exchange(gap, 0);
