@@ -132,7 +132,7 @@ namespace detail {
 /// The parts of a pattern that operators need and users do not.
 struct PatternAccess {
   template <class Pattern>
-  static const auto& rows(const Pattern& pattern) {
+  static auto& rows(Pattern& pattern) {
     return pattern.rows_;
   }
   template <class Pattern>

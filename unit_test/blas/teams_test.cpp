@@ -23,7 +23,7 @@ class BlasInTeams : public testing::Test {
 /// A CPU's own tiles are too large for a team.
 FloatMatrix in_team_tiles(const FloatMatrix& a) {
   CsrPattern<> pattern = a.pattern();
-  auto& rows = const_cast<experimental::RowPartition<int, Memory>&>(experimental::rows_of(pattern));
+  auto& rows = detail::PatternAccess::rows(pattern);
   rows = {Exec(), pattern.offsets(), a.nnz(), rows.longest_row(), detail::team_tiles<Team>};
   return {pattern, a.values(), a.sets()};
 }

@@ -116,6 +116,9 @@ void extreme_gradient(Passes& passes, int sign, const Tensor<const Scalar>& x,
 template <class Scalar>
 using SumOfSlice = experimental::Sum<Wrapping<Scalar>>;
 
+template <class Scalar>
+using SpreadSums = Replace<Scalar, SumOfSlice<Scalar>>;
+
 /// `sign` is as for extreme_gradient, and a sum ignores it.
 template <bool IsSum, class Exec, class Scalar, class Index, class MemorySpace>
 void run_reduce_slice_grad(const Exec& exec, [[maybe_unused]] int sign,
@@ -136,28 +139,26 @@ void run_reduce_slice_grad(const Exec& exec, [[maybe_unused]] int sign,
 
   SlicePasses passes(exec, sliced, slices_view, plan, options);
   if constexpr (IsSum) {
-    passes.to_positions("lacuna::reduce_slice_grad::sum", dy, x, dx,
-                        Replace<Scalar, SumOfSlice<Scalar>>{});
+    passes.to_positions("lacuna::reduce_slice_grad::sum", dy, x, dx, SpreadSums<Scalar>{});
   } else {
     extreme_gradient(passes, sign, x, dy, dx);
   }
 }
 
-#define LACUNA_IMPL_REDUCE_SLICE(Kind, Scalar, Index)                                             \
-  LACUNA_IMPL_SEGMENTS(ShiftedLinks, Scalar, Scalar, Replace<Scalar, experimental::Kind<Scalar>>) \
-  LACUNA_IMPL_ENTRY(run_reduce_slice<experimental::Kind<Scalar>, DefaultExec, Scalar, Index,      \
-                                     DefaultMemorySpace>)
+#define LACUNA_IMPL_REDUCE_SLICE(Reducer, Scalar, Index)                       \
+  LACUNA_IMPL_SEGMENTS(ShiftedLinks, Scalar, Scalar, Replace<Scalar, Reducer>) \
+  LACUNA_IMPL_ENTRY(run_reduce_slice<Reducer, DefaultExec, Scalar, Index, DefaultMemorySpace>)
 
-#define LACUNA_IMPL_SLICE_TOTALS(Scalar, Index, Offset)                                  \
-  LACUNA_IMPL_REDUCE_SLICE(Sum, Scalar, Index)                                           \
-  LACUNA_IMPL_REDUCE_SLICE(Product, Scalar, Index)                                       \
-  LACUNA_IMPL_SEGMENTS(ListedLinks, Scalar, Scalar, Replace<Scalar, SumOfSlice<Scalar>>) \
+#define LACUNA_IMPL_SLICE_TOTALS(Scalar, Index, Offset)                  \
+  LACUNA_IMPL_REDUCE_SLICE(experimental::Sum<Scalar>, Scalar, Index)     \
+  LACUNA_IMPL_REDUCE_SLICE(experimental::Product<Scalar>, Scalar, Index) \
+  LACUNA_IMPL_SEGMENTS(ListedLinks, Scalar, Scalar, SpreadSums<Scalar>)  \
   LACUNA_IMPL_ENTRY(run_reduce_slice_grad<true, DefaultExec, Scalar, Index, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_MATRICES(LACUNA_IMPL_SLICE_TOTALS)
 
 #define LACUNA_IMPL_SLICE_EXTREMES(Scalar, Index, Offset)                        \
-  LACUNA_IMPL_REDUCE_SLICE(Max, Scalar, Index)                                   \
-  LACUNA_IMPL_REDUCE_SLICE(Min, Scalar, Index)                                   \
+  LACUNA_IMPL_REDUCE_SLICE(experimental::Max<Scalar>, Scalar, Index)             \
+  LACUNA_IMPL_REDUCE_SLICE(experimental::Min<Scalar>, Scalar, Index)             \
   LACUNA_IMPL_SEGMENTS(ShiftedLinks, Scalar, Peak<Scalar>, CountPeaks<Scalar>)   \
   LACUNA_IMPL_SEGMENTS(ListedLinks, Peak<Scalar>, Scalar, CollectShares<Scalar>) \
   LACUNA_IMPL_ENTRY(run_reduce_slice_grad<false, DefaultExec, Scalar, Index, DefaultMemorySpace>)

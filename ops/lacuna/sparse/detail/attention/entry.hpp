@@ -17,8 +17,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace lacuna::detail {
-namespace attention_impl {
+namespace lacuna::detail::attention_impl {
 
 // The kernels gather whole, aligned packs. Vectors of any other kind go through copies, padded with
 // zeros: a streaming pass costs far less than a narrow gather for every entry.
@@ -296,7 +295,9 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
   }
 }
 
-}  // namespace attention_impl
+}  // namespace lacuna::detail::attention_impl
+
+namespace lacuna::detail {
 
 #define LACUNA_IMPL_ATTENTION(Scalar, Ordinal, Offset)                                         \
   LACUNA_IMPL_ENTRY(                                                                           \
