@@ -35,16 +35,16 @@ std::string_view unquoted(std::string_view cell) {
 
 /// Where the quotes or braces that open at `start` close; `start` if there are none, or they don't.
 std::size_t end_of_enclosure(std::string_view line, std::size_t start) {
-  std::size_t end = none;
+  std::size_t end = npos;
   if (line[start] == '{') {
     end = line.find('}', start);
     // Taking the rest of the line keeps the work linear in its length.
-    end = end == none ? line.size() - 1 : line.rfind('}');
+    end = end == npos ? line.size() - 1 : line.rfind('}');
   } else if (line[start] == '"') {
     end = line.find('"', start + 1);
-    while (end != none && line.substr(end, 2) == "\"\"") end = line.find('"', end + 2);
+    while (end != npos && line.substr(end, 2) == "\"\"") end = line.find('"', end + 2);
   }
-  return end == none ? start : end;
+  return end == npos ? start : end;
 }
 
 std::optional<bool> truth_in(std::string_view cell) {
@@ -62,10 +62,10 @@ template <class Number>
 Number parse_real_cell(std::string_view cell, const char* what) {
   if (const auto truth = truth_in(cell)) return *truth ? 1 : 0;
   const std::size_t comma = cell.find(',');
-  if (comma == none) return to_number<Number>(cell, what);
+  if (comma == npos) return to_number<Number>(cell, what);
   std::string with_point(cell);
   with_point[comma] = '.';
-  if (cell.find('.') != none || with_point.find(',') != none) {
+  if (cell.find('.') != npos || with_point.find(',') != npos) {
     throw BadLine(concat(what, " ", quote(cell), " is not a number; do not group digits"));
   }
   return to_number<Number>(with_point, what);
@@ -76,7 +76,7 @@ bool may_group_thousands(std::string_view number) {
   number.remove_prefix(number.find_first_not_of("+-"));
   const std::size_t mark = number.find_first_of(".,");
   return number[0] != '0' && mark >= 1 && mark <= 3 && number.size() == mark + 4 &&
-         number.find_first_not_of("0123456789.,") == none;
+         number.find_first_not_of("0123456789.,") == npos;
 }
 
 /// What a chunk's lines earn of the allowance for text: a long row counts as several entries.
@@ -145,7 +145,7 @@ Text read_text(std::unique_ptr<ByteSource> source, ParallelFor parallel_for) {
 
 /// Whether a cell is a value, but not the number of a node.
 bool is_other_number(std::string_view cell) {
-  if (!is_value(cell) || cell.find_first_not_of("0123456789") == none) return false;
+  if (!is_value(cell) || cell.find_first_not_of("0123456789") == npos) return false;
   try {
     return to_number<std::int64_t>(cell, "node") < 0;
   } catch (const BadLine&) {
@@ -264,8 +264,8 @@ void split(std::string_view line, char delimiter, Cells& cells) {
 }
 
 bool is_number(std::string_view cell) {
-  return cell.find_first_of("0123456789") != none &&
-         cell.find_first_not_of("0123456789+-.,eE") == none &&
+  return cell.find_first_of("0123456789") != npos &&
+         cell.find_first_not_of("0123456789+-.,eE") == npos &&
          (cell.front() != 'e' && cell.front() != 'E');
 }
 
@@ -284,9 +284,9 @@ Value parse_cell(std::string_view cell, const char* what) {
     if (!is_complex(cell)) return parse_real_cell<Real>(cell, what);
     cell = cell.substr(1, cell.size() - 3);
     std::size_t sign = cell.find_last_of("+-");
-    while (sign != none && sign > 0 && cell[sign - 1] == 'e')
+    while (sign != npos && sign > 0 && cell[sign - 1] == 'e')
       sign = cell.find_last_of("+-", sign - 1);
-    if (sign == none) sign = 0;
+    if (sign == npos) sign = 0;
     return {to_number<Real>(cell.substr(0, sign), "real part"),
             to_number<Real>(cell.substr(sign), "imaginary part")};
   } else {

@@ -25,12 +25,12 @@ std::string_view weight_attribute(std::string_view attributes) {
   constexpr std::string_view key = "'weight': ";
   if (attributes == "{}") return {};
   const std::size_t at = attributes.find(key);
-  if (at == none || attributes.back() != '}') {
+  if (at == npos || attributes.back() != '}') {
     throw BadLine(concat("the attributes ", quote(attributes), " give no 'weight'"));
   }
   attributes.remove_prefix(at + key.size());
   std::string_view word = attributes.substr(0, attributes.find_first_of(",}"));
-  if (word.substr(0, 3) == "np." && word.back() == ')' && word.find('(') != none) {
+  if (word.substr(0, 3) == "np." && word.back() == ')' && word.find('(') != npos) {
     word.remove_prefix(word.find('(') + 1);
     word.remove_suffix(1);
   }
@@ -41,7 +41,7 @@ std::string_view weight_attribute(std::string_view attributes) {
 /// CSV doubles a quotation mark.
 std::string unescaped(std::string_view cell) {
   std::string name(cell);
-  for (std::size_t at = name.find("\"\""); at != none; at = name.find("\"\"", at + 1)) {
+  for (std::size_t at = name.find("\"\""); at != npos; at = name.find("\"\"", at + 1)) {
     name.erase(at, 1);
   }
   return name;
@@ -171,7 +171,7 @@ class EdgeReader final : public MatrixReader {
     try {
       number = to_number<std::int64_t>(cell, what);
     } catch (const BadLine& bad) {
-      if (!is_value(cell) || cell.find_first_of(",; \t") == none)
+      if (!is_value(cell) || cell.find_first_of(",; \t") == npos)
         throw BadLine(bad.what() + remedy());
       throw BadLine(concat(what, " ", quote(cell), " is not a number; separate columns as line ",
                            layout_.top_line(), " does, and do not group digits"));

@@ -56,13 +56,13 @@ std::size_t empty_cells_before(const Cells& cells) {
 /// The first of these that divides the line without leaving two numbers in its first cell.
 char delimiter_of(std::string_view line) {
   for (const char delimiter : {';', '\t', ','}) {
-    if (line.find(delimiter) == none) continue;
+    if (line.find(delimiter) == npos) continue;
     const Cells cells = cells_of(line, delimiter);
     if (cells.empty()) return delimiter;
     const std::string_view first = cells[empty_cells_before(cells)];
     const std::size_t gap = first.find_first_of(" \t");
     const bool has_more =
-        gap != none && (is_number(first.substr(0, gap)) || first.find('{') != none);
+        gap != npos && (is_number(first.substr(0, gap)) || first.find('{') != npos);
     if (cells.size() > 1 && !has_more && first.back() != ',') return delimiter;
   }
   // One cell may be followed by empty ones.
@@ -153,7 +153,7 @@ class LayoutFinder {
 
   void add_comment(std::string_view line) {
     const std::size_t start = line.find_first_not_of(" \t\"#%,;");
-    if (start == none) return;
+    if (start == npos) return;
     line.remove_prefix(start);
     layout_.comments.push_back(line.substr(0, line.find_last_not_of(" \t\",;") + 1));
   }
@@ -225,7 +225,7 @@ class LayoutFinder {
         layout_.has_header()
             ? row.size() > layout_.names.size() || row.size() < 2
             : !has_named_nodes_ && std::all_of(row.begin(), row.end(), [](auto cell) {
-                return cell.find(' ') == none || cell[0] == '{';
+                return cell.find(' ') == npos || cell[0] == '{';
               });
     if (layout_.delimiter == '\t' && only_aligns) {
       layout_.delimiter = blanks;
@@ -268,7 +268,7 @@ class LayoutFinder {
   void find_row_labels(const Line& row) {
     const Cells& first = layout_.first_row;
     if (layout_.has_header() || first.size() < 2 || row.text.rfind("\"1\"", 0) != 0 ||
-        row.text.find('"', 3) != none) {
+        row.text.find('"', 3) != npos) {
       return;
     }
     layout_.names.assign(first.size(), "0");
@@ -283,7 +283,7 @@ class LayoutFinder {
     if (layout_.first_row.size() > 1 && (layout_.delimiter != blanks || has_tabs)) return true;
     const Cells below = cells(next);
     return std::all_of(below.begin(), below.end(),
-                       [](auto cell) { return cell.find('.') != none; });
+                       [](auto cell) { return cell.find('.') != npos; });
   }
 
   void find_margin() {

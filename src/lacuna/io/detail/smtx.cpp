@@ -190,8 +190,8 @@ bool looks_like(std::string_view start) {
   const std::string_view sizes = take_line(start);
   const std::string_view offsets = take_line(start);
   return std::count(sizes.begin(), sizes.end(), ',') == 2 &&
-         sizes.find_first_not_of("0123456789, \t") == none && offsets.substr(0, 2) == "0 " &&
-         offsets.find_first_not_of("0123456789 \t") == none;
+         sizes.find_first_not_of("0123456789, \t") == npos && offsets.substr(0, 2) == "0 " &&
+         offsets.find_first_not_of("0123456789 \t") == npos;
 }
 
 std::unique_ptr<MatrixReader> open(std::unique_ptr<ByteSource> source) {

@@ -163,7 +163,7 @@ LineReader::LineReader(std::unique_ptr<ByteSource> source)
 }
 
 std::optional<std::string_view> LineReader::next_line() {
-  if (unread().find('\n') == none) refill(chunk_bytes);
+  if (unread().find('\n') == npos) refill(chunk_bytes);
   if (unread().empty()) return std::nullopt;
   const std::string_view text = unread().substr(0, unread().find('\n') + 1);
   start_ += text.size();
@@ -213,7 +213,7 @@ void LineReader::refill(std::size_t bytes) {
     unify_line_ends(kept);
     at_end_ = added < bytes;
     if (at_end_ && !buffer_.empty() && buffer_.back() != '\n') buffer_ += '\n';
-    if (buffer_.find('\n') != none) return;
+    if (buffer_.find('\n') != npos) return;
     if (buffer_.size() > max_line_bytes) {
       ++line_;
       fail(line_too_long());
@@ -222,7 +222,7 @@ void LineReader::refill(std::size_t bytes) {
 }
 
 void LineReader::unify_line_ends(std::size_t from) {
-  if (!after_carriage_return_ && buffer_.find('\r', from) == none) return;
+  if (!after_carriage_return_ && buffer_.find('\r', from) == npos) return;
   bool after_return = after_carriage_return_;
   char* out = buffer_.data() + from;
   for (const char c : std::string_view(buffer_).substr(from)) {

@@ -16,7 +16,7 @@
 namespace lacuna::detail {
 
 /// No position in a text.
-inline constexpr std::size_t none = std::string_view::npos;
+inline constexpr std::size_t npos = std::string_view::npos;
 
 /// Text from a file, made safe for a message: in quotes, cut short, and with every byte that is not
 /// printable ASCII written as \xNN.
