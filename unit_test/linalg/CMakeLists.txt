@@ -2,18 +2,14 @@ lacuna_add_tests(
   linalg
   ../index/tensors.cpp
   svd_calls_test.cpp
-  svd_complex_solvers.cpp
-  svd_real_solvers.cpp
   svd_samples.cpp
+  svd_solvers.cpp
   svd_test.cpp
   tridiagonal_calls_test.cpp
   tridiagonal_cases.cpp
-  tridiagonal_complex_float.cpp
+  tridiagonal_operators.cpp
   tridiagonal_systems.cpp
   tridiagonal_test.cpp)
-if(LACUNA_ENABLE_FULL_TESTS)
-  target_sources(lacuna_test_linalg PRIVATE tridiagonal_more_types.cpp)
-endif()
 
 find_package(LAPACK QUIET)
 if(LAPACK_FOUND)

@@ -1,55 +1,15 @@
 // The forms of a call, its errors and what it shows to tools, all in double.
 
-#include "linalg/tridiagonal_operators.hpp"
+#include "linalg/tridiagonal_cases.hpp"
 #include "support/tool_events.hpp"
+
+#include <lacuna/linalg/tridiagonal_matmul.hpp>
 
 #include <cstdint>
 #include <vector>
 
 namespace lacuna::test::tridiagonal {
 namespace {
-
-namespace impl = detail::tridiagonal;
-
-/// The fewest threads that make an uneven tree.
-constexpr int host_team_size = 3;
-
-/// A GPU's kernels on CPU threads, where a few rows already make several levels of tiles.
-Outcome run_teams(const Call& call) {
-  const Form& form = call.form;
-  const auto run = [&](auto l, auto d, auto u, auto b, auto x, auto s) {
-    using detail::read_tensor;
-    using Team = detail::PortableTeam<Exec, host_team_size>;
-    using OneMatrix = impl::OneMatrixSolver<Team, double>;
-    const auto systems = impl::checked_systems(
-        impl::solve_names, {read_tensor(l), read_tensor(d), read_tensor(u), read_tensor(b)},
-        detail::write_tensor(x), Along(form.along), form.op);
-    const auto status = detail::status_writer("test", RecordStatus(s), systems.count);
-    const Exec exec{};
-    detail::Scratch<Exec, Memory> scratch(exec, nullptr);
-    if constexpr (detail::runs_on_host<typename decltype(x)::execution_space>) {
-      const auto solve = [&](auto solver) {
-        form.pivoting == Pivoting::none
-            ? solver.template solve<false>(exec, systems, status, scratch)
-            : solver.template solve<true>(exec, systems, status, scratch);
-      };
-      const bool replays = systems.count > 1 && systems.has_one_matrix() &&
-                           OneMatrix::parts_in(systems.rows) <= host_team_size;
-      replays ? solve(OneMatrix{}) : solve(impl::TeamSolver<Team, double>{});
-    }
-  };
-  return run_on_views<double>(call, form.in_place, run);
-}
-
-Outcome run_device_product(const Call& call) {
-  return run_on_views<double>(call, false, [&](auto l, auto d, auto u, auto x, auto y, auto /*s*/) {
-    using detail::read_tensor;
-    const impl::DeviceProduct<double> kernel(impl::checked_systems(
-        impl::matmul_names, {read_tensor(l), read_tensor(d), read_tensor(u), read_tensor(x)},
-        detail::write_tensor(y), Along(call.form.along), call.form.op));
-    detail::for_each_index(Exec(), "test::multiply", kernel.threads(), kernel);
-  });
-}
 
 using Table = Kokkos::View<double**, Kokkos::LayoutRight, Memory>;
 using Columns = Kokkos::View<double**, Kokkos::LayoutLeft, Memory>;
@@ -198,11 +158,4 @@ TEST_F(TridiagonalCalls, ALargeBatchIsOneLaunch) {
 }
 
 }  // namespace
-
-Operators double_operators() { return operators_for<double>("double"); }
-
-Operators team_operators() {
-  return {"teams", false, false, host_team_size, run_teams, run_device_product};
-}
-
 }  // namespace lacuna::test::tridiagonal

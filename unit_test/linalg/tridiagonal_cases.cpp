@@ -95,15 +95,6 @@ std::vector<Values> Operators::multiply(const Batch& batch, const Form& form) co
   return vectors_of(batch, form, run_multiply(call_of(batch, form)).output);
 }
 
-std::vector<Operators> every_operators() {
-  std::vector<Operators> all{double_operators(), complex_float_operators()};
-#ifdef LACUNA_FULL_TESTS
-  all.insert(all.end(), {float_operators(), complex_double_operators()});
-#endif
-  if (detail::runs_on_host<Exec>) all.push_back(team_operators());
-  return all;
-}
-
 void WithOperators::SetUp() {
   if (Exec().concurrency() < GetParam().threads) GTEST_SKIP() << "needs more threads";
 }

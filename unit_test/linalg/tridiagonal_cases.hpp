@@ -72,11 +72,6 @@ struct Operators {
 
 inline void PrintTo(const Operators& operators, std::ostream* out) { *out << operators.name; }
 
-Operators float_operators();
-Operators double_operators();
-Operators complex_float_operators();
-Operators complex_double_operators();
-Operators team_operators();
 std::vector<Operators> every_operators();
 
 class WithOperators : public testing::TestWithParam<Operators> {

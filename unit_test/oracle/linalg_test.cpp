@@ -6,7 +6,7 @@
 
 #include <complex>
 
-namespace lacuna::test::oracle {
+namespace lacuna::test::oracle::linalg {
 namespace {
 
 using Dense = DeviceTensor<Complex>;
@@ -62,4 +62,4 @@ TEST(Oracle, Svd) {
 }
 
 }  // namespace
-}  // namespace lacuna::test::oracle
+}  // namespace lacuna::test::oracle::linalg

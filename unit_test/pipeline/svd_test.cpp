@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-namespace lacuna::test {
+namespace lacuna::test::svd_chain {
 namespace {
 
 using Matrices = Kokkos::View<double***, Kokkos::LayoutRight, Memory>;
@@ -88,4 +88,4 @@ const RegisterFamily<PlannedSvd<900, 8>> tall("svd beyond team scratch");
 const RegisterFamily<PlannedSvd<5000, 1>> column("svd of columns");
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::svd_chain

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-namespace lacuna::test {
+namespace lacuna::test::tridiagonal_chain {
 namespace {
 
 /// Multiplies along a long, a middling and a short axis, which take different solvers, and undoes
@@ -86,4 +86,4 @@ TEST(TridiagonalOperators, TellDirichletFromNeumannInFloat) {
 }
 
 }  // namespace
-}  // namespace lacuna::test
+}  // namespace lacuna::test::tridiagonal_chain

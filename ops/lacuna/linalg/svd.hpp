@@ -3,8 +3,7 @@
 #include <lacuna/detail/base/arguments.hpp>
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/detail/base/tensor.hpp>
-#include <lacuna/linalg/detail/svd/dispatch.hpp>
-#include <lacuna/linalg/detail/svd/problem.hpp>
+#include <lacuna/linalg/detail/svd/entry.hpp>
 #include <lacuna/status.hpp>
 #include <lacuna/workspace.hpp>
 
@@ -33,7 +32,7 @@ struct SvdResult {
   Factor v;
 };
 
-namespace detail::singular {
+namespace detail::svd_impl {
 
 template <class A>
 using ScalarOf = typename A::non_const_value_type;
@@ -65,7 +64,7 @@ constexpr void check_types() {
                 "lacuna::svd: u and v must be writable, and of the same type and rank as a");
 }
 
-}  // namespace detail::singular
+}  // namespace detail::svd_impl
 
 /// `a = u diag(s) v^H` for a matrix `a[m][n]` or each member of a batch `a[batch][m][n]`. The
 /// `k = min(m, n)` values in `s` descend. `u` is `m x k` and `v` is `n x k`, or both are square;
@@ -78,27 +77,25 @@ void svd(const Exec& exec, const A& a, const U& u, const S& s, const V& v,
          const SvdOptions<typename A::memory_space>& options = {}) {
   using namespace detail;
   using Memory = typename A::memory_space;
-  singular::check_types<Exec, A, S, U, V>();
-  const Region region("lacuna::svd");
-  const auto problem =
-      singular::factors_problem("svd", read_tensor(a), write_tensor(u), write_tensor(s),
-                                write_tensor(v), options.template get<RecordStatus<Memory>>());
-  singular::solve("svd", exec, problem, options.template get<Workspace<Memory>>());
+  svd_impl::check_types<Exec, A, S, U, V>();
+  svd_impl::run_svd(exec, read_tensor(a), write_tensor(u), write_tensor(s), write_tensor(v),
+                    options.template get<RecordStatus<Memory>>(),
+                    options.template get<Workspace<Memory>>());
 }
 
 /// The same, into new Views: column-major if `a` is, and otherwise row-major.
 template <class Exec, class A>
-[[nodiscard]] SvdResult<detail::ResultLike<A>, detail::singular::ValuesFor<A>> svd(
+[[nodiscard]] SvdResult<detail::ResultLike<A>, detail::svd_impl::ValuesFor<A>> svd(
     const Exec& exec, const A& a, SvdFactors factors = SvdFactors::thin,
     const SvdOptions<typename A::memory_space>& options = {}) {
   using namespace detail;
-  singular::check_input_type<Exec, A>();
-  const singular::InputShape shape(axes_of(a));
+  svd_impl::check_input_type<Exec, A>();
+  const svd_impl::InputShape shape(axes_of(a));
   const bool full = factors == SvdFactors::full;
   // This refuses a size that is too large before a factor is allocated for it.
-  singular::workspace_bytes<singular::ScalarOf<A>>("svd", exec, shape.with_vectors(full));
+  svd_impl::workspace_bytes<svd_impl::ScalarOf<A>>("svd", exec, shape.with_vectors(full));
   const auto u = allocate_tensor<ResultLike<A>>(exec, "lacuna::svd::u", shape.u(full));
-  const auto s = allocate_tensor<singular::ValuesFor<A>>(exec, "lacuna::svd::s", shape.s());
+  const auto s = allocate_tensor<svd_impl::ValuesFor<A>>(exec, "lacuna::svd::s", shape.s());
   const auto v = allocate_tensor<ResultLike<A>>(exec, "lacuna::svd::v", shape.v(full));
   lacuna::svd(exec, a, u, s, v, options);
   return {u, s, v};
@@ -106,7 +103,7 @@ template <class Exec, class A>
 
 /// The same, with thin factors.
 template <class Exec, class A>
-[[nodiscard]] SvdResult<detail::ResultLike<A>, detail::singular::ValuesFor<A>> svd(
+[[nodiscard]] SvdResult<detail::ResultLike<A>, detail::svd_impl::ValuesFor<A>> svd(
     const Exec& exec, const A& a, const SvdOptions<typename A::memory_space>& options) {
   return lacuna::svd(exec, a, SvdFactors::thin, options);
 }
@@ -117,22 +114,20 @@ void singular_values(const Exec& exec, const A& a, const Kokkos::View<Properties
                      const SvdOptions<typename A::memory_space>& options = {}) {
   using namespace detail;
   using Memory = typename A::memory_space;
-  constexpr const char* op = "singular_values";
-  singular::check_types<Exec, A, Kokkos::View<Properties...>>();
-  const Region region("lacuna::singular_values");
-  const auto problem = singular::values_problem(op, read_tensor(a), write_tensor(s),
-                                                options.template get<RecordStatus<Memory>>());
-  singular::solve(op, exec, problem, options.template get<Workspace<Memory>>());
+  svd_impl::check_types<Exec, A, Kokkos::View<Properties...>>();
+  svd_impl::run_singular_values(exec, read_tensor(a), write_tensor(s),
+                                options.template get<RecordStatus<Memory>>(),
+                                options.template get<Workspace<Memory>>());
 }
 
 /// The same, into a new View.
 template <class Exec, class A>
-[[nodiscard]] detail::singular::ValuesFor<A> singular_values(
+[[nodiscard]] detail::svd_impl::ValuesFor<A> singular_values(
     const Exec& exec, const A& a, const SvdOptions<typename A::memory_space>& options = {}) {
   using namespace detail;
-  singular::check_input_type<Exec, A>();
-  auto s = allocate_tensor<singular::ValuesFor<A>>(exec, "lacuna::singular_values::s",
-                                                   singular::InputShape(axes_of(a)).s());
+  svd_impl::check_input_type<Exec, A>();
+  auto s = allocate_tensor<svd_impl::ValuesFor<A>>(exec, "lacuna::singular_values::s",
+                                                   svd_impl::InputShape(axes_of(a)).s());
   lacuna::singular_values(exec, a, s, options);
   return s;
 }
@@ -141,7 +136,7 @@ template <class Exec, class A>
 template <class Exec, class A>
 std::size_t svd_workspace_bytes(const Exec& exec, const A& a,
                                 SvdFactors factors = SvdFactors::thin) {
-  using namespace detail::singular;
+  using namespace detail::svd_impl;
   check_input_type<Exec, A>();
   return workspace_bytes<ScalarOf<A>>(
       "svd", exec, InputShape(detail::axes_of(a)).with_vectors(factors == SvdFactors::full));
@@ -150,7 +145,7 @@ std::size_t svd_workspace_bytes(const Exec& exec, const A& a,
 /// The same for singular_values.
 template <class Exec, class A>
 std::size_t singular_values_workspace_bytes(const Exec& exec, const A& a) {
-  using namespace detail::singular;
+  using namespace detail::svd_impl;
   check_input_type<Exec, A>();
   return workspace_bytes<ScalarOf<A>>("singular_values", exec,
                                       InputShape(detail::axes_of(a)).values_only());

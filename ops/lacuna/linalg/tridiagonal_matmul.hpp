@@ -2,7 +2,6 @@
 
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/linalg/along.hpp>
-#include <lacuna/linalg/detail/tridiagonal/arguments.hpp>
 #include <lacuna/linalg/detail/tridiagonal/multiply.hpp>
 #include <lacuna/op.hpp>
 
@@ -23,12 +22,8 @@ void tridiagonal_matmul(const Exec& exec, const Lower& lower, const Main& main, 
                         const TridiagonalMatmulOptions& options = {}) {
   namespace impl = detail::tridiagonal;
   LACUNA_IMPL_CHECK_TRIDIAGONAL("tridiagonal_matmul", Exec, Lower, Main, Upper, X, decltype(y));
-  const detail::Region region("lacuna::tridiagonal_matmul");
-  impl::multiply(exec, impl::checked_systems(impl::matmul_names,
-                                             {detail::read_tensor(lower), detail::read_tensor(main),
-                                              detail::read_tensor(upper), detail::read_tensor(x)},
-                                             detail::write_tensor(y), options.get<Along>(),
-                                             options.get<Op>()));
+  impl::multiply(
+      exec, impl::operands_of(lower, main, upper, x, y, options.get<Along>(), options.get<Op>()));
 }
 
 /// The same, into a new View: column-major if `x` is, and otherwise row-major.

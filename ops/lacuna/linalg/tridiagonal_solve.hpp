@@ -1,10 +1,8 @@
 #pragma once
 
-#include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/linalg/along.hpp>
-#include <lacuna/linalg/detail/tridiagonal/arguments.hpp>
-#include <lacuna/linalg/detail/tridiagonal/solve.hpp>
+#include <lacuna/linalg/detail/tridiagonal/entry.hpp>
 #include <lacuna/op.hpp>
 #include <lacuna/status.hpp>
 #include <lacuna/workspace.hpp>
@@ -40,30 +38,12 @@ void tridiagonal_solve(const Exec& exec, const Lower& lower, const Main& main, c
   namespace impl = detail::tridiagonal;
   using Memory = typename B::memory_space;
   LACUNA_IMPL_CHECK_TRIDIAGONAL("tridiagonal_solve", Exec, Lower, Main, Upper, B, decltype(x));
-  const detail::Region region("lacuna::tridiagonal_solve");
-  const auto systems = impl::checked_systems(impl::solve_names,
-                                             {detail::read_tensor(lower), detail::read_tensor(main),
-                                              detail::read_tensor(upper), detail::read_tensor(b)},
-                                             detail::write_tensor(x), options.template get<Along>(),
-                                             options.template get<Op>());
-  const auto status = detail::status_writer(
-      impl::solve_names.op, options.template get<RecordStatus<Memory>>(), systems.count);
-  const auto require_apart = [&](const char* name, const auto& view) {
-    detail::require_apart(impl::solve_names.op, "the View of RecordStatus",
-                          detail::footprint_of(status, systems.count), name,
-                          detail::read_tensor(view));
-  };
-  require_apart("lower", lower);
-  require_apart("main", main);
-  require_apart("upper", upper);
-  require_apart("b", b);
-  require_apart("x", x);
-  detail::Scratch scratch(exec, options.template get<Workspace<Memory>>());
-  if (options.template get<Pivoting>() == Pivoting::partial) {
-    impl::solve<true>(exec, systems, status, scratch);
-  } else {
-    impl::solve<false>(exec, systems, status, scratch);
-  }
+  impl::solve(exec,
+              impl::operands_of(lower, main, upper, b, x, options.template get<Along>(),
+                                options.template get<Op>()),
+              options.template get<Pivoting>() == Pivoting::partial,
+              options.template get<RecordStatus<Memory>>(),
+              options.template get<Workspace<Memory>>());
 }
 
 /// The same, into a new View: column-major if `b` is, and otherwise row-major.
@@ -82,18 +62,8 @@ template <class Exec, class Lower, class Main, class Upper, class B>
 template <class Exec, class B>
 std::size_t tridiagonal_solve_workspace_bytes(const Exec& exec, const B& b,
                                               const Along& along = {}) {
-  namespace impl = detail::tridiagonal;
-  const detail::Axes axes = detail::axes_of(b);
-  const auto bytes_along = [&](int axis) {
-    return impl::workspace_bytes<typename B::non_const_value_type>(exec, axes[axis].extent,
-                                                                   axes.without(axis).size());
-  };
-  if (const auto& axis = along.axis()) {
-    return bytes_along(detail::checked_axis(impl::solve_names.op, "b", axes, *axis));
-  }
-  std::size_t most = 0;
-  for (int axis = 0; axis < axes.rank(); ++axis) most = detail::max(most, bytes_along(axis));
-  return most;
+  return detail::tridiagonal::workspace_bytes<typename B::non_const_value_type>(
+      exec, detail::axes_of(b), along);
 }
 
 }  // namespace lacuna

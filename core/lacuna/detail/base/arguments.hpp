@@ -10,8 +10,10 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 // A macro, because only a literal can put the operator's name in a static_assert.
 #define LACUNA_IMPL_REQUIRE_ACCESS(op, Exec, MemorySpace)        \
@@ -36,9 +38,31 @@ std::int64_t stride_of(const View& view, int axis = 0) {
   return static_cast<std::int64_t>(view.stride(axis));
 }
 
-/// A rank-1 View of any layout.
-template <class T>
+/// A View of any layout, without its extents.
+template <class T, int Rank = 1>
 struct Strided {
+  /// Indices that are left out at the end are 0.
+  template <class... Indices>
+  KOKKOS_FUNCTION T& operator()(Indices... indices) const {
+    static_assert(sizeof...(Indices) <= Rank);
+    return at(std::index_sequence_for<Indices...>(), static_cast<std::int64_t>(indices)...);
+  }
+
+  /// Of the last two axes.
+  KOKKOS_FUNCTION bool is_row_major() const { return strides[Rank - 1] < strides[Rank - 2]; }
+
+  T* data;
+  std::int64_t strides[Rank];
+
+ private:
+  template <std::size_t... Numbers, class... Indices>
+  KOKKOS_FUNCTION T& at(std::index_sequence<Numbers...> /*axes*/, Indices... indices) const {
+    return data[(... + (indices * strides[Numbers]))];
+  }
+};
+
+template <class T>
+struct Strided<T, 1> {
   KOKKOS_FUNCTION T& operator[](std::int64_t i) const { return data[i * stride]; }
   KOKKOS_FUNCTION std::remove_const_t<T> operator()(std::int64_t i) const { return (*this)[i]; }
 

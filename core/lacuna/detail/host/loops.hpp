@@ -119,19 +119,6 @@ inline constexpr int narrow_lanes = min(host_lanes<T>, 8);
 /// Whether so many of some rows fit the narrow step that a branch on that is predictable.
 inline bool has_narrow_rows(int entries, int rows) { return entries <= 6 * rows; }
 
-/// `condition ? a : b`. Floating-point work behind a condition might trap, which stops compilers
-/// from vectorising it on most machines; bit masks do not.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T select(bool condition, const T& a, const T& b) {
-  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
-    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-    const auto mask = static_cast<Bits>(-int{condition});
-    return bits_as<T>((bits_as<Bits>(a) & mask) | (bits_as<Bits>(b) & ~mask));
-  } else {
-    return condition ? a : b;
-  }
-}
-
 /// Calls `visit(lane)` in loops of about one vector each, which leave an array in registers.
 template <int Count, int First = 0, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_lane(const Visit& visit) {

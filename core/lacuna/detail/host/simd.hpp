@@ -4,9 +4,12 @@
 // loops, they would neither keep a block of sums in registers nor use the full width.
 
 #include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/complex.hpp>
 #include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/base/scalar.hpp>
 
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -34,24 +37,161 @@ inline constexpr int vector_bytes = 32;
 inline constexpr int vector_bytes = 16;
 #endif
 
-template <class Real>
-struct VectorTypes;
-template <>
-struct VectorTypes<float> {
-  using Vector = float __attribute__((vector_size(vector_bytes)));
-  using Mask = std::int32_t __attribute__((vector_size(vector_bytes)));
-};
-template <>
-struct VectorTypes<double> {
-  using Vector = double __attribute__((vector_size(vector_bytes)));
-  using Mask = std::int64_t __attribute__((vector_size(vector_bytes)));
+template <class T, int Bytes>
+struct VectorType {
+  // GCC drops the attribute from an alias of a dependent type.
+  typedef T type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using)
 };
 
-template <class Real>
-using Vector = typename VectorTypes<Real>::Vector;
+template <class Real, int Bytes = vector_bytes>
+using Vector = typename VectorType<Real, Bytes>::type;
 
 template <class Real>
 inline constexpr int vector_lanes = vector_bytes / sizeof(Real);
+
+// Code that is written once for plain numbers and for Vectors. A plain number has one lane.
+
+template <class T, bool = is_simd<T>>
+struct LaneType {
+  using type = T;
+};
+template <class T>
+struct LaneType<T, true> {
+  using type = std::decay_t<decltype(std::declval<T&>()[0])>;
+};
+template <class T>
+using LaneOf = typename LaneType<T>::type;
+
+template <class T>
+inline constexpr int lanes_of = sizeof(T) / sizeof(LaneOf<T>);
+
+/// What a comparison gives.
+template <class Real>
+using MaskOf = decltype(std::declval<Real>() < std::declval<Real>());
+
+/// The signed integers that a Real's bits fill.
+template <class Real,
+          class Word = std::conditional_t<sizeof(LaneOf<Real>) == 4, std::int32_t, std::int64_t>>
+using BitsOf = std::conditional_t<is_simd<Real>, Vector<Word, sizeof(Real)>, Word>;
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION auto lane_of(const T& value, [[maybe_unused]] int lane) {
+  if constexpr (is_complex<T>) {
+    return Complex<LaneOf<RealOf<T>>>{lane_of(value.re, lane), lane_of(value.im, lane)};
+  } else if constexpr (is_simd<T>) {
+    return value[lane];
+  } else {
+    return value;
+  }
+}
+
+template <class T, class Value>
+KOKKOS_FORCEINLINE_FUNCTION void set_lane(T& target, [[maybe_unused]] int lane, Value value) {
+  if constexpr (is_complex<T>) {
+    set_lane(target.re, lane, value.re);
+    set_lane(target.im, lane, value.im);
+  } else if constexpr (is_simd<T>) {
+    target[lane] = value;
+  } else {
+    target = value;
+  }
+}
+
+/// `value` in every lane.
+template <class Real, class Value>
+KOKKOS_FORCEINLINE_FUNCTION Real splat(Value value) {
+  return static_cast<LaneOf<Real>>(value) - Real{};
+}
+
+/// Joins the lanes, by halves.
+template <class T, class Join>
+KOKKOS_FORCEINLINE_FUNCTION LaneOf<T> join_halves(const T& value, const Join& join) {
+  if constexpr (lanes_of<T> == 2) {
+    return join(value[0], value[1]);
+  } else {
+    Vector<LaneOf<T>, sizeof(T) / 2> halves[2];
+    std::memcpy(halves, &value, sizeof(T));
+    return join_halves(join(halves[0], halves[1]), join);
+  }
+}
+
+template <class Condition>
+KOKKOS_FORCEINLINE_FUNCTION bool any_lane(const Condition& mask) {
+  if constexpr (is_simd<Condition>) {
+    const auto words = bits_as<Vector<std::int64_t, sizeof(Condition)>>(mask);
+    return join_halves(words, [](auto a, auto b) { return a | b; }) != 0;
+  } else {
+    return mask;
+  }
+}
+
+/// `condition ? a : b`. Floating-point work behind a condition might trap, which stops compilers
+/// from vectorising it on most machines; bit masks do not.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T select(bool condition, const T& a, const T& b) {
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+    const auto mask = static_cast<Bits>(-int{condition});
+    return bits_as<T>((bits_as<Bits>(a) & mask) | (bits_as<Bits>(b) & ~mask));
+  } else {
+    return condition ? a : b;
+  }
+}
+
+/// select for Vectors, their masks and complex numbers too, in the shortest form for the machine.
+template <class Condition, class T>
+KOKKOS_FORCEINLINE_FUNCTION T if_else(Condition condition, const T& a, const T& b) {
+  if constexpr (is_complex<T>) {
+    return {if_else(condition, a.real(), b.real()), if_else(condition, a.imag(), b.imag())};
+  } else if constexpr (is_simd<T>) {
+    return condition ? a : b;
+  } else {
+#if defined(LACUNA_IMPL_DEVICE_PASS) || defined(__AVX512VL__)
+    // Their instructions can be masked, so compilers need no help.
+    return condition ? a : b;
+#elif defined(__AVX2__)
+    // It compares 64-bit lanes, so the mask need not pass through an `int`.
+    const auto mask = -BitsOf<T>{condition};
+    return bits_as<T>((bits_as<BitsOf<T>>(a) & mask) | (bits_as<BitsOf<T>>(b) & ~mask));
+#else
+    return select(condition, a, b);
+#endif
+  }
+}
+
+/// `1 / sqrt(x)` within two units in the last place, for a normal `x`. A square root sets errno, so
+/// it never vectorises.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real newton_reciprocal_sqrt(Real x) {
+  constexpr bool single = sizeof(LaneOf<Real>) == 4;
+  // Halving the exponent gives 5 bits, and each of Newton's steps doubles them.
+  constexpr auto bias = static_cast<BitsOf<LaneOf<Real>>>(single ? 0x5f375a86 : 0x5fe6eb50c7b537a9);
+  constexpr LaneOf<Real> half = 0.5;
+  const auto step = [x](Real y) { return y + y * (half - (half * x * y) * y); };
+  const Real y = step(step(step(bits_as<Real>(bias - (bits_as<BitsOf<Real>>(x) >> 1)))));
+  return single ? y : step(y);
+}
+
+/// A number for each pass of a loop that the compiler vectorises, with its parts apart.
+template <class T, int Width>
+struct LaneArray {
+  KOKKOS_FORCEINLINE_FUNCTION T get(int lane) const {
+    if constexpr (is_complex<T>) {
+      return {parts[0][lane], parts[1][lane]};
+    } else {
+      return parts[0][lane];
+    }
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void set(int lane, const T& value) {
+    parts[0][lane] = real_part(value);
+    if constexpr (is_complex<T>) parts[1][lane] = value.imag();
+  }
+
+  /// To a cache line.
+  alignas(Width > 1 ? 64 : sizeof(T)) RealOf<T> parts[is_complex<T> ? 2 : 1][Width];
+};
+
+// Vectors of a machine's full width.
 
 template <class Real, int Vectors>
 struct alignas(vector_bytes) VectorArray : RawArray<Real, Vectors * vector_lanes<Real>> {};
@@ -86,7 +226,7 @@ inline Vector<Real> make_vector(const Lane& lane) {
 /// Clears all lanes but the first few, even if they are NaN.
 template <class Real>
 class FirstLanes {
-  using Mask = typename VectorTypes<Real>::Mask;
+  using Mask = BitsOf<Vector<Real>>;
 
  public:
   explicit FirstLanes(int count) {
@@ -114,8 +254,7 @@ inline V interleave(const V& a, const V& b, std::integer_sequence<int, Lanes...>
 #ifdef __clang__
   return __builtin_shufflevector(a, b, (Lanes % 2 * width + First + Lanes / 2)...);
 #else
-  using Mask = typename VectorTypes<std::decay_t<decltype(a[0])>>::Mask;
-  const Mask order = {(Lanes % 2 * width + First + Lanes / 2)...};
+  const BitsOf<V> order = {(Lanes % 2 * width + First + Lanes / 2)...};
   return __builtin_shuffle(a, b, order);
 #endif
 }

@@ -4,17 +4,193 @@
 // solves for the ends of those, and the second pass repeats each tile's elimination, which costs
 // less than storing it, and substitutes back.
 
+#include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/base/scratch.hpp>
-#include <lacuna/linalg/detail/tridiagonal/host_probe.hpp>
-#include <lacuna/linalg/detail/tridiagonal/host_tile.hpp>
-#include <lacuna/linalg/detail/tridiagonal/settle.hpp>
+#include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
+#include <lacuna/linalg/detail/tridiagonal/host_lanes.hpp>
+#include <lacuna/linalg/detail/tridiagonal/probe.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 namespace lacuna::detail::tridiagonal {
+inline namespace LACUNA_IMPL_HOST_ABI {
+
+// A tile on a CPU: a part of a long system in each SIMD lane.
+
+/// Each block of a lane is eliminated alone and then joined to those before it. That costs nothing,
+/// and rounding errors add up along the longest such run, not the whole part. More blocks would
+/// spare scalar joins across the lanes, but their pivot rows must stay in the cache.
+inline constexpr int blocks_per_part = 8;
+inline constexpr int lane_rows = blocks_per_part * block_rows;
+
+/// What the second pass keeps of a tile's elimination.
+template <class T>
+struct TilePivots {
+  struct OfBlock {
+    LaneRows<T, 6, host_width<T>> inner[block_rows - 2];
+    LaneRows<T, 7, host_width<T>> joint_left;
+    LaneRows<T, 6, host_width<T>> joint_right;
+  };
+  OfBlock blocks[blocks_per_part];
+};
+
+template <class T>
+class HostTile {
+  static constexpr int width = host_width<T>;
+
+ public:
+  HostTile(const LaneAccess<T, width>& access, bool pivoting)
+      : access_(access), pivoting_(pivoting) {}
+
+  void reduce() { eliminate_inside<false>(nullptr); }
+  void reduce(TilePivots<T>& pivots) { eliminate_inside<true>(&pivots); }
+
+  int used() const { return access_.used(); }
+  Segment<T> segment(int lane) const { return parts_.get(lane); }
+  int status_bits(int lane) const { return status_bits_[lane]; }
+
+  void set_ends(int lane, const Ends<T>& ends) {
+    start_.set(lane, ends.start);
+    end_.set(lane, ends.end);
+  }
+
+  /// Writes the unknowns, once each lane has its ends.
+  void finish(const TilePivots<T>& pivots) {
+    const LanePairs part_start = start_;
+    LanePairs end = end_;
+    for (int block = blocks_per_part - 1; block >= 0; --block) {
+      const auto& own = pivots.blocks[block];
+      LanePairs start = part_start;
+      if (block > 0) {
+        LACUNA_IMPL_SIMD
+        for (int lane = 0; lane < width; ++lane) {
+          const Joint<T> joint{own.joint_left.get(lane), own.joint_right.get(lane)};
+          start.set(lane, pair_between(joint, {part_start.get(lane), end.get(lane)}));
+        }
+      }
+      substitute_back(own, block, start, end);
+      end = start;
+    }
+  }
+
+ private:
+  struct LanePairs {
+    KOKKOS_FORCEINLINE_FUNCTION Pair<T> get(int lane) const {
+      return {left.get(lane), right.get(lane)};
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void set(int lane, const Pair<T>& pair) {
+      left.set(lane, pair.left);
+      right.set(lane, pair.right);
+    }
+    LaneArray<T, width> left;
+    LaneArray<T, width> right;
+  };
+
+  struct LaneSegments {
+    KOKKOS_FORCEINLINE_FUNCTION Segment<T> get(int lane) const {
+      return {top.get(lane), bottom.get(lane)};
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void set(int lane, const Segment<T>& segment) {
+      top.set(lane, segment.top);
+      bottom.set(lane, segment.bottom);
+    }
+    LaneRows<T, 5, width> top;
+    LaneRows<T, 4, width> bottom;
+  };
+
+  template <bool Keeps>
+  void eliminate_inside([[maybe_unused]] TilePivots<T>* pivots) {
+    InputBlocks<T, width> inputs;
+    LaneSegments parts;
+    LaneSegments leaves;
+    LaneChecks<T, width> checks;
+    RealOf<T> doubts[width] = {};
+    for (int block = 0; block < blocks_per_part; ++block) {
+      inputs.load(access_, block * block_rows, block_rows);
+      LACUNA_IMPL_SIMD
+      for (int lane = 0; lane < width; ++lane) {
+        leaves.set(lane, segment_of(inputs.get(0, lane), inputs.get(1, lane)));
+      }
+      for (int i = 0; i < block_rows; ++i) {
+        access_.prefetch_row(block * block_rows + i, at_lower, at_input);
+        LACUNA_IMPL_SIMD
+        for (int lane = 0; lane < (Keeps ? width : 0); ++lane) {
+          doubts[lane] = if_else(is_dominant(inputs.get(i, lane)), doubts[lane], RealOf<T>(1));
+        }
+        if (i < 2) continue;
+        with_pivoting(pivoting_, [&](auto exchanges) LACUNA_IMPL_INLINE_LAMBDA {
+          LACUNA_IMPL_SIMD
+          for (int lane = 0; lane < width; ++lane) {
+            Segment<T> leaf = leaves.get(lane);
+            PivotCheck<T> check = checks.get(lane);
+            [[maybe_unused]] const auto pivot =
+                extend<decltype(exchanges)::value>(leaf, inputs.get(i, lane), check);
+            leaves.set(lane, leaf);
+            if constexpr (Keeps) {
+              pivots->blocks[block].inner[i - 2].set(lane, pivot);
+              checks.set(lane, check);
+            }
+          }
+        });
+      }
+      if (block == 0) {
+        parts = leaves;
+        continue;
+      }
+      with_pivoting(pivoting_, [&](auto exchanges) LACUNA_IMPL_INLINE_LAMBDA {
+        LACUNA_IMPL_SIMD
+        for (int lane = 0; lane < width; ++lane) {
+          Segment<T> part = parts.get(lane);
+          PivotCheck<T> check = checks.get(lane);
+          [[maybe_unused]] const Joint<T> joint =
+              join<decltype(exchanges)::value>(part, leaves.get(lane), check);
+          parts.set(lane, part);
+          if constexpr (Keeps) {
+            pivots->blocks[block].joint_left.set(lane, joint.left);
+            pivots->blocks[block].joint_right.set(lane, joint.right);
+            checks.set(lane, check);
+          }
+        }
+      });
+    }
+    parts_ = parts;
+    for (int lane = 0; lane < width; ++lane) {
+      status_bits_[lane] =
+          checks.get(lane).status_bits() | (doubts[lane] == 0 ? no_failure : in_doubt);
+    }
+  }
+
+  void substitute_back(const typename TilePivots<T>::OfBlock& pivots, int block,
+                       const LanePairs& start, const LanePairs& end) {
+    LanePairs next = end;
+    Block<T, width> x;
+    x.at[block_rows - 1] = next.left;
+    for (int i = block_rows - 2; i > 0; --i) {
+      access_.prefetch_row(block * block_rows + i, at_output, at_output);
+      LACUNA_IMPL_SIMD
+      for (int lane = 0; lane < width; ++lane) {
+        const Pair<T> known = next.get(lane);
+        const T found = inner_unknown(pivots.inner[i - 1].get(lane), known, start.get(lane));
+        next.set(lane, {found, known.left});
+        x.at[i].set(lane, found);
+      }
+    }
+    x.at[0] = start.right;
+    for (int lane = 0; lane < width; ++lane)
+      status_bits_[lane] |= check_unknown(next.left.get(lane));
+    access_.store(block * block_rows, block_rows, x);
+  }
+
+  LaneAccess<T, width> access_;
+  bool pivoting_;
+  LaneSegments parts_;
+  LanePairs start_;
+  LanePairs end_;
+  int status_bits_[width];
+};
 
 /// A segment among those that one thread solves.
 template <class T>
@@ -26,13 +202,14 @@ struct Link {
 };
 
 /// The segment of all the links, joined in a tree. Sets their joints.
-template <bool Pivots, class T>
-Segment<T> join_links(Link<T>* links, std::int64_t count, Watch<T>& watch) {
+template <class T>
+Segment<T> join_links(Link<T>* links, std::int64_t count, bool pivoting, PivotCheck<T>& check) {
   if (count == 1) return links->segment;
   const std::int64_t half = count / 2;
-  Segment<T> whole = join_links<Pivots>(links, half, watch);
-  const Segment<T> second = join_links<Pivots>(links + half, count - half, watch);
-  links[half].joint = join<Pivots>(whole, second, watch);
+  Segment<T> whole = join_links(links, half, pivoting, check);
+  const Segment<T> second = join_links(links + half, count - half, pivoting, check);
+  links[half].joint =
+      pivoting ? join<true>(whole, second, check) : join<false>(whole, second, check);
   return whole;
 }
 
@@ -52,13 +229,13 @@ void split_links(Link<T>* links, std::int64_t count, const Ends<T>& ends) {
 /// A tile's lanes are consecutive parts of one system, which it joins into one link; or, if systems
 /// are interleaved, the same part of several, each with a link of its own. Tiles are numbered in
 /// the order of the output's memory, which the prefetches count on.
-template <bool Pivots, class T>
+template <class T>
 struct HostPasses {
-  static constexpr int width = lane_count<T>;
-  using Tile = HostTile<Pivots, T>;
+  static constexpr int width = host_width<T>;
+  using Tile = HostTile<T>;
 
   void reduce(std::int64_t number) const {
-    Tile tile(group_of(number));
+    Tile tile(access_of(number), pivoting);
     tile.reduce();
     Link<T>* const own = link_of(number);
     if (interleaved) {
@@ -66,27 +243,29 @@ struct HostPasses {
         own[lane * length].segment = tile.segment(lane);
     } else {
       RawArray<Link<T>, width> lanes;
-      Watch<T> unheeded;
-      own->segment = join_lanes(tile, lanes.data(), unheeded);
+      PivotCheck<T> ignored;
+      own->segment = join_lanes(tile, lanes.data(), ignored);
     }
   }
 
   void solve_links(std::int64_t system) const {
     Link<T>* const own = links + system * length;
-    Watch<T> watch;
-    const Segment<T> whole = join_links<Pivots>(own, length, watch);
-    split_links(own, length, ends_of(eliminate_whole<Pivots>(whole, watch)));
-    findings.flaws[system] = watch.flaws();
+    PivotCheck<T> check;
+    const Segment<T> whole = join_links(own, length, pivoting, check);
+    const Root<T> root =
+        pivoting ? eliminate_whole<true>(whole, check) : eliminate_whole<false>(whole, check);
+    split_links(own, length, ends_of(root));
+    findings.status_bits[system] = check.status_bits();
   }
 
   void finish(std::int64_t number, TilePivots<T>& pivots) const {
-    Tile tile(group_of(number));
+    Tile tile(access_of(number), pivoting);
     tile.reduce(pivots);
     const Link<T>* const own = link_of(number);
     RawArray<Link<T>, width> lanes;
-    Watch<T> watch;
+    PivotCheck<T> check;
     if (!interleaved) {
-      join_lanes(tile, lanes.data(), watch);
+      join_lanes(tile, lanes.data(), check);
       split_links(lanes.data(), width, own->ends);
     }
     for (int lane = 0; lane < width; ++lane) {
@@ -95,8 +274,8 @@ struct HostPasses {
     }
     tile.finish(pivots);
     for (int lane = 0; lane < tile.used(); ++lane) {
-      add_flaws(findings.flaws[first_system(number) + (interleaved ? lane : 0)],
-                tile.flaws(lane) | watch.flaws());
+      add_status_bits(findings.status_bits[first_system(number) + (interleaved ? lane : 0)],
+                      tile.status_bits(lane) | check.status_bits());
     }
   }
 
@@ -104,9 +283,11 @@ struct HostPasses {
     const std::int64_t first = first_system(number);
     const auto count =
         static_cast<int>(min<std::int64_t>(interleaved ? width : 1, systems.count - first));
-    const auto is_in_doubt = [](int flaws) { return (flaws & in_doubt) != 0; };
-    if (std::none_of(findings.flaws + first, findings.flaws + first + count, is_in_doubt)) return;
-    const LaneProbes<T, width> probes = probe_lanes(group_of(number), lane_rows);
+    const auto is_in_doubt = [](int status_bits) { return (status_bits & in_doubt) != 0; };
+    if (std::none_of(findings.status_bits + first, findings.status_bits + first + count,
+                     is_in_doubt))
+      return;
+    const LaneProbes<T, width> probes = probe_lanes(access_of(number), lane_rows);
     for (int lane = 0; lane < count; ++lane)
       findings.probe(first + lane, position(number)) = probes.get(lane);
     Probe<T>& whole = findings.probe(first, position(number));
@@ -114,9 +295,9 @@ struct HostPasses {
       whole = joined(whole, probes.get(lane));
   }
 
-  static Segment<T> join_lanes(const Tile& tile, Link<T>* lanes, Watch<T>& watch) {
+  Segment<T> join_lanes(const Tile& tile, Link<T>* lanes, PivotCheck<T>& check) const {
     for (int lane = 0; lane < width; ++lane) lanes[lane].segment = tile.segment(lane);
-    return join_links<Pivots>(lanes, width, watch);
+    return join_links(lanes, width, pivoting, check);
   }
 
   std::int64_t first_system(std::int64_t number) const {
@@ -128,14 +309,15 @@ struct HostPasses {
   Link<T>* link_of(std::int64_t number) const {
     return links + first_system(number) * length + position(number);
   }
-  LaneGroup<T, width> group_of(std::int64_t number) const {
-    using Group = LaneGroup<T, width>;
+  LaneAccess<T, width> access_of(std::int64_t number) const {
+    using Access = LaneAccess<T, width>;
     const std::int64_t row = position(number) * lane_rows;
-    return interleaved ? Group::of_systems(systems, first_system(number), row)
-                       : Group::of_parts(systems, first_system(number), row * width, lane_rows);
+    return interleaved ? Access::of_systems(systems, first_system(number), row)
+                       : Access::of_parts(systems, first_system(number), row * width, lane_rows);
   }
 
   Systems<T> systems;
+  bool pivoting;
   bool systems_fastest;
   /// Whether they also fill the lanes.
   bool interleaved;
@@ -149,7 +331,7 @@ struct HostPasses {
 
 template <class T>
 struct HostTiles {
-  static constexpr int width = lane_count<T>;
+  static constexpr int width = host_width<T>;
 
   static std::int64_t links_in(std::int64_t rows, bool interleaved) {
     return divide_up<std::int64_t>(rows, interleaved ? lane_rows : lane_rows * width);
@@ -162,9 +344,9 @@ struct HostTiles {
            scratch_bytes<Probe<T>>(links) + scratch_bytes<TilePivots<T>>(workers_for(exec, links));
   }
 
-  template <bool Pivots, class Exec, class MemorySpace>
-  static void solve(const Exec& exec, const Systems<T>& systems, const StatusWriter& status,
-                    Scratch<Exec, MemorySpace>& scratch) {
+  template <class Exec, class MemorySpace>
+  static void solve(const Exec& exec, const Systems<T>& systems, bool pivoting,
+                    const StatusWriter& status, Scratch<Exec, MemorySpace>& scratch) {
     const std::int64_t count = systems.count;
     const bool systems_fastest = systems.axes[0].step[at_output] < systems.row_step[at_output];
     const bool interleaved = systems_fastest && count >= width;
@@ -175,8 +357,8 @@ struct HostTiles {
     const Findings<T> findings{scratch.template take<int>(count),
                                scratch.template take<Probe<T>>(length * count), length};
     auto* const pivots = scratch.template take<TilePivots<T>>(workers_for(exec, tiles));
-    const HostPasses<Pivots, T> passes{systems, systems_fastest, interleaved, groups,
-                                       length,  links,           findings};
+    const HostPasses<T> passes{systems, pivoting, systems_fastest, interleaved,
+                               groups,  length,   links,           findings};
 
     for_each_index(exec, "lacuna::tridiagonal_solve::reduce", tiles,
                    [=](std::int64_t tile) { passes.reduce(tile); });
@@ -189,8 +371,9 @@ struct HostTiles {
                    });
     for_each_index(exec, "lacuna::tridiagonal_solve::probe", tiles,
                    [=](std::int64_t tile) { passes.probe(tile); });
-    Settle<T>{systems, status, findings}.launch(exec);
+    ReportFailures<T>{systems, status, findings}.template launch<Host>(exec);
   }
 };
 
+}  // namespace LACUNA_IMPL_HOST_ABI
 }  // namespace lacuna::detail::tridiagonal

@@ -3,8 +3,9 @@
 // The product with a tridiagonal matrix, in the order of the output's memory.
 
 #include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/team/team.hpp>
+#include <lacuna/linalg/detail/tridiagonal/common.hpp>
 #include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
-#include <lacuna/linalg/detail/tridiagonal/systems.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -15,7 +16,7 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T row_product(const Row<T, 3>& row, const Row<T, 3>& x,
                                           bool conjugate) {
   const T sum = multiply_add(conjugate_if(conjugate, row[0]), x[0],
-                             product(conjugate_if(conjugate, row[1]), x[1]));
+                             fused_product(conjugate_if(conjugate, row[1]), x[1]));
   return multiply_add(conjugate_if(conjugate, row[2]), x[2], sum);
 }
 
@@ -92,6 +93,8 @@ struct DeviceProduct {
   Divider in_turn;
   Divider per_system;
 };
+
+inline namespace LACUNA_IMPL_HOST_ABI {
 
 /// A CPU thread takes runs along the output's fastest axis.
 template <class T>
@@ -170,11 +173,24 @@ struct HostProduct {
   Divider row_count;
 };
 
-template <class Exec, class T>
-void multiply(const Exec& exec, const Systems<T>& systems) {
+}  // namespace LACUNA_IMPL_HOST_ABI
+
+template <class Backend = void, class Exec, class T>
+void multiply(const Exec& exec, const Operands<T>& operands) {
+  const Region region("lacuna::tridiagonal_matmul");
+  const Systems<T> systems = checked_systems(matmul_names, operands);
   if (systems.rows == 0 || systems.count == 0) return;
-  const std::conditional_t<runs_on_host<Exec>, HostProduct<T>, DeviceProduct<T>> kernel(systems);
+  const std::conditional_t<is_host<BackendFor<Exec, Backend>>, HostProduct<T>, DeviceProduct<T>>
+      kernel(systems);
   for_each_index(exec, "lacuna::tridiagonal_matmul::multiply", kernel.threads(), kernel);
 }
 
 }  // namespace lacuna::detail::tridiagonal
+
+namespace lacuna::detail {
+
+#define LACUNA_IMPL_TRIDIAGONAL_MATMUL(Scalar) \
+  LACUNA_IMPL_ENTRY(tridiagonal::multiply<void, DefaultExec, Scalar>)
+LACUNA_IMPL_FOR_SCALARS(LACUNA_IMPL_TRIDIAGONAL_MATMUL)
+
+}  // namespace lacuna::detail

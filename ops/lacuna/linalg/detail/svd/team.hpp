@@ -1,17 +1,46 @@
 #pragma once
 
-// A GPU team decomposes one member, or several small ones. The parts of their work lie in team
-// scratch as far as they fit, and otherwise in global memory.
+// A GPU's solvers for members of several columns.
 
+#include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/team/launch.hpp>
 #include <lacuna/linalg/detail/svd/decompose.hpp>
-#include <lacuna/linalg/detail/svd/team_crew.hpp>
+#include <lacuna/linalg/detail/svd/thread_group.hpp>
 #include <lacuna/linalg/detail/svd/work.hpp>
 
 #include <algorithm>
 #include <cstdint>
 
-namespace lacuna::detail::singular {
+namespace lacuna::detail::svd_impl {
+
+/// Two complex double matrices of this side take half of a thread's registers.
+inline constexpr int register_side = 4;
+
+/// A thread decomposes a tiny member in its registers. One kernel serves every shape up to that
+/// side: all threads skip the same unrolled steps.
+template <class Scalar>
+struct DecomposeInRegisters {
+  KOKKOS_FUNCTION void operator()(std::int64_t member) const {
+    RegisterWork<NumberFor<Scalar>, register_side> work{};
+    work.rows = work.q.strips = static_cast<int>(problem.rows);
+    work.cols = work.x.strips = static_cast<int>(problem.cols);
+    work.left_cols = static_cast<int>(problem.left_cols);
+    decompose(SingleThread<UnrolledLoop<register_side>>{}, work, problem, member);
+  }
+  Problem<Scalar> problem;
+};
+
+template <class Exec, class Scalar>
+struct RegisterSolver {
+  std::int64_t scratch_size() const { return 0; }
+  void run(const Exec& exec, const Problem<Scalar>& problem, char* /*scratch*/) const {
+    for_each_index(exec, "lacuna::svd::members", problem.batch,
+                   DecomposeInRegisters<Scalar>{problem});
+  }
+};
+
+// A GPU team decomposes one member, or several small ones. The parts of their work lie in team
+// scratch as far as they fit, and otherwise in global memory.
 
 inline constexpr int largest_team = 256;
 /// Leaves Kokkos its share of what every GPU grants a team.
@@ -26,7 +55,7 @@ struct TeamTuning {
   /// A tall member gets a thread for this many entries.
   int entries_to_reflect = 64;
   std::int64_t team_bytes = largest_team_scratch;
-  /// Crews of this many threads share a team of twice the smallest size if they fit. More members
+  /// Groups of this many threads share a team of twice the smallest size if they fit. More members
   /// in a team leave fewer idle threads in a warp, since all are idle at the same steps.
   int threads_to_double = 8;
 };
@@ -71,7 +100,7 @@ struct PartPlace {
 };
 
 template <class Exec, class Scalar>
-class TeamSchedule {
+class TeamSolver {
   using Format = PackedRows<Scalar>;
 
   /// Teams take further members in turn, which bounds the global scratch.
@@ -81,8 +110,7 @@ class TeamSchedule {
   static constexpr std::int64_t most_global_bytes = std::int64_t{1} << 30;
 
  public:
-  TeamSchedule(const char* op, const Exec& exec, const Extents& extents,
-               const TeamTuning& tuning = {})
+  TeamSolver(const char* op, const Exec& exec, const Extents& extents, const TeamTuning& tuning)
       : kernel_{{}, WorkLayout<Format>(op, extents, StripOrder::by_rows)} {
     const TeamShape shape = kernel_.shape = team_shape(kernel_.layout, tuning);
     kernel_.team_bytes = exchange_bytes<Format>(shape.size());
@@ -122,13 +150,13 @@ class TeamSchedule {
       for (int part = 0; part < part_count; ++part) {
         parts[part] = (places[part].in_team_scratch ? near : far) + places[part].offset;
       }
-      const TeamCrew crew(team, shape, near);
-      StoredWork<Format> work(layout, parts, crew.member(), shape.members);
+      const ThreadGroup group(team, shape, near);
+      StoredWork<Format> work(layout, parts, group.member(), shape.members);
       const std::int64_t step = std::int64_t{team.league_size()} * shape.members;
       LACUNA_IMPL_NO_UNROLL
       for (std::int64_t first = std::int64_t{team.league_rank()} * shape.members;
            first < problem.batch; first += step) {
-        decompose(crew, work, problem, first + crew.member());
+        decompose(group, work, problem, first + group.member());
       }
     }
 
@@ -146,4 +174,4 @@ class TeamSchedule {
   std::int64_t teams_;
 };
 
-}  // namespace lacuna::detail::singular
+}  // namespace lacuna::detail::svd_impl

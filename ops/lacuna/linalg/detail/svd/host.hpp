@@ -2,34 +2,44 @@
 
 // On a CPU each thread takes whole members, in a work area of its own.
 
+#include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/base/launch.hpp>
-#include <lacuna/linalg/detail/svd/crew.hpp>
 #include <lacuna/linalg/detail/svd/decompose.hpp>
+#include <lacuna/linalg/detail/svd/thread_group.hpp>
 #include <lacuna/linalg/detail/svd/work.hpp>
 
 #include <cstdint>
 
-namespace lacuna::detail::singular {
+namespace lacuna::detail::svd_impl {
+inline namespace LACUNA_IMPL_HOST_ABI {
+
+/// nvcc's pass for the device refuses a Vector in any function that could run there.
+template <class Scalar>
+#ifdef LACUNA_IMPL_DEVICE_PASS
+using HostReal = RealOf<Scalar>;
+#else
+using HostReal = Vector<RealOf<Scalar>>;
+#endif
 
 /// A member in each SIMD lane: no sums across lanes, and one rotation's arithmetic serves them all.
 template <class Scalar>
-using MembersInLanes = StripFormat<NumberFor<Scalar, Simd<RealOf<Scalar>>>>;
+using MembersInLanes = StripFormat<NumberFor<Scalar, HostReal<Scalar>>>;
 
 /// One member at a time, with its rows in the lanes.
 template <class Scalar>
-using RowsInLanes = StripFormat<NumberFor<Scalar>, 1, NumberFor<Scalar, Simd<RealOf<Scalar>>>>;
+using RowsInLanes = StripFormat<NumberFor<Scalar>, 1, NumberFor<Scalar, HostReal<Scalar>>>;
 
 template <class Exec, class Scalar, class Format>
-class HostSchedule {
-  static constexpr int lanes = lane_count<RealOf<typename Format::Number>>;
+class HostSolver {
+  static constexpr int lanes = lanes_of<RealOf<typename Format::Number>>;
   /// Two cache lines, which are fetched together, so that no thread's area slows another's.
   static constexpr std::int64_t area_unit = 128;
 
  public:
-  HostSchedule(const char* op, const Exec& exec, const Extents& extents)
+  HostSolver(const char* op, const Exec& exec, const Extents& extents)
       : layout_(op, extents, StripOrder::by_columns),
-        groups_(divide_up<std::int64_t>(extents.batch, lanes)),
-        workers_(min<std::int64_t>(groups_, exec.concurrency())) {
+        packs_(divide_up<std::int64_t>(extents.batch, lanes)),
+        workers_(min<std::int64_t>(packs_, exec.concurrency())) {
     for (int part = 0; part < part_count; ++part) {
       offsets_[part] = area_;
       area_ += layout_.bytes(part);
@@ -51,14 +61,15 @@ class HostSchedule {
       parts[part] = scratch + worker * area_ + offsets_[part];
     }
     StoredWork<Format> work(layout_, parts, 0, 1);
-    const std::int64_t end = groups_ * (worker + 1) / workers_;
-    for (std::int64_t group = groups_ * worker / workers_; group < end; ++group) {
-      decompose(Solo<PlainLoop>{}, work, problem, group * lanes);
+    const std::int64_t end = packs_ * (worker + 1) / workers_;
+    for (std::int64_t pack = packs_ * worker / workers_; pack < end; ++pack) {
+      decompose(SingleThread<PlainLoop>{}, work, problem, pack * lanes);
     }
   }
 
   WorkLayout<Format> layout_;
-  std::int64_t groups_;
+  /// Of as many members as there are lanes.
+  std::int64_t packs_;
   std::int64_t workers_;
   std::int64_t offsets_[part_count] = {};
   std::int64_t area_ = 0;
@@ -70,9 +81,10 @@ bool suits_members_in_lanes(const Extents& extents) {
   constexpr std::int64_t cache_bytes = 1 << 20;
   constexpr std::int64_t most_entries =
       cache_bytes / sizeof(typename MembersInLanes<Scalar>::Strip);
-  return 2 * extents.batch >= lane_count<Simd<RealOf<Scalar>>> && extents.rows <= most_entries &&
+  return 2 * extents.batch >= vector_lanes<RealOf<Scalar>> && extents.rows <= most_entries &&
          extents.rows * max(extents.cols, extents.left_cols) + extents.cols * extents.cols <=
              most_entries;
 }
 
-}  // namespace lacuna::detail::singular
+}  // namespace LACUNA_IMPL_HOST_ABI
+}  // namespace lacuna::detail::svd_impl

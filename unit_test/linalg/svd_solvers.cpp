@@ -1,4 +1,4 @@
-#pragma once
+// The Solvers: each scalar type through the public functions, and some as on a GPU.
 
 #include <linalg/svd_solver.hpp>
 #include <support/views.hpp>
@@ -7,23 +7,20 @@
 
 #include <algorithm>
 #include <limits>
+#include <type_traits>
 
 namespace lacuna::test::svd_tests {
+namespace {
 
-namespace singular = detail::singular;
+namespace impl = detail::svd_impl;
 
 template <class Scalar>
 Scalar narrow(Value x) {
-  return singular::to_scalar<Scalar>(
-      singular::from_scalar<double>(Kokkos::complex<double>(x.real(), x.imag()), false));
-}
-template <>
-inline float narrow(Value x) {
-  return static_cast<float>(x.real());
-}
-template <>
-inline double narrow(Value x) {
-  return x.real();
+  if constexpr (detail::is_complex<Scalar>) {
+    return impl::to_scalar<Scalar>(detail::Complex<double>{x.real(), x.imag()});
+  } else {
+    return static_cast<Scalar>(x.real());
+  }
 }
 
 template <class Scalar>
@@ -66,12 +63,12 @@ class DeviceBatch {
 };
 
 template <class Scalar>
-using Run = void (*)(const singular::Problem<Scalar>&);
+using Run = void (*)(const impl::Problem<Scalar>&);
 
 /// Through the public functions, unless there is a `run`.
 template <class Scalar>
-Decompositions solve(const Batch& batch, const Request& request, Run<Scalar> run) {
-  using Real = singular::RealOf<Scalar>;
+Decompositions solve_on_views(const Batch& batch, const Request& request, Run<Scalar> run) {
+  using Real = detail::RealOf<Scalar>;
   const std::int64_t count = reference::size_of(batch);
   const std::int64_t m = batch[0].rows;
   const std::int64_t n = batch[0].cols;
@@ -93,10 +90,9 @@ Decompositions solve(const Batch& batch, const Request& request, Run<Scalar> run
 
   if (run) {
     using detail::read_tensor, detail::write_tensor;
-    auto problem = vectors
-                       ? singular::factors_problem("svd", read_tensor(a), write_tensor(u),
+    auto problem = vectors ? impl::factors_problem("svd", read_tensor(a), write_tensor(u),
                                                    write_tensor(s), write_tensor(v), record)
-                       : singular::values_problem("svd", read_tensor(a), write_tensor(s), record);
+                           : impl::values_problem("svd", read_tensor(a), write_tensor(s), record);
     if (request.sweep_limit > 0) problem.sweep_limit = request.sweep_limit;
     run(problem);
   } else if (vectors) {
@@ -118,34 +114,26 @@ Decompositions solve(const Batch& batch, const Request& request, Run<Scalar> run
 }
 
 template <class Scalar>
-void run_as_usual(const singular::Problem<Scalar>& problem) {
-  singular::solve<Exec, Scalar, Memory>("svd", Exec(), problem, nullptr);
+void run_as_usual(const impl::Problem<Scalar>& problem) {
+  impl::solve<void, Exec, Scalar, Memory>("svd", Exec(), problem, nullptr);
 }
 
-/// The GPU's schedules, in teams of at most `Members * Threads`, with `Bytes` of team scratch.
+/// The GPU's solvers, in teams of at most `Members * Threads`, with `Bytes` of team scratch.
 template <class Scalar, int Members, int Threads, int Bytes>
-void run_as_on_gpu(const singular::Problem<Scalar>& problem) {
+void run_as_on_gpu(const impl::Problem<Scalar>& problem) {
+  using Backend =
+      std::conditional_t<detail::runs_on_host<Exec>, detail::PortableTeam<Exec, 1>, void>;
   const Exec exec;
-  const auto run = [&](const auto& schedule) {
-    const auto scratch = detail::allocate<char, Memory>(exec, "test", schedule.scratch_size());
-    schedule.run(exec, problem, scratch.data());
-    exec.fence();
-  };
-  if (problem.cols == 0) return run_as_usual(problem);
-  if (problem.cols == 1) return run(singular::ColumnSchedule<Exec, Scalar, false>(problem));
-  if (problem.rows <= singular::register_side) {
-    return run(singular::RegisterSchedule<Exec, Scalar>());
-  }
   const int room = detail::runs_on_host<Exec> ? std::min(exec.concurrency(), 8) : 64;
   int team = 1;
   while (2 * team <= std::min(room, Members * Threads)) team *= 2;
-  run(singular::TeamSchedule<Exec, Scalar>("svd", exec, problem,
-                                           {team, std::min(team, Threads), 1, 1, Bytes, 2 * team}));
+  impl::solve<Backend, Exec, Scalar, Memory>(
+      "svd", exec, problem, nullptr, {team, std::min(team, Threads), 1, 1, Bytes, 2 * team});
 }
 
 template <class Scalar>
 Precision precision_of() {
-  using Limits = std::numeric_limits<singular::RealOf<Scalar>>;
+  using Limits = std::numeric_limits<detail::RealOf<Scalar>>;
   return {detail::is_complex<Scalar>,
           Limits::epsilon(),
           Limits::max(),
@@ -158,8 +146,8 @@ template <class Scalar>
 void add_public_solver(std::vector<Solver>& solvers, const std::string& name) {
   solvers.push_back({name, precision_of<Scalar>(), std::numeric_limits<std::int64_t>::max(),
                      [](const Batch& batch, const Request& request) {
-                       return solve<Scalar>(batch, request,
-                                            request.sweep_limit ? run_as_usual<Scalar> : nullptr);
+                       return solve_on_views<Scalar>(
+                           batch, request, request.sweep_limit ? run_as_usual<Scalar> : nullptr);
                      }});
 }
 
@@ -168,11 +156,36 @@ void add_gpu_style_solvers(std::vector<Solver>& solvers, const std::string& name
   const auto add = [&](const char* style, Run<Scalar> run) {
     solvers.push_back(
         {name + style, precision_of<Scalar>(), 17, [=](const Batch& batch, const Request& request) {
-           return solve<Scalar>(batch, request, run);
+           return solve_on_views<Scalar>(batch, request, run);
          }});
   };
   add("_in_shared_teams", run_as_on_gpu<Scalar, 8, 1, 16384>);
   add("_in_teams_with_little_scratch", run_as_on_gpu<Scalar, 1, 64, 1024>);
+}
+
+}  // namespace
+
+std::vector<Solver> real_solvers() {
+  std::vector<Solver> solvers;
+  add_public_solver<float>(solvers, "float");
+  add_gpu_style_solvers<float>(solvers, "float");
+  add_public_solver<double>(solvers, "double");
+#ifdef LACUNA_FULL_TESTS
+  add_gpu_style_solvers<double>(solvers, "double");
+#endif
+  return solvers;
+}
+
+std::vector<Solver> complex_solvers() {
+  std::vector<Solver> solvers;
+  add_public_solver<Kokkos::complex<double>>(solvers, "complex_double");
+  // The library lacks this type, so it comes from the headers.
+  add_public_solver<Kokkos::complex<float>>(solvers, "complex_float");
+#ifdef LACUNA_FULL_TESTS
+  add_gpu_style_solvers<Kokkos::complex<double>>(solvers, "complex_double");
+  add_gpu_style_solvers<Kokkos::complex<float>>(solvers, "complex_float");
+#endif
+  return solvers;
 }
 
 }  // namespace lacuna::test::svd_tests

@@ -2,37 +2,40 @@
 
 // Whole systems on a CPU: LAPACK's elimination, with a system in each SIMD lane.
 
+#include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/base/scratch.hpp>
-#include <lacuna/linalg/detail/tridiagonal/host_group.hpp>
-#include <lacuna/linalg/detail/tridiagonal/host_probe.hpp>
-#include <lacuna/linalg/detail/tridiagonal/screens.hpp>
-#include <lacuna/linalg/detail/tridiagonal/settle.hpp>
+#include <lacuna/linalg/detail/tridiagonal/host_lanes.hpp>
+#include <lacuna/linalg/detail/tridiagonal/probe.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 namespace lacuna::detail::tridiagonal {
+inline namespace LACUNA_IMPL_HOST_ABI {
 
 /// One thread's solver. Every path through it gives the same bits.
-template <bool Pivots, class T, int Width>
+template <class T, int Width>
 class WholeSolver {
  public:
   using PivotRows = LaneRows<T, 4, Width>;
-  using Group = LaneGroup<T, Width>;
+  using Access = LaneAccess<T, Width>;
 
   /// `memory` holds a PivotRows for each row.
-  WholeSolver(const Systems<T>& systems, void* memory)
-      : systems_(systems), rows_(static_cast<int>(systems.rows)), memory_(memory) {}
+  WholeSolver(const Systems<T>& systems, bool pivoting, void* memory)
+      : systems_(systems),
+        rows_(static_cast<int>(systems.rows)),
+        pivoting_(pivoting),
+        memory_(memory) {}
 
   void solve(std::int64_t first_system, const StatusWriter& status) {
-    const Group group = Group::of_systems(systems_, first_system);
+    const Access access = Access::of_systems(systems_, first_system);
     int found[Width];
-    if (!solve_if_shared(group, found)) solve_apart(group, found);
-    for (int lane = 0; lane < group.used(); ++lane) {
-      const int flaws = found[lane] | flaws_of_unknown(first_unknowns_.get(lane));
-      status(group.place(lane)[at_member], status_of(flaws));
-      if (flaws != no_flaw) fill_with_nan(systems_, group.place(lane), 0, rows_);
+    if (!solve_if_shared(access, found)) solve_apart(access, found);
+    for (int lane = 0; lane < access.used(); ++lane) {
+      const int status_bits = found[lane] | check_unknown(first_unknowns_.get(lane));
+      status(access.place(lane)[at_member], status_of(status_bits));
+      if (status_bits != no_failure) fill_with_nan(systems_, access.place(lane), 0, rows_);
     }
   }
 
@@ -48,83 +51,87 @@ class WholeSolver {
     KOKKOS_FORCEINLINE_FUNCTION RunningError<T> get(int lane) const {
       return {ratio.get(lane), last[lane], total[lane]};
     }
-    KOKKOS_FORCEINLINE_FUNCTION void see(int lane, const Row<T, 4>& row) {
+    KOKKOS_FORCEINLINE_FUNCTION void observe(int lane, const Row<T, 4>& row) {
       RunningError<T> error = get(lane);
-      error.see(row);
+      error.observe(row);
       ratio.set(lane, error.ratio);
       last[lane] = error.last;
       total[lane] = error.total;
     }
-    Lanes<T, Width> ratio;
+    LaneArray<T, Width> ratio;
     RealOf<T> last[Width];
     RealOf<T> total[Width];
   };
 
-  /// Finds the flaws of each lane's matrix too.
-  void solve_apart(const Group& group, int (&flaws)[Width]) {
+  /// Finds the status bits of each lane's matrix too.
+  void solve_apart(const Access& access, int (&status_bits)[Width]) {
     auto* const pivots = static_cast<PivotRows*>(memory_);
     has_factors_ = false;
     InputBlocks<T, Width> blocks;
     LaneRows<T, 3, Width> carried{};
-    LaneWatches<T, Width> watches;
+    LaneChecks<T, Width> checks;
     LaneErrors errors{};
     for (int row = 0; row < rows_; row += block_rows) {
       const int count = min(block_rows, rows_ - row);
-      blocks.load(group, row, count);
+      blocks.load(access, row, count);
       if (row == 0) {
         LACUNA_IMPL_SIMD
         for (int lane = 0; lane < Width; ++lane) {
           const Row<T, 4> first = blocks.get(0, lane);
           carried.set(lane, {{first[1], first[2], first[3]}});
-          errors.see(lane, first);
+          errors.observe(lane, first);
         }
       }
-      for (int i = row == 0 ? 1 : 0; i < count; ++i) {
-        group.prefetch_row(row + i, at_lower, at_main);
-        PivotRows& pivot = pivots[row + i - 1];
-        LACUNA_IMPL_SIMD
-        for (int lane = 0; lane < Width; ++lane) {
-          const auto step = eliminate_in_order<Pivots>(carried.get(lane), blocks.get(i, lane));
-          pivot.set(lane, step.pivot);
-          carried.set(lane, step.rest);
-          Watch<T> watch = watches.get(lane);
-          watch.see(step.pivot[0]);
-          watches.set(lane, watch);
-          errors.see(lane, blocks.get(i, lane));
+      with_pivoting(pivoting_, [&](auto exchanges) LACUNA_IMPL_INLINE_LAMBDA {
+        for (int i = row == 0 ? 1 : 0; i < count; ++i) {
+          access.prefetch_row(row + i, at_lower, at_main);
+          PivotRows& pivot = pivots[row + i - 1];
+          LACUNA_IMPL_SIMD
+          for (int lane = 0; lane < Width; ++lane) {
+            const auto step = eliminate_in_order<decltype(exchanges)::value>(carried.get(lane),
+                                                                             blocks.get(i, lane));
+            pivot.set(lane, step.pivot);
+            carried.set(lane, step.rest);
+            PivotCheck<T> check = checks.get(lane);
+            check.observe(step.pivot[0]);
+            checks.set(lane, check);
+            errors.observe(lane, blocks.get(i, lane));
+          }
         }
-      }
+      });
     }
     int doubts = 0;
     for (int lane = 0; lane < Width; ++lane) {
       const Row<T, 3> last = carried.get(lane);
       pivots[rows_ - 1].set(lane, {{last[0], T(0), T(0), last[2]}});
-      Watch<T> watch = watches.get(lane);
-      watch.see(last[0]);
-      flaws[lane] = watch.flaws();
+      PivotCheck<T> check = checks.get(lane);
+      check.observe(last[0]);
+      status_bits[lane] = check.status_bits();
       doubts += int{errors.get(lane).is_in_doubt()};
     }
     if (doubts > 0) {
-      const LaneProbes<T, Width> probes = probe_lanes(group, rows_);
+      const LaneProbes<T, Width> probes = probe_lanes(access, rows_);
       for (int lane = 0; lane < Width; ++lane) {
-        if (errors.get(lane).is_in_doubt()) flaws[lane] |= flaws_of_probe(probes.get(lane));
+        if (errors.get(lane).is_in_doubt()) status_bits[lane] |= check_probe(probes.get(lane));
       }
     }
-    substitute_back(group, at_upper, [=](int row) {
+    substitute_back(access, at_upper, [=](int row) {
       return [&pivot = pivots[row]](int lane) { return pivot.get(lane); };
     });
   }
 
   /// Lanes that share a matrix share its factors, which are kept for the next group.
-  bool solve_if_shared([[maybe_unused]] const Group& group, [[maybe_unused]] int (&flaws)[Width]) {
+  bool solve_if_shared([[maybe_unused]] const Access& access,
+                       [[maybe_unused]] int (&status_bits)[Width]) {
     if constexpr (Width > 1) {
-      static_assert(sizeof(Lanes<T, Width>) + sizeof(Factor) <= sizeof(PivotRows));
-      if (!group.shares_matrix()) return false;
-      auto* const sides = static_cast<Lanes<T, Width>*>(memory_);
+      static_assert(sizeof(LaneArray<T, Width>) + sizeof(Factor) <= sizeof(PivotRows));
+      if (!access.shares_matrix()) return false;
+      auto* const sides = static_cast<LaneArray<T, Width>*>(memory_);
       auto* const factors = static_cast<Factor*>(static_cast<void*>(sides + rows_));
-      factor(group.place(0), factors);
-      apply_factors(group, factors, sides);
-      std::fill_n(flaws, Width, factor_flaws_);
-      substitute_back(group, at_output, [=](int row) {
+      factor(access.place(0), factors);
+      apply_factors(access, factors, sides);
+      std::fill_n(status_bits, Width, factor_status_bits_);
+      substitute_back(access, at_output, [=](int row) {
         return [pivot = factors[row].pivot, &side = sides[row]](int lane) {
           return Row<T, 4>{{pivot[0], pivot[1], pivot[2], side.get(lane)}};
         };
@@ -141,59 +148,64 @@ class WholeSolver {
       return Row<T, 4>{{systems_.entry(place, at_lower, row), systems_.entry(place, at_main, row),
                         systems_.entry(place, at_upper, row), T(0)}};
     };
-    Watch<T> watch;
+    PivotCheck<T> check;
     RunningError<T> error;
     const Row<T, 4> first = row_at(0);
-    error.see(first);
+    error.observe(first);
     Row<T, 3> carried{{first[1], first[2], T(0)}};
     for (int row = 1; row < rows_; ++row) {
       const Row<T, 4> next = row_at(row);
-      error.see(next);
-      const auto step = eliminate_in_order<Pivots>(carried, next);
+      error.observe(next);
+      const auto step = pivoting_ ? eliminate_in_order<true>(carried, next)
+                                  : eliminate_in_order<false>(carried, next);
       const Row<T, 4>& pivot = step.pivot;
       factors[row - 1] = {{{pivot[0], pivot[1], pivot[2]}}, step.multiplier, step.exchanged};
-      watch.see(pivot[0]);
+      check.observe(pivot[0]);
       carried = step.rest;
     }
     factors[rows_ - 1].pivot = {{carried[0], T(0), T(0)}};
-    watch.see(carried[0]);
-    factor_flaws_ = watch.flaws();
-    if (error.is_in_doubt()) factor_flaws_ |= flaws_of_probe(probe_of(systems_, place, 0, rows_));
+    check.observe(carried[0]);
+    factor_status_bits_ = check.status_bits();
+    if (error.is_in_doubt())
+      factor_status_bits_ |= check_probe(probe_of(systems_, place, 0, rows_));
   }
 
-  void apply_factors(const Group& group, const Factor* factors, Lanes<T, Width>* sides) const {
+  void apply_factors(const Access& access, const Factor* factors,
+                     LaneArray<T, Width>* sides) const {
     Block<T, Width> block;
-    Lanes<T, Width> carried{};
+    LaneArray<T, Width> carried{};
     for (int row = 0; row < rows_; row += block_rows) {
       const int count = min(block_rows, rows_ - row);
-      group.load(at_input, row, count, block);
+      access.load(at_input, row, count, block);
       if (row == 0) carried = block.at[0];
-      for (int i = row == 0 ? 1 : 0; i < count; ++i) {
-        group.prefetch_row(row + i, at_input, at_input);
-        const T multiplier = factors[row + i - 1].multiplier;
-        const bool exchanged = Pivots && factors[row + i - 1].exchanged;
-        Lanes<T, Width>& side = sides[row + i - 1];
-        LACUNA_IMPL_SIMD
-        for (int lane = 0; lane < Width; ++lane) {
-          const Sides<T> step =
-              eliminate_sides(multiplier, exchanged, carried.get(lane), block.at[i].get(lane));
-          side.set(lane, step.pivot);
-          carried.set(lane, step.rest);
+      with_pivoting(pivoting_, [&](auto exchanges) LACUNA_IMPL_INLINE_LAMBDA {
+        for (int i = row == 0 ? 1 : 0; i < count; ++i) {
+          access.prefetch_row(row + i, at_input, at_input);
+          const T multiplier = factors[row + i - 1].multiplier;
+          LaneArray<T, Width>& side = sides[row + i - 1];
+          const bool exchanged = exchanges && factors[row + i - 1].exchanged;
+          LACUNA_IMPL_SIMD
+          for (int lane = 0; lane < Width; ++lane) {
+            const Sides<T> step =
+                eliminate_sides(multiplier, exchanged, carried.get(lane), block.at[i].get(lane));
+            side.set(lane, step.pivot);
+            carried.set(lane, step.rest);
+          }
         }
-      }
+      });
     }
     sides[rows_ - 1] = carried;
   }
 
   /// `pivots_of(row)(lane)` is a pivot row. Arrays from `first_left` on are yet to be prefetched.
   template <class PivotsOf>
-  void substitute_back(const Group& group, int first_left, const PivotsOf& pivots_of) {
+  void substitute_back(const Access& access, int first_left, const PivotsOf& pivots_of) {
     Block<T, Width> block;
     LaneRows<T, 2, Width> known{};
     for (int row = (rows_ - 1) / block_rows * block_rows; row >= 0; row -= block_rows) {
       const int count = min(block_rows, rows_ - row);
       for (int i = count - 1; i >= 0; --i) {
-        group.prefetch_row(rows_ - 1 - row - i, first_left, at_output);
+        access.prefetch_row(rows_ - 1 - row - i, first_left, at_output);
         const auto pivot_of = pivots_of(row + i);
         LACUNA_IMPL_SIMD
         for (int lane = 0; lane < Width; ++lane) {
@@ -204,18 +216,19 @@ class WholeSolver {
           block.at[i].set(lane, x);
         }
       }
-      group.store(row, count, block);
+      access.store(row, count, block);
     }
     first_unknowns_ = known.at[0];
   }
 
   const Systems<T>& systems_;
   int rows_;
+  bool pivoting_;
   void* memory_;
   bool has_factors_ = false;
   Place factored_{};
-  int factor_flaws_ = no_flaw;
-  Lanes<T, Width> first_unknowns_{};
+  int factor_status_bits_ = no_failure;
+  LaneArray<T, Width> first_unknowns_{};
 };
 
 template <class T, int Width>
@@ -230,16 +243,16 @@ struct HostWhole {
     return workers_for(exec, divide_up<std::int64_t>(count, Width)) * worker_bytes(rows);
   }
 
-  template <bool Pivots, class Exec, class MemorySpace>
-  static void solve(const Exec& exec, const Systems<T>& systems, const StatusWriter& status,
-                    Scratch<Exec, MemorySpace>& scratch) {
+  template <class Exec, class MemorySpace>
+  static void solve(const Exec& exec, const Systems<T>& systems, bool pivoting,
+                    const StatusWriter& status, Scratch<Exec, MemorySpace>& scratch) {
     const auto groups = divide_up<std::int64_t>(systems.count, Width);
     char* const memory =
         scratch.template take<char>(workspace_bytes(exec, systems.rows, systems.count));
     for_each_share(exec, "lacuna::tridiagonal_solve::whole", groups,
                    [=](std::int64_t worker, std::int64_t begin, std::int64_t end) {
-                     WholeSolver<Pivots, T, Width> solver(
-                         systems, memory + worker * worker_bytes(systems.rows));
+                     WholeSolver<T, Width> solver(systems, pivoting,
+                                                  memory + worker * worker_bytes(systems.rows));
                      for (auto group = begin; group < end; ++group) {
                        solver.solve(group * Width, status);
                      }
@@ -247,4 +260,5 @@ struct HostWhole {
   }
 };
 
+}  // namespace LACUNA_IMPL_HOST_ABI
 }  // namespace lacuna::detail::tridiagonal

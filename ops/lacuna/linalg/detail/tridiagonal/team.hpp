@@ -1,0 +1,467 @@
+#pragma once
+
+// The GPU's solver. A system that fits a tile is read once and written once. A longer one is
+// reduced to a segment for each tile, those are solved in the same way, and a second pass repeats
+// each tile's elimination and substitutes back.
+
+#include <lacuna/detail/base/cache_hints.hpp>
+#include <lacuna/detail/base/scratch.hpp>
+#include <lacuna/linalg/detail/tridiagonal/probe.hpp>
+#include <lacuna/linalg/detail/tridiagonal/team_tile.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lacuna::detail::tridiagonal {
+
+/// Systems of up to `Count` rows take a thread each, and LAPACK's order of elimination.
+template <bool Pivots, class T, int Count>
+struct SolveShort {
+  KOKKOS_FUNCTION void operator()(std::int64_t system) const {
+    const RowAccess<T, Count> access(systems, system, 0);
+    Row<T, 4> rows[Count];
+    access.load(rows);
+    RunningError<T> error;
+    LACUNA_IMPL_UNROLL
+    for (const Row<T, 4>& row : rows) error.observe(row);
+    Row<T, 3> carried{{rows[0][1], rows[0][2], rows[0][3]}};
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      rows[k] = {{carried[0], T(0), T(0), carried[2]}};
+      if (k + 1 == Count || k + 1 >= systems.rows) continue;
+      const auto step = eliminate_in_order<Pivots>(carried, rows[k + 1]);
+      rows[k] = step.pivot;
+      carried = step.rest;
+    }
+    PivotCheck<T> check;
+    Row<T, 2> known{};
+    Row<T, Count> x{};
+    LACUNA_IMPL_UNROLL
+    for (int k = Count - 1; k >= 0; --k) {
+      if (k >= systems.rows) continue;
+      check.observe(rows[k][0]);
+      x[k] = divide(remainder_of(rows[k], known), rows[k][0]);
+      known = {{x[k], known[0]}};
+    }
+    int status_bits = check.status_bits() | check_unknown(x[0]);
+    access.store(x, status_bits);
+    if (error.is_in_doubt()) {
+      const Place place = systems.place_of(system);
+      status_bits |= check_probe(probe_of(systems, place, 0, systems.rows));
+      if (status_bits != no_failure) fill_with_nan(systems, place, 0, systems.rows);
+    }
+    status(access.member(), status_of(status_bits));
+  }
+
+  PackedSystems<T> systems;
+  StatusWriter status;
+};
+
+/// One pass over one level: it writes each tile's segment or, if it `Finishes`, its unknowns.
+template <class Team, bool Pivots, class T, class Part, bool Finishes>
+struct TilePass {
+  using OwnTree = Tree<Team, T, node_fields>;
+  /// The most that leave a thread the registers for its rows, or its pivot rows.
+  static constexpr unsigned resident_threads = (sizeof(T) > 8 ? 256 : 512) + (Finishes ? 0 : 128);
+  static constexpr unsigned resident_teams = resident_threads / Team::size;
+
+  struct Shared {
+    typename OwnTree::Nodes nodes;
+    /// Of each system.
+    int status_bits[Team::size];
+    /// Of each thread, which has no register to spare for them.
+    int part_status_bits[Team::size];
+  };
+
+  KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const Task task = layout.task(team.number(), team.rank());
+    if constexpr (Finishes) shared.status_bits[team.rank()] = no_failure;
+    Part part(source, task.in_tile ? task.system : layout.count,
+              task.tile * layout.parts + task.part);
+    // The levels above have gathered the doubts of all of a long system's tiles.
+    const bool inherits = Finishes && Part::rows > 0 && is_long() && task.system < layout.count;
+    const int inherited = inherits ? findings.status_bits[task.system] & in_doubt : no_failure;
+    PivotCheck<T> part_check;
+    const Segment<T> leaf = part.reduce(part_check);
+    if constexpr (Finishes) {
+      shared.part_status_bits[team.rank()] =
+          part_check.status_bits() | inherited | (part.is_in_doubt() ? in_doubt : no_failure);
+    }
+    OwnTree tree(team, layout, shared.nodes);
+    PivotCheck<T> tree_check;
+    tree.ascend(task, leaf, [&](int left, int right, int /*part*/) {
+      Segment<T> segment = shared.nodes.segment(left);
+      [[maybe_unused]] const auto joint =
+          join<Pivots>(segment, shared.nodes.segment(right), tree_check);
+      if constexpr (Finishes) shared.nodes.put(right, joint);
+      shared.nodes.put(left, segment);
+    });
+    const std::int64_t root_system = task.system - task.local + tree.local();
+    const bool has_root = tree.has_root() && root_system < layout.count;
+    // A system's neighbours in the team may bring it into doubt too, which costs only time.
+    if constexpr (Finishes) {
+      if (tree.has_root()) {
+        tree.set_root(
+            layout.tiles > 1 && has_root
+                ? records(root_system, task.tile).ends
+                : ends_of(eliminate_whole<Pivots>(shared.nodes.segment(tree.local()), tree_check)));
+      }
+      add_status_bits(shared.status_bits[tree.local()], tree_check.status_bits());
+      const int status_bits = part.substitute_back(tree.descend(task, [&](int node, int /*part*/) {
+        return shared.nodes.joint(node);
+      })) | shared.part_status_bits[team.rank()];
+      if (task.in_tile) add_status_bits(shared.status_bits[task.local], status_bits & ~in_doubt);
+      const bool is_in_doubt = team.any((status_bits & in_doubt) != 0);
+      int found = shared.status_bits[task.local];
+      part.store(found);
+      if (is_in_doubt) found = examine(team, shared, found);
+      if (task.in_tile && task.system < layout.count && task.part == 0) {
+        is_long() ? add_status_bits(findings.status_bits[task.system], found)
+                  : status(part.member(), status_of(found));
+      }
+    } else {
+      const bool is_in_doubt = team.any(part.is_in_doubt());
+      if (!has_root) return;
+      records(root_system, task.tile).segment = shared.nodes.segment(tree.local());
+      records(root_system, task.tile).is_in_doubt = is_in_doubt;
+      if (task.tile == 0) findings.status_bits[root_system] = no_failure;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_long() const { return findings.status_bits != nullptr; }
+
+  /// Probes the rows of a tile that is in doubt, or passes the doubt on to those. Returns the
+  /// status bits of the thread's system, given those that were `found` before its unknowns were
+  /// stored.
+  KOKKOS_FORCEINLINE_FUNCTION int examine([[maybe_unused]] const Team& team,
+                                          [[maybe_unused]] Shared& shared, int found) const {
+    if constexpr (Part::rows > 0) {
+      const Task task = layout.task(afresh(team.number()), afresh(team.rank()));
+      const std::int64_t first_row = (task.tile * layout.parts + task.part) * Part::rows;
+      const OwnTree tree =
+          probe_tile(team, layout, task, source, first_row, Part::rows, shared.nodes);
+      const std::int64_t root_system = task.system - task.local + tree.local();
+      if (tree.has_root() && root_system < layout.count) {
+        const auto probe = shared.nodes.template get<probe_fields>(tree.local());
+        if (is_long()) findings.probe(root_system, task.tile) = probe;
+        if (!is_long()) add_status_bits(shared.status_bits[tree.local()], check_probe(probe));
+      }
+      team.barrier();
+      if (task.in_tile && task.system < layout.count && shared.status_bits[task.local] != found) {
+        fill_with_nan(source, source.place_of(task.system), first_row,
+                      min(first_row + Part::rows, source.rows));
+      }
+      return shared.status_bits[task.local];
+    } else {
+      return found | in_doubt;
+    }
+  }
+
+  typename Part::Source source;
+  TileLayout layout;
+  TileRecords<T> records;
+  /// Empty unless the systems have several tiles; otherwise `status` is written at once.
+  Findings<T> findings;
+  StatusWriter status;
+};
+
+template <class Team, class T>
+struct TeamSolver {
+  using Record = typename TileRecords<T>::Record;
+
+  /// The fewest interleaved systems that a team reads well.
+  static constexpr int sector_systems = min(sector_elements<T>, Team::size / 2);
+  /// Systems that need two passes anyway are read a whole cache line at a time.
+  static constexpr int line_systems = min<int>(128 / sizeof(T), Team::size / 2);
+
+  static TileLayout row_layout(const Systems<T>& systems) {
+    const auto parts = divide_up<std::int64_t>(systems.rows, part_rows<T>);
+    const std::int64_t row_stride = systems.row_step[at_output];
+    const bool interleaved = systems.count > 1 && row_stride >= sector_systems &&
+                             systems.axes[0].step[at_output] < row_stride;
+    if (!interleaved) return {Team::size, systems.count, parts, Team::size, true};
+    const int width = parts * sector_systems <= Team::size ? sector_systems : line_systems;
+    const auto used = static_cast<int>(min<std::int64_t>(width, systems.count));
+    return {Team::size, systems.count, parts, Team::size / used, false};
+  }
+
+  static std::size_t workspace_bytes(std::int64_t rows, std::int64_t count) {
+    const std::int64_t parts = divide_up<std::int64_t>(rows, part_rows<T>);
+    if (parts * min<std::int64_t>(sector_systems, count) <= Team::size) return 0;
+    std::size_t bytes = scratch_bytes<int>(count);
+    std::int64_t tiles = divide_up(parts, Team::size / min<std::int64_t>(line_systems, count));
+    bytes += scratch_bytes<Probe<T>>(tiles * count);
+    for (; tiles > 1; tiles = divide_up<std::int64_t>(tiles, Team::size)) {
+      bytes += scratch_bytes<Record>(tiles * count);
+    }
+    return bytes;
+  }
+
+  template <bool Pivots, class Exec, class MemorySpace>
+  static void solve(const Exec& exec, const Systems<T>& systems, const StatusWriter& status,
+                    Scratch<Exec, MemorySpace>& scratch) {
+    const PackedSystems<T> packed(systems);
+    if (systems.rows <= 4) return solve_short<Pivots, 4>(exec, packed, status);
+    if (systems.rows <= 8) return solve_short<Pivots, 8>(exec, packed, status);
+    const TileLayout layout = row_layout(systems);
+
+    const bool is_long = layout.tiles > 1;
+    Findings<T> findings{nullptr, nullptr, layout.tiles};
+    if (is_long) {
+      findings.status_bits = scratch.template take<int>(systems.count);
+      findings.probes = scratch.template take<Probe<T>>(layout.tiles * systems.count);
+    }
+    solve_level<Pivots, RowPart<Pivots, T>>(exec, packed, layout, findings, status, scratch);
+    if (is_long) ReportFailures<T>{systems, status, findings}.template launch<Team>(exec);
+  }
+
+ private:
+  template <bool Pivots, int Count, class Exec>
+  static void solve_short(const Exec& exec, const PackedSystems<T>& systems,
+                          const StatusWriter& status) {
+    for_each_index(exec, "lacuna::tridiagonal_solve::short", systems.count,
+                   SolveShort<Pivots, T, Count>{systems, status});
+  }
+
+  template <bool Pivots, class Part, class Exec, class Source, class MemorySpace>
+  static void solve_level(const Exec& exec, const Source& source, const TileLayout& layout,
+                          const Findings<T>& findings, const StatusWriter& status,
+                          Scratch<Exec, MemorySpace>& scratch) {
+    const int teams = layout.teams();
+    TileRecords<T> records{nullptr, layout.count, layout.tiles};
+    if (layout.tiles > 1) {
+      records.records = scratch.template take<Record>(layout.tiles * layout.count);
+      Team::launch(
+          exec, "lacuna::tridiagonal_solve::reduce", teams,
+          TilePass<Team, Pivots, T, Part, false>{source, layout, records, findings, status});
+      solve_level<Pivots, SegmentPart<T>>(
+          exec, records, {Team::size, layout.count, layout.tiles, Team::size, true}, findings,
+          status, scratch);
+    }
+    Team::launch(exec, "lacuna::tridiagonal_solve::finish", teams,
+                 TilePass<Team, Pivots, T, Part, true>{source, layout, records, findings, status});
+  }
+};
+
+// Many right-hand sides of one matrix on a GPU. One team eliminates the matrix and records its
+// steps. The others replay those on the right-hand sides, which takes no division and few
+// registers.
+
+/// A whole cache line of doubles.
+template <class T>
+inline constexpr int replayed_rows = sizeof(T) > 8 ? 8 : 16;
+
+/// A PivotCheck that also records `Count` steps.
+template <class T, int Count>
+struct alignas(pack_bytes) Recording {
+  template <int Size>
+  KOKKOS_FORCEINLINE_FUNCTION void record(const Step<T, Size>& step) {
+    exchanges |= unsigned{step.exchanged} << recorded;
+    multipliers[recorded++] = step.multiplier;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void observe(const T& pivot) { check.observe(pivot); }
+
+  template <bool Pivots>
+  KOKKOS_FORCEINLINE_FUNCTION Sides<T> replay(int step, const T& usual, const T& other) const {
+    return eliminate_sides(multipliers[step], Pivots && (exchanges >> step & 1) != 0, usual, other);
+  }
+
+  T multipliers[Count];
+  unsigned exchanges = 0;
+  int recorded = 0;
+  PivotCheck<T> check;
+};
+
+/// The right-hand sides in its rows mean nothing.
+template <class T>
+struct PartFactors {
+  static constexpr int inner_count = replayed_rows<T> - 2;
+  /// For wide loads.
+  struct alignas(min(2 * sizeof(T), pack_bytes)) Aligned {
+    InnerRow<T> row;
+  };
+
+  Recording<T, 2 * inner_count> steps;
+  Aligned inner[inner_count];
+  /// With what precedes the part.
+  Recording<T, 4> join_steps;
+  Joint<T> joint;
+};
+
+template <class T>
+struct RootFactors {
+  Recording<T, 1> steps;
+  Root<T> root;
+  int status_bits;
+};
+
+template <class Team, bool Pivots, class T>
+struct FactorMatrix {
+  using OwnTree = Tree<Team, T, node_fields>;
+  struct Shared {
+    typename OwnTree::Nodes nodes;
+    int status_bits;
+  };
+
+  KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const Task task = layout.task(0, team.rank());
+    if (team.rank() == 0) shared.status_bits = no_failure;
+    RowPart<Pivots, T, replayed_rows<T>> part(systems, task.in_tile ? 0 : systems.count, task.part);
+    Recording<T, 2 * PartFactors<T>::inner_count> steps;
+    const Segment<T> leaf = part.reduce(steps);
+    int status_bits = steps.check.status_bits();
+    if (task.in_tile) {
+      parts[task.part].steps = steps;
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < PartFactors<T>::inner_count; ++k)
+        parts[task.part].inner[k] = {part.inner(k)};
+    }
+    OwnTree(team, layout, shared.nodes).ascend(task, leaf, [&](int left, int right, int number) {
+      Segment<T> segment = shared.nodes.segment(left);
+      Recording<T, 4> join_steps;
+      parts[number].joint = join<Pivots>(segment, shared.nodes.segment(right), join_steps);
+      parts[number].join_steps = join_steps;
+      status_bits |= join_steps.check.status_bits();
+      shared.nodes.put(left, segment);
+    });
+    add_status_bits(shared.status_bits, status_bits);
+    const bool is_in_doubt = team.any(part.is_in_doubt());
+    if (team.rank() == 0) {
+      Recording<T, 1> last;
+      const Root<T> root = eliminate_whole<Pivots>(shared.nodes.segment(0), last);
+      *whole = {last, root, shared.status_bits | last.check.status_bits()};
+    }
+    if (!is_in_doubt) return;
+    probe_tile(team, layout, task, systems, task.part * part.rows, part.rows, shared.nodes);
+    if (team.rank() == 0)
+      whole->status_bits |= check_probe(shared.nodes.template get<probe_fields>(0));
+  }
+
+  PackedSystems<T> systems;
+  TileLayout layout;
+  PartFactors<T>* parts;
+  RootFactors<T>* whole;
+};
+
+/// Follows extend, join and eliminate_whole step by step. A node's pair is first the right-hand
+/// sides of a segment's top and bottom, and then those of a joint.
+template <class Team, bool Pivots, class T>
+struct ReplayFactors {
+  static constexpr int count = replayed_rows<T>;
+  using OwnTree = Tree<Team, T, 4>;
+  /// Leaves a thread the registers to load factors ahead.
+  static constexpr unsigned resident_teams = sizeof(T) == 4 ? 4 : 2;
+
+  struct Shared {
+    typename OwnTree::Nodes nodes;
+    int status_bits[Team::size];
+  };
+
+  KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const Task task = layout.task(team.number(), team.rank());
+    const std::int64_t system = task.in_tile ? task.system : systems.count;
+    const RowAccess<T, count> access(systems, system, task.part * count);
+    Row<T, count> x = access.load_side();
+    shared.status_bits[team.rank()] = whole->status_bits;
+    const PartFactors<T>& own = parts[task.in_tile ? task.part : 0];
+    OwnTree tree(team, layout, shared.nodes);
+    tree.ascend(task, reduce(own, x), [&](int left, int right, int number) {
+      join_sides(parts[number].join_steps, shared.nodes, left, right);
+    });
+    if (tree.has_root()) {
+      const Pair<T> sides = shared.nodes.pair(tree.local());
+      const Sides<T> last = whole->steps.template replay<Pivots>(0, sides.left, sides.right);
+      tree.set_root(ends_of<T>(
+          {with_side(whole->root.first, last.pivot), with_side(whole->root.last, last.rest)}));
+    }
+    const Ends<T> ends = tree.descend(task, [&](int node, int number) {
+      const Pair<T> sides = shared.nodes.pair(node);
+      const Joint<T>& joint = parts[number].joint;
+      return Joint<T>{with_side(joint.left, sides.left), with_side(joint.right, sides.right)};
+    });
+    const int status_bits = substitute_part(ends, x, [&](int k) {
+      const auto inner = own.inner[k - 1];
+      return with_side(inner.row, x[k]);
+    });
+    if (task.in_tile) add_status_bits(shared.status_bits[task.local], status_bits);
+    team.barrier();
+    const int found = shared.status_bits[task.local];
+    access.store(x, found);
+    if (system < systems.count && task.part == 0) status(access.member(), status_of(found));
+  }
+
+  /// Leaves the right-hand side of each inner row in `x`.
+  KOKKOS_FORCEINLINE_FUNCTION static Pair<T> reduce(const PartFactors<T>& own, Row<T, count>& x) {
+    const auto steps = own.steps;
+    Pair<T> sides{x[0], x[1]};
+    LACUNA_IMPL_UNROLL
+    for (int k = 2; k < count; ++k) {
+      const Sides<T> low = steps.template replay<Pivots>(2 * k - 4, sides.right, x[k]);
+      const Sides<T> high = steps.template replay<Pivots>(2 * k - 3, low.pivot, sides.left);
+      sides = {high.rest, low.rest};
+      x[k - 1] = high.pivot;
+    }
+    return sides;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void join_sides(const Recording<T, 4>& steps,
+                                                     typename OwnTree::Nodes& nodes, int left,
+                                                     int right) {
+    const Pair<T> own = nodes.pair(left);
+    const Pair<T> next = nodes.pair(right);
+    const Sides<T> low_left = steps.template replay<Pivots>(0, own.right, next.left);
+    const Sides<T> low_right = steps.template replay<Pivots>(1, low_left.rest, next.right);
+    const Sides<T> high_left = steps.template replay<Pivots>(2, low_left.pivot, own.left);
+    const Sides<T> high_right = steps.template replay<Pivots>(3, low_right.pivot, high_left.rest);
+    nodes.put(left, Pair<T>{high_right.rest, low_right.rest});
+    nodes.put(right, Pair<T>{high_left.pivot, high_right.pivot});
+  }
+
+  template <int Size>
+  KOKKOS_FORCEINLINE_FUNCTION static Row<T, Size> with_side(Row<T, Size> row, const T& side) {
+    row[Size - 1] = side;
+    return row;
+  }
+
+  PackedSystems<T> systems;
+  TileLayout layout;
+  const PartFactors<T>* parts;
+  const RootFactors<T>* whole;
+  StatusWriter status;
+};
+
+template <class Team, class T>
+struct OneMatrixSolver {
+  static std::int64_t parts_in(std::int64_t rows) {
+    return divide_up<std::int64_t>(rows, replayed_rows<T>);
+  }
+
+  /// A team must hold a few systems to read interleaved ones well. Fewer unknowns would not fill a
+  /// large GPU once, and so not pay for the second launch.
+  static bool pays(std::int64_t rows, std::int64_t count) {
+    return rows > 8 && 4 * parts_in(rows) <= Team::size && rows * count >= 1 << 19;
+  }
+
+  static std::size_t workspace_bytes(std::int64_t rows) {
+    return scratch_bytes<PartFactors<T>>(parts_in(rows)) + scratch_bytes<RootFactors<T>>(1);
+  }
+
+  /// For up to `Team::size` parts.
+  template <bool Pivots, class Exec, class MemorySpace>
+  static void solve(const Exec& exec, const Systems<T>& given, const StatusWriter& status,
+                    Scratch<Exec, MemorySpace>& scratch) {
+    const PackedSystems<T> systems(given);
+    const std::int64_t count = parts_in(systems.rows);
+    const TileLayout layout(Team::size, systems.count, count, Team::size, false,
+                            sector_elements<T>);
+    auto* const parts = scratch.template take<PartFactors<T>>(count);
+    auto* const whole = scratch.template take<RootFactors<T>>(1);
+    const TileLayout one_system(static_cast<int>(count), 1, count, Team::size, true);
+    Team::launch(exec, "lacuna::tridiagonal_solve::factor", 1,
+                 FactorMatrix<Team, Pivots, T>{systems, one_system, parts, whole});
+    Team::launch(exec, "lacuna::tridiagonal_solve::replay", layout.teams(),
+                 ReplayFactors<Team, Pivots, T>{systems, layout, parts, whole, status});
+  }
+};
+
+}  // namespace lacuna::detail::tridiagonal

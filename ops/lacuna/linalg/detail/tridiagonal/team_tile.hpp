@@ -1,0 +1,445 @@
+#pragma once
+
+// How a GPU's threads are dealt out. Each takes one part of a system: a few rows, or at a higher
+// level one segment. A team takes a tile: consecutive parts of each of several systems.
+
+#include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/base/message.hpp>
+#include <lacuna/detail/base/pack.hpp>
+#include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/error.hpp>
+#include <lacuna/linalg/detail/tridiagonal/common.hpp>
+#include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
+#include <lacuna/linalg/detail/tridiagonal/probe.hpp>
+
+#include <cstdint>
+
+namespace lacuna::detail::tridiagonal {
+
+/// Elements in the 32 bytes that a GPU reads at least.
+template <class T>
+inline constexpr int sector_elements = 32 / sizeof(T);
+
+/// One thread's work.
+struct Task {
+  std::int64_t system;
+  std::int64_t tile;
+  /// The system and the part, within the team.
+  int local;
+  int part;
+  /// Whether the thread has a place in the tile. Even then its system may lie beyond the batch.
+  bool in_tile;
+};
+
+struct TileLayout {
+  /// A tile has up to `most_parts` of the `all_parts` of each of its systems. Those are a
+  /// multiple of `width_unit` if it has room for so many.
+  TileLayout(int team_size, std::int64_t systems, std::int64_t all_parts, int most_parts,
+             bool parts_are_fastest, int width_unit = 1)
+      : count(systems),
+        tiles(divide_up<std::int64_t>(all_parts, most_parts)),
+        parts(static_cast<int>(divide_up(all_parts, tiles))),
+        width(team_size / parts < width_unit ? team_size / parts
+                                             : team_size / parts / width_unit * width_unit),
+        parts_fastest(parts_are_fastest),
+        groups(divide_up<std::int64_t>(count, width)) {}
+
+  /// Throws OverflowError.
+  int teams() const {
+    const std::int64_t all = groups.divisor() * tiles;
+    if (all > max_value<int>)
+      throw OverflowError(message("tridiagonal_solve", all, " tiles are too many for one launch"));
+    return static_cast<int>(all);
+  }
+
+  /// Neighbouring teams take the same tile of other systems, which may share cache lines with it.
+  KOKKOS_FORCEINLINE_FUNCTION Task task(int team, int rank) const {
+    const std::int64_t tile = groups.quotient(team);
+    const unsigned fast_extent = parts_fastest ? parts : width;
+    const auto slow = static_cast<int>(rank / fast_extent);
+    const auto fast = static_cast<int>(rank % fast_extent);
+    const int local = parts_fastest ? slow : fast;
+    const std::int64_t system = (team - tile * groups.divisor()) * width + local;
+    return {system, tile, local, parts_fastest ? fast : slow, rank < parts * width};
+  }
+
+  std::int64_t count;
+  /// In each system.
+  std::int64_t tiles;
+  int parts;
+  /// Systems in a tile.
+  int width;
+  /// Whether consecutive threads take consecutive parts, and not consecutive systems.
+  bool parts_fastest;
+  Divider groups;
+};
+
+// A GPU thread's loads and stores of consecutive rows of one system.
+
+/// Systems, and which of their arrays can be accessed in whole packs.
+template <class T>
+struct PackedSystems : Systems<T> {
+  explicit PackedSystems(const Systems<T>& given) : Systems<T>(given) {
+    for (int slot = 0; slot <= at_output; ++slot) {
+      bool packs = given.row_step[slot] == 1 && given.origin[slot] == 0 &&
+                   is_pack_aligned(slot == at_output ? given.output : given.inputs[slot]);
+      for (int k = 0; k < given.rank; ++k) {
+        packs = packs && given.axes[k].step[slot] % pack_size<T> == 0;
+      }
+      packed_slots |= int{packs} << slot;
+    }
+  }
+
+  int packed_slots = 0;
+};
+
+/// `Count` rows from `first_row` on, which is a multiple of that.
+template <class T, int Count>
+class RowAccess {
+  static constexpr int pack = pack_size<T>;
+  using Whole = Pack<T, pack>;
+
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION RowAccess(const PackedSystems<T>& systems, std::int64_t system,
+                                        std::int64_t first_row)
+      : systems_(systems),
+        place_(systems.place_of(system).moved(systems.row_step, first_row)),
+        is_top_(first_row == 0),
+        left_(system < systems.count
+                  ? static_cast<int>(min<std::int64_t>(systems.rows - first_row, Count + 1))
+                  : 0),
+        packed_(pack > 1 && (left_ >= Count || left_ % pack == 0) ? systems.packed_slots : 0) {}
+
+  /// Each row as lower, main, upper and right-hand side.
+  KOKKOS_FORCEINLINE_FUNCTION void load(Row<T, 4> (&rows)[Count]) const {
+    // Nothing may touch a value until all loads are under way, or each would wait for the last.
+    Row<T, Count> values[input_count];
+    LACUNA_IMPL_UNROLL
+    for (int input = 0; input < input_count; ++input) load(input, values[input]);
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      rows[k] = {{if_else(has(at_lower, k), values[at_lower][k], T(0)), values[at_main][k],
+                  if_else(has(at_upper, k), values[at_upper][k], T(0)),
+                  conjugate_if(systems_.conjugate, values[at_input][k])}};
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Row<T, Count> load_side() const {
+    Row<T, Count> side;
+    load(at_input, side);
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k) side[k] = conjugate_if(systems_.conjugate, side[k]);
+    return side;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Row<T, Count> x, int status_bits) const {
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      x[k] = if_else(status_bits == no_failure, conjugate_if(systems_.conjugate, x[k]),
+                     not_a_number<T>());
+    }
+    T* to = systems_.output + place_[at_output];
+    if (is_packed(at_output)) {
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < Count; k += pack) {
+        Whole whole;
+        LACUNA_IMPL_UNROLL
+        for (int j = 0; j < pack; ++j) whole[j] = x[k + j];
+        if (k < left_) *reinterpret_cast<Whole*>(to + k) = whole;
+      }
+      return;
+    }
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k, to += systems_.row_step[at_output]) {
+      if (k < left_) *to = x[k];
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t member() const { return place_[at_member]; }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION bool is_packed(int slot) const { return (packed_ >> slot & 1) != 0; }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool has(int input, int k) const {
+    return k + (input == at_upper) < left_ && !(input == at_lower && k == 0 && is_top_);
+  }
+
+  /// A pack may bring a corner with it.
+  KOKKOS_FORCEINLINE_FUNCTION void load(int input, Row<T, Count>& values) const {
+    const T* from = systems_.inputs[input] + place_[input];
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k) values[k] = systems_.padding(input);
+    if (is_packed(input)) {
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < Count; k += pack) {
+        if (k >= left_) continue;
+        const Whole whole = *reinterpret_cast<const Whole*>(from + k);
+        LACUNA_IMPL_UNROLL
+        for (int j = 0; j < pack; ++j) values[k + j] = whole[j];
+      }
+      return;
+    }
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k, from += systems_.row_step[input]) {
+      if (has(input, k)) values[k] = *from;
+    }
+  }
+
+  const Systems<T>& systems_;
+  Place place_;
+  bool is_top_;
+  /// Rows that the system has from the first on, counted to one beyond these.
+  int left_;
+  int packed_;
+};
+
+// The two kinds of part that a GPU thread holds: rows of the matrix, or a tile of the level below.
+
+/// As many as leave their pivot rows in registers.
+template <class T>
+inline constexpr int part_rows = sizeof(T) == 4 ? 16 : 8;
+
+/// Finds a part's unknowns, `x[k]` from `row_for(k)`, and returns their status bits.
+template <class T, int Count, class RowFor>
+KOKKOS_FORCEINLINE_FUNCTION int substitute_part(const Ends<T>& ends, Row<T, Count>& x,
+                                                const RowFor& row_for) {
+  Pair<T> next = ends.end;
+  x[Count - 1] = next.left;
+  LACUNA_IMPL_UNROLL
+  for (int k = Count - 2; k > 0; --k) {
+    x[k] = inner_unknown(row_for(k), next, ends.start);
+    next = {x[k], next.left};
+  }
+  x[0] = ends.start.right;
+  return check_unknown(x[1]);
+}
+
+template <bool Pivots, class T, int Count = part_rows<T>>
+class RowPart {
+ public:
+  using Source = PackedSystems<T>;
+  static constexpr int rows = Count;
+
+  KOKKOS_FORCEINLINE_FUNCTION RowPart(const Source& systems, std::int64_t system, std::int64_t part)
+      : access_(systems, system, part * Count) {}
+
+  template <class Check>
+  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(Check& check) {
+    Row<T, 4> own[Count];
+    access_.load(own);
+    LACUNA_IMPL_UNROLL
+    for (const Row<T, 4>& row : own) is_in_doubt_ |= !is_dominant(row);
+    Segment<T> segment = segment_of(own[0], own[1]);
+    LACUNA_IMPL_UNROLL
+    for (int k = 2; k < Count; ++k) inner_[k - 2] = extend<Pivots>(segment, own[k], check);
+    return segment;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_in_doubt() const { return is_in_doubt_; }
+  KOKKOS_FORCEINLINE_FUNCTION const InnerRow<T>& inner(int k) const { return inner_[k]; }
+
+  /// Returns the status bits of the unknowns.
+  KOKKOS_FORCEINLINE_FUNCTION int substitute_back(const Ends<T>& ends) {
+    return substitute_part(ends, x_, [&](int k) { return inner_[k - 1]; });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(int status_bits) const { access_.store(x_, status_bits); }
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t member() const { return access_.member(); }
+
+ private:
+  RowAccess<T, Count> access_;
+  InnerRow<T> inner_[Count - 2];
+  Row<T, Count> x_;
+  bool is_in_doubt_ = false;
+};
+
+/// What a level knows of each tile of each system.
+template <class T>
+struct TileRecords {
+  struct Record {
+    Segment<T> segment;
+    Ends<T> ends;
+    bool is_in_doubt;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Record& operator()(std::int64_t system, std::int64_t tile) const {
+    return records[system * tiles + tile];
+  }
+
+  Record* records;
+  std::int64_t count;
+  std::int64_t tiles;
+};
+
+template <class T>
+class SegmentPart {
+ public:
+  using Source = TileRecords<T>;
+  static constexpr int rows = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION SegmentPart(const Source& below, std::int64_t system,
+                                          std::int64_t part)
+      : record_(system < below.count && part < below.tiles ? &below(system, part) : nullptr) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(PivotCheck<T>& /*check*/) const {
+    return record_ ? record_->segment : identity_segment<T>();
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_in_doubt() const { return record_ && record_->is_in_doubt; }
+  KOKKOS_FORCEINLINE_FUNCTION int substitute_back(const Ends<T>& ends) const {
+    if (record_) record_->ends = ends;
+    return no_failure;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void store(int /*status_bits*/) const {}
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t member() const { return 0; }
+
+ private:
+  typename Source::Record* record_;
+};
+
+// A team joins the segments of its tile in a binary tree, in shared memory. The joins of a level go
+// to the lowest ranks, so that whole warps sit idle and none is half used.
+
+/// Each part has a node. That holds its segment, then the joint with its left neighbour, and at
+/// last the pair at its start. The first node of a system gets both ends of the tile.
+template <class T, int TeamSize, int Fields>
+class TreeNodes {
+ public:
+  template <int Size>
+  KOKKOS_FORCEINLINE_FUNCTION Row<T, Size> get(int node, int first_field = 0) {
+    Row<T, Size> row;
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Size; ++k) row[k] = field(node, first_field + k);
+    return row;
+  }
+  template <int Size>
+  KOKKOS_FORCEINLINE_FUNCTION void put(int node, const Row<T, Size>& row, int first_field = 0) {
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Size; ++k) field(node, first_field + k) = row[k];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Segment<T> segment(int node) {
+    return {get<5>(node), get<4>(node, 5)};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void put(int node, const Segment<T>& segment) {
+    put(node, segment.top);
+    put(node, segment.bottom, 5);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Joint<T> joint(int node) { return {get<7>(node), get<6>(node, 7)}; }
+  KOKKOS_FORCEINLINE_FUNCTION void put(int node, const Joint<T>& joint) {
+    put(node, joint.left);
+    put(node, joint.right, 7);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Pair<T> pair(int node, int first_field = 0) {
+    return {field(node, first_field), field(node, first_field + 1)};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void put(int node, const Pair<T>& pair, int first_field = 0) {
+    put(node, Row<T, 2>{{pair.left, pair.right}}, first_field);
+  }
+
+ private:
+  /// A gap after each 128 bytes spreads nodes that are a power of two apart over the banks.
+  static constexpr unsigned run = 128 / sizeof(T);
+  static constexpr int padded_size = TeamSize + TeamSize / run;
+
+  KOKKOS_FORCEINLINE_FUNCTION T& field(int node, int k) {
+    return fields_[k * padded_size + node + node / run];
+  }
+
+  RawArray<T, Fields * padded_size> fields_;
+};
+
+/// The fields of a node that holds whole equations.
+inline constexpr int joint_fields = sizeof(Joint<float>) / sizeof(float);
+
+template <class Team, class T, int Fields>
+class Tree {
+ public:
+  using Nodes = TreeNodes<T, Team::size, Fields>;
+
+  KOKKOS_FORCEINLINE_FUNCTION Tree(const Team& team, const TileLayout& layout, Nodes& nodes)
+      : team_(team),
+        nodes_(nodes),
+        parts_(layout.parts),
+        width_(layout.width),
+        local_(team.rank() % static_cast<unsigned>(width_)),
+        turn_(team.rank() / static_cast<unsigned>(width_)) {}
+
+  /// The system that this thread works for in the tree, which need not be that of its task. It is
+  /// also the node of that system's root.
+  KOKKOS_FORCEINLINE_FUNCTION int local() const { return local_; }
+  KOKKOS_FORCEINLINE_FUNCTION bool has_root() const { return turn_ == 0; }
+
+  /// Calls `join(left node, right node, right part)`. Afterwards a thread may read its root.
+  template <class Leaf, class Join>
+  KOKKOS_FORCEINLINE_FUNCTION void ascend(const Task& task, const Leaf& leaf, const Join& join) {
+    if (task.in_tile) nodes_.put(node(task.local, task.part), leaf);
+    for (; span_ < parts_; span_ *= 2) {
+      team_.barrier();
+      const int left = 2 * span_ * turn_;
+      if (left + span_ < parts_) join(node(local_, left), node(local_, left + span_), left + span_);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void set_root(const Ends<T>& ends) {
+    nodes_.put(local_, ends.start);
+    nodes_.put(local_, ends.end, 2);
+  }
+
+  /// The ends of the task's part, given `joint_of(right node, right part)`.
+  template <class JointOf>
+  KOKKOS_FORCEINLINE_FUNCTION Ends<T> descend(const Task& task, const JointOf& joint_of) {
+    while (span_ > 1) {
+      span_ /= 2;
+      const int left = 2 * span_ * turn_;
+      if (left + span_ < parts_) {
+        const int right = node(local_, left + span_);
+        nodes_.put(right,
+                   pair_between(joint_of(right, left + span_), ends(local_, left, 2 * span_)));
+      }
+      team_.barrier();
+    }
+    return task.in_tile ? ends(task.local, task.part, 1) : Ends<T>{};
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION int node(int local, int part) const { return part * width_ + local; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Ends<T> ends(int local, int first, int count) {
+    const bool is_last = first + count >= parts_;
+    return {nodes_.pair(node(local, first)),
+            nodes_.pair(node(local, is_last ? 0 : first + count), is_last ? 2 : 0)};
+  }
+
+  const Team& team_;
+  Nodes& nodes_;
+  int parts_;
+  int width_;
+  int local_;
+  int turn_;
+  int span_ = 1;
+};
+
+/// The fields of a node that holds a joint or a probe.
+inline constexpr int node_fields = max(joint_fields, probe_fields);
+
+/// Returns a tree with the probe of each system's rows in its root. Every thread
+/// brings `count` rows, from `first_row` on, and must be done with the nodes.
+template <class Team, class T>
+KOKKOS_FORCEINLINE_FUNCTION Tree<Team, T, node_fields> probe_tile(
+    const Team& team, const TileLayout& layout, const Task& task, const Systems<T>& systems,
+    std::int64_t first_row, int count, TreeNodes<T, Team::size, node_fields>& nodes) {
+  // Threads beyond the batch repeat its first system.
+  const Place place =
+      systems.place_of(task.in_tile && task.system < layout.count ? task.system : 0);
+  const Probe<T> leaf = probe_of(systems, place, first_row, first_row + count);
+  Tree<Team, T, node_fields> tree(team, layout, nodes);
+  tree.ascend(task, leaf, [&](int left, int right, int /*part*/) {
+    nodes.put(left, joined(nodes.template get<probe_fields>(left),
+                           nodes.template get<probe_fields>(right)));
+  });
+  return tree;
+}
+
+}  // namespace lacuna::detail::tridiagonal
