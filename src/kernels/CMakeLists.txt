@@ -60,11 +60,28 @@ lacuna_compile(copy detail/algorithm/copy.hpp)
 lacuna_compile(pattern detail/rows/csr_arrays.hpp detail/rows/row_indices.hpp detail/rows/tiles.hpp
                detail/rows/transposition.hpp)
 lacuna_compile(read io/detail/host.hpp io/detail/load.hpp)
-include(sparse.cmake)
-include(blas.cmake)
-include(index.cmake)
-include(linalg.cmake)
-include(nn.cmake)
+
+lacuna_compile(softmax sparse/detail/softmax.hpp)
+lacuna_compile(attention sparse/detail/attention/entry.hpp)
+lacuna_compile(assembly sparse/detail/coo.hpp sparse/detail/sort_rows.hpp)
+lacuna_compile(conversions sparse/detail/batch.hpp sparse/detail/dense.hpp sparse/detail/entries_per_member.hpp
+               sparse/detail/scale.hpp sparse/detail/tensorflow_layout.hpp sparse/detail/tuples.hpp)
+
+lacuna_compile(spmm blas/detail/spmm/entry.hpp)
+lacuna_compile(sddmm blas/detail/sddmm/entry.hpp)
+lacuna_compile(sparse_algebra blas/detail/add/entry.hpp blas/detail/restrict_to.hpp blas/detail/spgemm/entry.hpp
+               blas/detail/transpose.hpp)
+
+lacuna_compile(gather_scatter index/detail/tuples.hpp index/detail/gather_nd.hpp index/detail/scatter_nd/sorted.hpp
+               index/detail/scatter_nd/entry.hpp)
+lacuna_compile(reduce_slice index/detail/reduce_slice/set_up.hpp index/detail/reduce_slice/entry.hpp)
+lacuna_compile(bands index/detail/band.hpp index/detail/band_pattern.hpp)
+
+lacuna_compile(svd linalg/detail/svd/entry.hpp)
+lacuna_compile(tridiagonal linalg/detail/tridiagonal/entry.hpp linalg/detail/tridiagonal/multiply.hpp)
+
+lacuna_compile(bias nn/detail/bias/entry.hpp)
+lacuna_compile(depthwise_conv2d nn/detail/depthwise_conv2d/entry.hpp)
 
 # Never built: this shows every kernel to the linter at once.
 lacuna_add_objects(all_kernels "${all_includes}" "${all_calls}")
