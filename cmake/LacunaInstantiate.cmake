@@ -1,11 +1,11 @@
 # Turns LACUNA_INSTANTIATE into the lists of types that the operators are compiled for.
 #
 #   ANY            one empty item, unless nothing is compiled
-#   PATTERNS       ordinal/offset
+#   PATTERNS       ordinal/offset; OFFSETS are the offsets alone
 #   BLAS_MATRICES  scalar/ordinal/offset
 #   MATRICES       the same, without the sets that name an offset; REAL_MATRICES are the real ones
 #   SCALARS        the scalars of those; REALS are the real ones
-set(lacuna_kinds ANY PATTERNS BLAS_MATRICES MATRICES REAL_MATRICES SCALARS REALS)
+set(lacuna_kinds ANY OFFSETS PATTERNS BLAS_MATRICES MATRICES REAL_MATRICES SCALARS REALS)
 
 # The C++ names in an item of a list, with commas between them.
 function(lacuna_type_names result item)
@@ -40,6 +40,7 @@ foreach(types IN LISTS LACUNA_INSTANTIATE)
     endif()
   endif()
   list(APPEND lacuna_ANY any)
+  list(APPEND lacuna_OFFSETS ${offset})
   list(APPEND lacuna_PATTERNS ${ordinal}/${offset})
   list(APPEND lacuna_BLAS_MATRICES ${scalar}/${ordinal}/${offset})
 endforeach()

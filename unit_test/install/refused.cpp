@@ -28,6 +28,7 @@ struct Store {
 }  // namespace
 
 void reduce(const lacuna::experimental::RowPartition<int, Exec::memory_space>& rows) {
-  lacuna::experimental::reduce_rows<lacuna::detail::PortableTeam<Exec, detail::device_team_size>>(
+  lacuna::experimental::reduce_rows<
+      lacuna::detail::PortableTeam<Exec, lacuna::detail::device_team_size>>(
       Exec(), "test::refused", rows, Load{}, KeepFirst{}, Store{});
 }

@@ -120,7 +120,7 @@ void check_members_in_teams() {
                                                      a.nnz(), tiles);
   detail::map_members<Team>(Exec(), "test::members", rows.repeated(2), 2,
                             detail::ReadValues<float>{a.values().data()},
-                            detail::read_strided(factors),
+                            detail::Strided<const float>{factors.data(), 1},
                             detail::WriteScaledByMember<float, float>{{b.values().data()}});
   expect_values(host_values(b.values()), scaled(host_csr(a), host_values(factors)));
 }

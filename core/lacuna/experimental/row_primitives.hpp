@@ -48,6 +48,7 @@ struct FinishRow {
 }  // namespace lacuna::detail
 
 namespace lacuna::experimental {
+inline namespace LACUNA_IMPL_HOST_ABI {
 
 /// Calls `store(row, entry, load(entry))` once for each entry.
 ///
@@ -116,4 +117,5 @@ void transform_rows(const Exec& exec, const char* label,
   Kernels::transform(exec, label, rows.tiles(), load, op, split, store);
 }
 
+}  // namespace LACUNA_IMPL_HOST_ABI
 }  // namespace lacuna::experimental

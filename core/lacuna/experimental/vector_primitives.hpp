@@ -44,6 +44,7 @@ struct FinishFeature {
 }  // namespace lacuna::detail
 
 namespace lacuna::experimental {
+inline namespace LACUNA_IMPL_HOST_ABI {
 
 /// For each row, empty ones too, and each feature `f`:
 ///
@@ -76,4 +77,5 @@ void reduce_row_vectors(const Exec& exec, const char* label,
                           detail::FinishFeature<Op>{op, layout.target_stride});
 }
 
+}  // namespace LACUNA_IMPL_HOST_ABI
 }  // namespace lacuna::experimental

@@ -70,11 +70,6 @@ struct Strided<T, 1> {
   std::int64_t stride;
 };
 
-template <class View>
-Strided<typename View::const_value_type> read_strided(const View& view) {
-  return {view.data(), stride_of(view)};
-}
-
 template <class T>
 struct WriteStrided {
   template <class Value>
@@ -83,11 +78,6 @@ struct WriteStrided {
   }
   Strided<T> to;
 };
-
-template <class View>
-WriteStrided<typename View::value_type> write_strided(const View& view) {
-  return {{view.data(), stride_of(view)}};
-}
 
 /// `view` as a `Target`, which has no stride. Kokkos' own conversion would abort on a gap.
 template <class Target, class View>

@@ -19,8 +19,6 @@
 
 namespace lacuna::detail {
 
-// Dense arguments, reduced to a pointer and four axes.
-
 /// One vector of a dense operand.
 struct Place {
   std::int64_t member;

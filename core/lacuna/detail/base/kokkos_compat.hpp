@@ -38,8 +38,6 @@ void with_kokkos_errors(const char* label, const Call& call) {
   }
 }
 
-// The one place that knows how Kokkos versions differ.
-
 #if KOKKOS_VERSION < 30700
 namespace math = Kokkos::Experimental;
 #else

@@ -18,8 +18,6 @@
 
 namespace lacuna::detail {
 
-// The extents and strides of a tensor, on the host.
-
 inline constexpr int most_view_axes = 8;
 
 struct Axis {
@@ -29,7 +27,8 @@ struct Axis {
   std::int64_t stride = 0;
 };
 
-/// Its longer loops stay out of line: unrolled at every use, they are slow to compile for nothing.
+/// The extents and strides of a tensor, on the host. Its longer loops stay out of line: unrolled at
+/// every use, they are slow to compile for nothing.
 class Axes {
  public:
   /// A shape that two Views make together may have more axes than either.

@@ -238,9 +238,7 @@ void bucket_transpose(const Exec& exec, const EntryRanges<Ordinal, Offset>& rang
   });
 }
 
-// Transposition on CPU threads: a counting sort, in which each thread has a range of tiles and a
-// cursor into every row of the result.
-
+/// Each thread has a range of tiles, and a cursor into every row of the result.
 template <class Exec, class Ordinal, class Offset, class Source, class Scalar, class MemorySpace>
 void counting_transpose(const Exec& exec, const EntryRanges<Ordinal, Offset>& ranges,
                         const Source& source, const TransposedArrays<Scalar, Ordinal, Offset>& to,

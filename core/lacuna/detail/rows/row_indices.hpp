@@ -185,8 +185,11 @@ std::int64_t longest_row(const Exec& exec, const Offset* offsets, std::int64_t r
 
 #define LACUNA_IMPL_ROW_INDICES(Ordinal, Offset)                                         \
   LACUNA_IMPL_ENTRY(write_row_indices<DefaultExec, Ordinal, Offset, DefaultMemorySpace>) \
-  LACUNA_IMPL_ENTRY(write_row_offsets<DefaultExec, Ordinal, Offset>)                     \
-  LACUNA_IMPL_ENTRY(longest_row<DefaultExec, Offset, DefaultMemorySpace>)
+  LACUNA_IMPL_ENTRY(write_row_offsets<DefaultExec, Ordinal, Offset>)
 LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_ROW_INDICES)
+
+#define LACUNA_IMPL_LONGEST_ROW(Offset) \
+  LACUNA_IMPL_ENTRY(longest_row<DefaultExec, Offset, DefaultMemorySpace>)
+LACUNA_IMPL_FOR_OFFSETS(LACUNA_IMPL_LONGEST_ROW)
 
 }  // namespace lacuna::detail

@@ -16,14 +16,14 @@
 
 namespace lacuna::detail {
 
-// What the schedules need to know about a row operator (see transform_rows for its members).
+// What the kernels need to know about a row operator (see transform_rows for its members).
 
 using experimental::Entry;
 
 template <class Load>
 inline constexpr bool takes_row = std::is_invocable_v<const Load&, std::int64_t, Entry>;
 
-/// Calls `load(row, entry)` or `load(entry)`. A schedule looks rows up only for the first kind.
+/// Calls `load(row, entry)` or `load(entry)`. A kernel looks rows up only for the first kind.
 template <class Load, std::enable_if_t<takes_row<Load>, int> = 0>
 KOKKOS_FORCEINLINE_FUNCTION auto load_entry(const Load& load, std::int64_t row, Entry entry) {
   return load(row, entry);
@@ -138,7 +138,7 @@ using SummaryOf = typename Summaries<Op>::value_type;
 // Every cut summarises one piece of its row. The pieces are then joined in a tree whose shape
 // depends on the row alone, and the row's summary ends up at its first cut.
 
-/// A run of items in one row. Kernelss summarise one for each tile boundary; most are empty.
+/// A run of items in one row. Kernels summarise one for each tile boundary; most are empty.
 struct Piece {
   std::int64_t row;
   Entry first;

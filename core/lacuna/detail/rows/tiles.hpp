@@ -193,8 +193,7 @@ void write_tile_boundaries(const Exec& exec, std::int64_t count,
                  short_loop / steps_in_search);
 }
 
-#define LACUNA_IMPL_TILES(Ordinal, Offset) \
-  LACUNA_IMPL_ENTRY(write_tile_boundaries<DefaultExec, Offset>)
-LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_TILES)
+#define LACUNA_IMPL_TILES(Offset) LACUNA_IMPL_ENTRY(write_tile_boundaries<DefaultExec, Offset>)
+LACUNA_IMPL_FOR_OFFSETS(LACUNA_IMPL_TILES)
 
 }  // namespace lacuna::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// Many long sums at once, on teams, in an order that depends on the shapes alone.
+// Many long sums at once, in an order that depends on the shapes alone.
 
 #include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/base/launch.hpp>

@@ -147,7 +147,7 @@ Dense allocate_dense(const Exec& exec, [[maybe_unused]] const Extents& extents) 
   }
 }
 
-/// Fills the elements of a View that has the default layout of `exec`. Waits for `exec`.
+/// Fills the elements of a View that has the default layout of `exec`.
 template <class Exec, class Scalar>
 void load_elements(const Exec& exec, MatrixReader& reader, Scalar* data, const Extents& extents,
                    const Extents& strides) {

@@ -145,22 +145,34 @@ void run_reduce_slice_grad(const Exec& exec, [[maybe_unused]] int sign,
   }
 }
 
-#define LACUNA_IMPL_REDUCE_SLICE(Reducer, Scalar, Index)                       \
-  LACUNA_IMPL_SEGMENTS(ShiftedLinks, Scalar, Scalar, Replace<Scalar, Reducer>) \
+#define LACUNA_IMPL_SLICE_PASS(Reducer, Scalar) \
+  LACUNA_IMPL_SEGMENTS(ShiftedLinks, Scalar, Scalar, Replace<Scalar, Reducer>)
+
+#define LACUNA_IMPL_TOTAL_PASSES(Scalar)                        \
+  LACUNA_IMPL_SLICE_PASS(experimental::Sum<Scalar>, Scalar)     \
+  LACUNA_IMPL_SLICE_PASS(experimental::Product<Scalar>, Scalar) \
+  LACUNA_IMPL_SEGMENTS(ListedLinks, Scalar, Scalar, SpreadSums<Scalar>)
+LACUNA_IMPL_FOR_SCALARS(LACUNA_IMPL_TOTAL_PASSES)
+
+#define LACUNA_IMPL_EXTREME_PASSES(Scalar)                                     \
+  LACUNA_IMPL_SLICE_PASS(experimental::Max<Scalar>, Scalar)                    \
+  LACUNA_IMPL_SLICE_PASS(experimental::Min<Scalar>, Scalar)                    \
+  LACUNA_IMPL_SEGMENTS(ShiftedLinks, Scalar, Peak<Scalar>, CountPeaks<Scalar>) \
+  LACUNA_IMPL_SEGMENTS(ListedLinks, Peak<Scalar>, Scalar, CollectShares<Scalar>)
+LACUNA_IMPL_FOR_REALS(LACUNA_IMPL_EXTREME_PASSES)
+
+#define LACUNA_IMPL_REDUCE_SLICE(Reducer, Scalar, Index) \
   LACUNA_IMPL_ENTRY(run_reduce_slice<Reducer, DefaultExec, Scalar, Index, DefaultMemorySpace>)
 
 #define LACUNA_IMPL_SLICE_TOTALS(Scalar, Index, Offset)                  \
   LACUNA_IMPL_REDUCE_SLICE(experimental::Sum<Scalar>, Scalar, Index)     \
   LACUNA_IMPL_REDUCE_SLICE(experimental::Product<Scalar>, Scalar, Index) \
-  LACUNA_IMPL_SEGMENTS(ListedLinks, Scalar, Scalar, SpreadSums<Scalar>)  \
   LACUNA_IMPL_ENTRY(run_reduce_slice_grad<true, DefaultExec, Scalar, Index, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_MATRICES(LACUNA_IMPL_SLICE_TOTALS)
 
-#define LACUNA_IMPL_SLICE_EXTREMES(Scalar, Index, Offset)                        \
-  LACUNA_IMPL_REDUCE_SLICE(experimental::Max<Scalar>, Scalar, Index)             \
-  LACUNA_IMPL_REDUCE_SLICE(experimental::Min<Scalar>, Scalar, Index)             \
-  LACUNA_IMPL_SEGMENTS(ShiftedLinks, Scalar, Peak<Scalar>, CountPeaks<Scalar>)   \
-  LACUNA_IMPL_SEGMENTS(ListedLinks, Peak<Scalar>, Scalar, CollectShares<Scalar>) \
+#define LACUNA_IMPL_SLICE_EXTREMES(Scalar, Index, Offset)            \
+  LACUNA_IMPL_REDUCE_SLICE(experimental::Max<Scalar>, Scalar, Index) \
+  LACUNA_IMPL_REDUCE_SLICE(experimental::Min<Scalar>, Scalar, Index) \
   LACUNA_IMPL_ENTRY(run_reduce_slice_grad<false, DefaultExec, Scalar, Index, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_REAL_MATRICES(LACUNA_IMPL_SLICE_EXTREMES)
 

@@ -78,7 +78,7 @@ class Scatter {
     // No atomic replaces a whole slice, and a CPU sorts a tuple in the time of a few atomics.
     constexpr std::int64_t widest_on_host = 4;
     return method_.combine == Combine::update || !has_atomics<Scalar> ||
-           (runs_on_host<Exec> && indexing_.slice().size() > widest_on_host);
+           (is_host<BackendFor<Exec, Backend>> && indexing_.slice().size() > widest_on_host);
   }
 
   std::shared_ptr<PlannedScatter<MemorySpace>> make_plan() {
@@ -165,14 +165,17 @@ void zero_scatter_target(const Exec& exec, Scalar* target, std::int64_t count) {
   fill(exec, "lacuna::scatter_nd::zeros", target, count, Scalar{});
 }
 
-#define LACUNA_IMPL_SCATTER_ND(Scalar, Index, Offset)                 \
+#define LACUNA_IMPL_SCATTER_SUMS(Scalar)                              \
   LACUNA_IMPL_SEGMENTS(RunLinks, Scalar, Scalar, AddToTarget<Scalar>) \
-  LACUNA_IMPL_ENTRY(zero_scatter_target<DefaultExec, Scalar>)         \
+  LACUNA_IMPL_ENTRY(zero_scatter_target<DefaultExec, Scalar>)
+LACUNA_IMPL_FOR_SCALARS(LACUNA_IMPL_SCATTER_SUMS)
+
+#define LACUNA_IMPL_SCATTER_BOUNDS(Scalar) \
+  LACUNA_IMPL_SEGMENTS(RunLinks, Scalar, Scalar, BoundTarget<Scalar>)
+LACUNA_IMPL_FOR_REALS(LACUNA_IMPL_SCATTER_BOUNDS)
+
+#define LACUNA_IMPL_SCATTER_ND(Scalar, Index, Offset) \
   LACUNA_IMPL_ENTRY(run_scatter_nd<void, DefaultExec, Scalar, Index, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_MATRICES(LACUNA_IMPL_SCATTER_ND)
-
-#define LACUNA_IMPL_SCATTER_BOUNDS(Scalar, Index, Offset) \
-  LACUNA_IMPL_SEGMENTS(RunLinks, Scalar, Scalar, BoundTarget<Scalar>)
-LACUNA_IMPL_FOR_REAL_MATRICES(LACUNA_IMPL_SCATTER_BOUNDS)
 
 }  // namespace lacuna::detail
