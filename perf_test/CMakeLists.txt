@@ -12,7 +12,8 @@ get_property(demo_objects GLOBAL PROPERTY LACUNA_KERNEL_OBJECTS)
 list(FILTER demo_objects INCLUDE REGEX
      "^lacuna_(algorithms|copy|pattern|assembly|softmax|attention|spmm|sddmm)_(any|float|int|int_int|float_int_int)$|read_any")
 add_executable(lacuna_demo demo.cpp)
-target_link_libraries(lacuna_demo PRIVATE lacuna_perf_support ${demo_objects})
+target_link_libraries(lacuna_demo PRIVATE lacuna_perf_support ${demo_objects}
+                                          $<$<BOOL:${CMAKE_UNITY_BUILD}>:lacuna_kernels>)
 lacuna_enable_warnings(lacuna_demo)
 
 find_package(benchmark REQUIRED)

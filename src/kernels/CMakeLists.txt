@@ -8,14 +8,31 @@ add_library(lacuna_kernels STATIC)
 set_target_properties(lacuna_kernels PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(lacuna_kernels PUBLIC lacuna_io Kokkos::kokkos)
 
-function(lacuna_add_objects name includes calls)
-  configure_file(instantiate.cpp.in ${name}.cpp @ONLY)
-  add_library(lacuna_${name} OBJECT EXCLUDE_FROM_ALL "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+function(lacuna_set_kernel_options target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # Some kernels take twice as long at -O2.
+  target_compile_options(
+    ${target} PRIVATE $<$<AND:$<NOT:$<CONFIG:Release>>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang,IntelLLVM>>:-O3>)
+  lacuna_enable_warnings(${target})
+endfunction()
+lacuna_set_kernel_options(lacuna_kernels)
+
+# Outside a unity build each source has a target of its own, so that a program can take just a few.
+function(lacuna_add_kernel_source name includes calls)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+  configure_file(instantiate.cpp.in "${source}" @ONLY)
+  if(CMAKE_UNITY_BUILD)
+    target_sources(lacuna_kernels PRIVATE "${source}")
+    return()
+  endif()
+  add_library(lacuna_${name} OBJECT EXCLUDE_FROM_ALL "${source}")
   target_link_libraries(lacuna_${name} PRIVATE lacuna_headers Kokkos::kokkos)
-  lacuna_enable_warnings(lacuna_${name})
+  lacuna_set_kernel_options(lacuna_${name})
+  target_sources(lacuna_kernels PRIVATE $<TARGET_OBJECTS:lacuna_${name}>)
+  set_property(GLOBAL APPEND PROPERTY LACUNA_KERNEL_OBJECTS lacuna_${name})
 endfunction()
 
-# lacuna_compile(UNIT HEADER...): an object for each set of types, such as lacuna_softmax_float_int_int,
+# lacuna_compile(UNIT HEADER...): a source for each set of types, such as softmax_float_int_int.cpp,
 # with the entries that the headers give to the lists of config.hpp.
 function(lacuna_compile unit)
   set(includes "")
@@ -41,18 +58,8 @@ function(lacuna_compile unit)
 
   list(REMOVE_DUPLICATES items)
   foreach(item IN LISTS items)
-    set(name ${unit}_${item})
-    lacuna_add_objects(${name} "${includes}" "${calls_${item}}")
-    set_target_properties(lacuna_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
-    # Some kernels take twice as long at -O2.
-    target_compile_options(
-      lacuna_${name} PRIVATE $<$<AND:$<NOT:$<CONFIG:Release>>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang,IntelLLVM>>:-O3>)
-    target_sources(lacuna_kernels PRIVATE $<TARGET_OBJECTS:lacuna_${name}>)
-    set_property(GLOBAL APPEND PROPERTY LACUNA_KERNEL_OBJECTS lacuna_${name})
-    string(APPEND all_calls "${calls_${item}}")
+    lacuna_add_kernel_source(${unit}_${item} "${includes}" "${calls_${item}}")
   endforeach()
-  set(all_includes "${all_includes}${includes}" PARENT_SCOPE)
-  set(all_calls "${all_calls}" PARENT_SCOPE)
 endfunction()
 
 lacuna_compile(algorithms detail/algorithm/scan.hpp detail/algorithm/sort.hpp)
@@ -82,6 +89,3 @@ lacuna_compile(tridiagonal linalg/detail/tridiagonal/entry.hpp linalg/detail/tri
 
 lacuna_compile(bias nn/detail/bias/entry.hpp)
 lacuna_compile(depthwise_conv2d nn/detail/depthwise_conv2d/entry.hpp)
-
-# Never built: this shows every kernel to the linter at once.
-lacuna_add_objects(all_kernels "${all_includes}" "${all_calls}")
