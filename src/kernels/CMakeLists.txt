@@ -13,6 +13,8 @@ function(lacuna_set_kernel_options target)
   # Some kernels take twice as long at -O2.
   target_compile_options(
     ${target} PRIVATE $<$<AND:$<NOT:$<CONFIG:Release>>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang,IntelLLVM>>:-O3>)
+  # Or the linker's layout decides whether a short loop straddles a cache line, which costs a quarter more.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-falign-loops=32>)
   lacuna_enable_warnings(${target})
 endfunction()
 lacuna_set_kernel_options(lacuna_kernels)
