@@ -143,7 +143,7 @@ template <class Condition, class T>
 KOKKOS_FORCEINLINE_FUNCTION T if_else(Condition condition, const T& a, const T& b) {
   if constexpr (is_complex<T>) {
     return {if_else(condition, a.real(), b.real()), if_else(condition, a.imag(), b.imag())};
-  } else if constexpr (is_simd<T>) {
+  } else if constexpr (is_simd<T>) {  // NOLINT(bugprone-branch-clone): only on some machines
     return condition ? a : b;
   } else {
 #if defined(LACUNA_IMPL_DEVICE_PASS) || defined(__AVX512VL__)
