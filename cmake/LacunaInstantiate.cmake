@@ -45,6 +45,7 @@ foreach(types IN LISTS LACUNA_INSTANTIATE)
   list(APPEND lacuna_BLAS_MATRICES ${scalar}/${ordinal}/${offset})
 endforeach()
 
+set(LACUNA_IMPL_HAS_KERNELS "${lacuna_ANY}")
 set(lacuna_type_macros "")
 foreach(kind IN LISTS lacuna_kinds)
   list(REMOVE_DUPLICATES lacuna_${kind})

@@ -10,8 +10,11 @@
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/workspace.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
-#include <cub/device/device_scan.cuh>
+#include <cub/version.cuh>
 #include <lacuna/detail/cuda/cub.hpp>
+#endif
+#ifdef LACUNA_IMPL_INCLUDES_CUB
+#include <cub/device/device_scan.cuh>
 #endif
 
 #include <cstdint>
@@ -116,6 +119,18 @@ void portable_exclusive_scan(const Exec& exec, const char* label, Integer* data,
 }
 
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
+template <class Unsigned>
+cudaError_t cub_exclusive_sum(void* storage, std::size_t& bytes, Unsigned* data, std::int64_t count,
+                              cudaStream_t stream);
+
+#ifdef LACUNA_IMPL_INCLUDES_CUB
+template <class Unsigned>
+cudaError_t cub_exclusive_sum(void* storage, std::size_t& bytes, Unsigned* data, std::int64_t count,
+                              cudaStream_t stream) {
+  return cub::DeviceScan::ExclusiveSum(storage, bytes, data, data, count, stream);
+}
+#endif
+
 template <class Integer, class MemorySpace>
 void cub_exclusive_scan(const Kokkos::Cuda& exec, const char* label, Integer* data,
                         std::int64_t count, Workspace<MemorySpace>* workspace) {
@@ -127,9 +142,13 @@ void cub_exclusive_scan(const Kokkos::Cuda& exec, const char* label, Integer* da
     }
   }
   run_cub(exec, label, workspace, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceScan::ExclusiveSum(storage, bytes, data, data, count, stream);
+    return cub_exclusive_sum(storage, bytes, with_fixed_width(data), count, stream);
   });
 }
+
+#define LACUNA_IMPL_CUB_SCAN(Unsigned) LACUNA_IMPL_ENTRY(cub_exclusive_sum<Unsigned>)
+#else
+#define LACUNA_IMPL_CUB_SCAN(Unsigned)
 #endif
 
 template <class Exec, class Unsigned, class MemorySpace>
@@ -156,6 +175,8 @@ void exclusive_scan(const Exec& exec, const char* label, Integer* data, std::int
 }
 
 #define LACUNA_IMPL_SCAN()                                                         \
+  LACUNA_IMPL_CUB_SCAN(std::uint32_t)                                              \
+  LACUNA_IMPL_CUB_SCAN(std::uint64_t)                                              \
   LACUNA_IMPL_ENTRY(scan_unsigned<DefaultExec, std::uint32_t, DefaultMemorySpace>) \
   LACUNA_IMPL_ENTRY(scan_unsigned<DefaultExec, std::uint64_t, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_ANY(LACUNA_IMPL_SCAN)

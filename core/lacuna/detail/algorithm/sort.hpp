@@ -9,30 +9,58 @@
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/workspace.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
-#include <cub/device/device_radix_sort.cuh>
 #include <lacuna/detail/cuda/cub.hpp>
+#endif
+#ifdef LACUNA_IMPL_INCLUDES_CUB
+#include <cub/device/device_radix_sort.cuh>
 #endif
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace lacuna::detail {
 
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
-template <class Key, class Index, class MemorySpace>
-void cub_radix_sort(const Kokkos::Cuda& exec, SortBuffers<Key, Index>& buffers, int bits,
-                    Workspace<MemorySpace>* workspace) {
+/// Unless `storage` is null, it leaves the results in `buffers.keys` and `buffers.values`.
+template <class Key, class Index>
+cudaError_t cub_sort_pairs(void* storage, std::size_t& bytes, SortBuffers<Key, Index>& buffers,
+                           int bits, cudaStream_t stream);
+
+#ifdef LACUNA_IMPL_INCLUDES_CUB
+template <class Key, class Index>
+cudaError_t cub_sort_pairs(void* storage, std::size_t& bytes, SortBuffers<Key, Index>& buffers,
+                           int bits, cudaStream_t stream) {
   cub::DoubleBuffer<Key> keys(buffers.keys, buffers.spare_keys);
   cub::DoubleBuffer<Index> values(buffers.values, buffers.spare_values);
   // The count is an Index, so that CUB's own offsets are no wider than they need be.
   const auto count = static_cast<Index>(buffers.count);
+  const cudaError_t status =
+      cub::DeviceRadixSort::SortPairs(storage, bytes, keys, values, count, 0, bits, stream);
+  buffers = {keys.Current(), keys.Alternate(), values.Current(), values.Alternate(), buffers.count};
+  return status;
+}
+#endif
+
+template <class Key, class Index, class MemorySpace>
+void cub_radix_sort(const Kokkos::Cuda& exec, SortBuffers<Key, Index>& buffers, int bits,
+                    Workspace<MemorySpace>* workspace) {
+  auto* const keys = with_fixed_width(buffers.keys);
+  auto* const values = with_fixed_width(buffers.values);
+  SortBuffers<std::decay_t<decltype(*keys)>, std::decay_t<decltype(*values)>> fixed{
+      keys, with_fixed_width(buffers.spare_keys), values, with_fixed_width(buffers.spare_values),
+      buffers.count};
   run_cub(exec, "lacuna::sort_by_key::cub", workspace,
           [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-            return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, values, count, 0, bits,
-                                                   stream);
+            return cub_sort_pairs(storage, bytes, fixed, bits, stream);
           });
-  buffers = {keys.Current(), keys.Alternate(), values.Current(), values.Alternate(), buffers.count};
+  if (fixed.keys != keys) std::swap(buffers.keys, buffers.spare_keys);
+  if (fixed.values != values) std::swap(buffers.values, buffers.spare_values);
 }
+
+#define LACUNA_IMPL_CUB_SORT(...) LACUNA_IMPL_ENTRY(cub_sort_pairs<__VA_ARGS__>)
+#else
+#define LACUNA_IMPL_CUB_SORT(...)
 #endif
 
 /// A stable sort by the low `bits` of the keys. `Index` must be able to hold the count.
@@ -72,11 +100,15 @@ void permute(const Exec& exec, const char* label, T* to, std::int64_t count, con
   }
 }
 
-#define LACUNA_IMPL_SORT()                                                                      \
-  LACUNA_IMPL_ENTRY(sort_by_key<DefaultExec, std::uint32_t, std::uint32_t, DefaultMemorySpace>) \
-  LACUNA_IMPL_ENTRY(sort_by_key<DefaultExec, std::uint64_t, std::uint32_t, DefaultMemorySpace>) \
-  LACUNA_IMPL_ENTRY(sort_by_key<DefaultExec, std::uint32_t, std::uint64_t, DefaultMemorySpace>) \
-  LACUNA_IMPL_ENTRY(sort_by_key<DefaultExec, std::uint64_t, std::uint64_t, DefaultMemorySpace>)
+#define LACUNA_IMPL_SORT_PAIRS(...) \
+  LACUNA_IMPL_CUB_SORT(__VA_ARGS__) \
+  LACUNA_IMPL_ENTRY(sort_by_key<DefaultExec, __VA_ARGS__, DefaultMemorySpace>)
+
+#define LACUNA_IMPL_SORT()                             \
+  LACUNA_IMPL_SORT_PAIRS(std::uint32_t, std::uint32_t) \
+  LACUNA_IMPL_SORT_PAIRS(std::uint64_t, std::uint32_t) \
+  LACUNA_IMPL_SORT_PAIRS(std::uint32_t, std::uint64_t) \
+  LACUNA_IMPL_SORT_PAIRS(std::uint64_t, std::uint64_t)
 LACUNA_IMPL_FOR_ANY(LACUNA_IMPL_SORT)
 
 }  // namespace lacuna::detail

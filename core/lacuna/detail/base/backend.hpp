@@ -18,6 +18,11 @@
 
 #if defined(KOKKOS_ENABLE_CUDA) && defined(LACUNA_ENABLE_CUB)
 #define LACUNA_IMPL_CUDA_SCHEDULE
+// Parsing CUB takes nvcc as long as Kokkos does. The library has its scans and sorts for every
+// width.
+#if defined(LACUNA_IMPL_COMPILING) || !defined(LACUNA_IMPL_HAS_KERNELS)
+#define LACUNA_IMPL_INCLUDES_CUB
+#endif
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)

@@ -9,11 +9,20 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
 
 // A CUB algorithm here is `call(storage, bytes, stream)`, which only sets `bytes` if `storage` is
 // null.
+
+/// The same unsigned integers, under the one name of their width that the library is compiled for.
+template <class Unsigned>
+auto* with_fixed_width(Unsigned* data) {
+  static_assert(std::is_unsigned_v<Unsigned> && is_index<Unsigned>);
+  using Fixed = std::conditional_t<sizeof(Unsigned) == 4, std::uint32_t, std::uint64_t>;
+  return reinterpret_cast<Fixed*>(data);
+}
 
 inline void check_cub(cudaError_t status, const char* label) {
   if (status != cudaSuccess) {
