@@ -8,6 +8,7 @@
 #include <lacuna/linalg/detail/tridiagonal/host.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_tiles.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team.hpp>
+#include <lacuna/linalg/detail/tridiagonal/team_one_matrix.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -7,9 +7,9 @@
 #include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/base/scratch.hpp>
-#include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_lanes.hpp>
 #include <lacuna/linalg/detail/tridiagonal/probe.hpp>
+#include <lacuna/linalg/detail/tridiagonal/segments.hpp>
 
 #include <algorithm>
 #include <cstddef>

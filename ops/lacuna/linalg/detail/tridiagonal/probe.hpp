@@ -6,7 +6,7 @@
 #include <lacuna/detail/base/status_writer.hpp>
 #include <lacuna/detail/team/team.hpp>
 #include <lacuna/linalg/detail/tridiagonal/common.hpp>
-#include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
+#include <lacuna/linalg/detail/tridiagonal/segments.hpp>
 
 #include <cstdint>
 

@@ -9,8 +9,8 @@
 #include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/linalg/detail/tridiagonal/common.hpp>
-#include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
 #include <lacuna/linalg/detail/tridiagonal/probe.hpp>
+#include <lacuna/linalg/detail/tridiagonal/segments.hpp>
 
 #include <cstdint>
 
