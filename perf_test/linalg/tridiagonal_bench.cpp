@@ -28,8 +28,8 @@ std::vector<Case> cases() {
 }
 
 template <class T>
-Job solve(const Case& shape, Pivoting pivoting, bool is_dominant = true) {
-  const Problem<T> p(shape, is_dominant);
+Job solve(const Case& shape, Pivoting pivoting, Kind kind = Kind::dominant) {
+  const Problem<T> p(shape, kind);
   return p.job([=, workspace = std::make_shared<Workspace<>>()] {
     tridiagonal_solve(Exec(), p.lower, p.main, p.upper, p.b, p.x, {Along(1), pivoting, *workspace});
   });
@@ -61,8 +61,10 @@ void add_tridiagonal_rows(Rows& rows) {
       rows.push_back({name, [=] { return solve<double>(shape, pivoting); }});
       rows.push_back({name + "_float", [=] { return solve<float>(shape, pivoting); }});
     }
-    rows.push_back({shape.row("lacuna_not_dominant"),
-                    [=] { return solve<double>(shape, Pivoting::partial, false); }});
+    rows.push_back({shape.row("lacuna_poisson"),
+                    [=] { return solve<double>(shape, Pivoting::partial, Kind::poisson); }});
+    rows.push_back({shape.row("lacuna_indefinite"),
+                    [=] { return solve<double>(shape, Pivoting::partial, Kind::indefinite); }});
 #ifdef LACUNA_ENABLE_CUSPARSE
     add_cusparse_rows(rows, shape);
 #endif

@@ -37,23 +37,41 @@ struct Operands {
   Grid<T> b;
 };
 
-/// Nearly the identity plus a small skew-symmetric matrix. That needs no pivoting, and a peer that
-/// solves in place can do so thousands of times before its numbers leave the normal range.
-/// With a larger `skew` it is still well conditioned, but not dominant.
+enum class Kind {
+  /// Nearly the identity plus a small skew-symmetric matrix. That needs no pivoting, and a peer
+  /// that
+  /// solves in place can do so thousands of times before its numbers leave the normal range.
+  dominant,
+  /// (-1, 2, -1).
+  poisson,
+  /// (-1, 0.9, -1), which only a second elimination can show to be regular.
+  indefinite
+};
+
 template <class T>
 struct Fill {
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    to.b.data()[i] = static_cast<T>(RandomValue{1}(i));
-    if (i >= static_cast<std::int64_t>(to.main.size())) return;
-    const auto step = static_cast<std::int64_t>(to.main.extent(2));
-    const auto rows = static_cast<std::int64_t>(to.main.extent(1));
+    const auto step = static_cast<std::int64_t>(to.b.extent(2));
+    const auto rows = static_cast<std::int64_t>(to.b.extent(1));
     const std::int64_t row = i / step % rows;
-    to.lower.data()[i] = static_cast<T>(row == 0 ? 0 : RandomValue{2}(i)*skew);
-    to.main.data()[i] = static_cast<T>(1 + RandomValue{3}(i) / 4000);
-    to.upper.data()[i] = static_cast<T>(row + 1 == rows ? 0 : RandomValue{2}(i + step) * -skew);
+    const double main = kind == Kind::poisson ? 2 : 0.9;
+    const RandomValue x{1};
+    // A solution of ordinary size, however ill-conditioned the matrix.
+    const double product =
+        main * x(i) - (row > 0 ? x(i - step) : 0) - (row + 1 < rows ? x(i + step) : 0);
+    to.b.data()[i] = static_cast<T>(kind == Kind::dominant ? x(i) : product);
+    if (i >= static_cast<std::int64_t>(to.main.size())) return;
+    const auto own_step = static_cast<std::int64_t>(to.main.extent(2));
+    const std::int64_t own_row = i / own_step % rows;
+    const auto choose = [&](double dominant, double other) {
+      return static_cast<T>(kind == Kind::dominant ? dominant : other);
+    };
+    to.lower.data()[i] = own_row == 0 ? 0 : choose(RandomValue{2}(i) / 20, -1);
+    to.main.data()[i] = choose(1 + RandomValue{3}(i) / 4000, main);
+    to.upper.data()[i] = own_row + 1 == rows ? 0 : choose(RandomValue{2}(i + own_step) / -20, -1);
   }
   Operands<T> to;
-  double skew;
+  Kind kind;
 };
 
 /// Flags a row of `A x` that is not `b`.
@@ -76,13 +94,12 @@ struct Check {
 
 template <class T>
 struct Problem : Operands<T> {
-  explicit Problem(const Case& shape, bool is_dominant = true) : x(grid(shape, false)) {
+  explicit Problem(const Case& shape, Kind kind = Kind::dominant) : x(grid(shape, false)) {
     for (Grid<T>* diagonal : {&this->lower, &this->main, &this->upper}) {
       *diagonal = grid(shape, shape.one_matrix);
     }
     this->b = grid(shape, false);
-    detail::for_each_index(Exec(), "bench::fill", size(),
-                           Fill<T>{*this, is_dominant ? 0.05 : 0.25});
+    detail::for_each_index(Exec(), "bench::fill", size(), Fill<T>{*this, kind});
     detail::fill(Exec(), "bench::fill", x.data(), size(), T(value_bound));
   }
 

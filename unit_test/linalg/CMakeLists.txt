@@ -7,7 +7,7 @@ lacuna_add_tests(
   tridiagonal_calls_test.cpp
   tridiagonal_cases.cpp
   tridiagonal_operators.cpp
-  tridiagonal_systems.cpp
+  tridiagonal_screen_test.cpp tridiagonal_systems.cpp
   tridiagonal_test.cpp)
 
 find_package(LAPACK QUIET)

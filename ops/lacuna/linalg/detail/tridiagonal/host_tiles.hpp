@@ -42,14 +42,16 @@ class HostTile {
   static constexpr int width = host_width<T>;
 
  public:
-  HostTile(const LaneAccess<T, width>& access, bool pivoting)
-      : access_(access), pivoting_(pivoting) {}
+  /// The lanes are `apart` if they hold different systems.
+  HostTile(const LaneAccess<T, width>& access, bool pivoting, bool apart)
+      : access_(access), pivoting_(pivoting), apart_(apart) {}
 
   void reduce() { eliminate_inside<false>(nullptr); }
   void reduce(TilePivots<T>& pivots) { eliminate_inside<true>(&pivots); }
 
   int used() const { return access_.used(); }
   Segment<T> segment(int lane) const { return parts_.get(lane); }
+  PivotBound<T> bound(int lane) const { return bounds_.get(lane); }
   int status_bits(int lane) const { return status_bits_[lane]; }
 
   void set_ends(int lane, const Ends<T>& ends) {
@@ -101,15 +103,43 @@ class HostTile {
     LaneRows<T, 4, width> bottom;
   };
 
+  struct LaneBounds {
+    KOKKOS_FORCEINLINE_FUNCTION PivotBound<T> get(int lane) const {
+      return {ratio[lane], feedback[lane], through[lane]};
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void set(int lane, const PivotBound<T>& bound) {
+      ratio[lane] = bound.ratio;
+      feedback[lane] = bound.feedback;
+      through[lane] = bound.through;
+    }
+    RealOf<T> ratio[width];
+    RealOf<T> feedback[width];
+    RealOf<T> through[width];
+  };
+
+  /// One system may not decide this for another, whose bits it would change.
+  KOKKOS_FORCEINLINE_FUNCTION bool needs_exchanges(const InputBlocks<T, width>& inputs) const {
+    if (!pivoting_ || apart_) return pivoting_;
+    RealOf<T> needs[width] = {};
+    for (int i = 0; i < block_rows; ++i) {
+      LACUNA_IMPL_SIMD
+      for (int lane = 0; lane < width; ++lane)
+        needs[lane] = if_else(is_weakly_dominant(inputs.get(i, lane)), needs[lane], RealOf<T>(1));
+    }
+    return std::count(needs, needs + width, RealOf<T>(0)) < width;
+  }
+
   template <bool Keeps>
   void eliminate_inside([[maybe_unused]] TilePivots<T>* pivots) {
     InputBlocks<T, width> inputs;
     LaneSegments parts;
     LaneSegments leaves;
     LaneChecks<T, width> checks;
-    RealOf<T> doubts[width] = {};
+    LaneBounds bounds;
+    for (int lane = 0; lane < width; ++lane) bounds.set(lane, {});
     for (int block = 0; block < blocks_per_part; ++block) {
       inputs.load(access_, block * block_rows, block_rows);
+      const bool block_pivots = needs_exchanges(inputs);
       LACUNA_IMPL_SIMD
       for (int lane = 0; lane < width; ++lane) {
         leaves.set(lane, segment_of(inputs.get(0, lane), inputs.get(1, lane)));
@@ -117,11 +147,13 @@ class HostTile {
       for (int i = 0; i < block_rows; ++i) {
         access_.prefetch_row(block * block_rows + i, at_lower, at_input);
         LACUNA_IMPL_SIMD
-        for (int lane = 0; lane < (Keeps ? width : 0); ++lane) {
-          doubts[lane] = if_else(is_dominant(inputs.get(i, lane)), doubts[lane], RealOf<T>(1));
+        for (int lane = 0; lane < (Keeps ? 0 : width); ++lane) {
+          PivotBound<T> bound = bounds.get(lane);
+          bound.observe(inputs.get(i, lane));
+          bounds.set(lane, bound);
         }
         if (i < 2) continue;
-        with_pivoting(pivoting_, [&](auto exchanges) LACUNA_IMPL_INLINE_LAMBDA {
+        with_pivoting(block_pivots, [&](auto exchanges) LACUNA_IMPL_INLINE_LAMBDA {
           LACUNA_IMPL_SIMD
           for (int lane = 0; lane < width; ++lane) {
             Segment<T> leaf = leaves.get(lane);
@@ -157,10 +189,8 @@ class HostTile {
       });
     }
     parts_ = parts;
-    for (int lane = 0; lane < width; ++lane) {
-      status_bits_[lane] =
-          checks.get(lane).status_bits() | (doubts[lane] == 0 ? no_failure : in_doubt);
-    }
+    bounds_ = bounds;
+    for (int lane = 0; lane < width; ++lane) status_bits_[lane] = checks.get(lane).status_bits();
   }
 
   void substitute_back(const typename TilePivots<T>::OfBlock& pivots, int block,
@@ -186,7 +216,9 @@ class HostTile {
 
   LaneAccess<T, width> access_;
   bool pivoting_;
+  bool apart_;
   LaneSegments parts_;
+  LaneBounds bounds_;
   LanePairs start_;
   LanePairs end_;
   int status_bits_[width];
@@ -196,6 +228,7 @@ class HostTile {
 template <class T>
 struct Link {
   Segment<T> segment;
+  PivotBound<T> bound;
   /// With what precedes it.
   Joint<T> joint;
   Ends<T> ends;
@@ -235,16 +268,20 @@ struct HostPasses {
   using Tile = HostTile<T>;
 
   void reduce(std::int64_t number) const {
-    Tile tile(access_of(number), pivoting);
+    Tile tile(access_of(number), pivoting, interleaved);
     tile.reduce();
     Link<T>* const own = link_of(number);
     if (interleaved) {
-      for (int lane = 0; lane < tile.used(); ++lane)
+      for (int lane = 0; lane < tile.used(); ++lane) {
         own[lane * length].segment = tile.segment(lane);
+        own[lane * length].bound = tile.bound(lane);
+      }
     } else {
       RawArray<Link<T>, width> lanes;
       PivotCheck<T> ignored;
       own->segment = join_lanes(tile, lanes.data(), ignored);
+      own->bound = tile.bound(0);
+      for (int lane = 1; lane < width; ++lane) own->bound.join(tile.bound(lane));
     }
   }
 
@@ -255,11 +292,14 @@ struct HostPasses {
     const Root<T> root =
         pivoting ? eliminate_whole<true>(whole, check) : eliminate_whole<false>(whole, check);
     split_links(own, length, ends_of(root));
-    findings.status_bits[system] = check.status_bits();
+    PivotBound<T> bound;
+    for (std::int64_t link = 0; link < length; ++link) bound.join(own[link].bound);
+    findings.status_bits[system] =
+        check.status_bits() | (bound.is_in_doubt() ? in_doubt : no_failure);
   }
 
   void finish(std::int64_t number, TilePivots<T>& pivots) const {
-    Tile tile(access_of(number), pivoting);
+    Tile tile(access_of(number), pivoting, interleaved);
     tile.reduce(pivots);
     const Link<T>* const own = link_of(number);
     RawArray<Link<T>, width> lanes;

@@ -6,59 +6,12 @@
 #include <lacuna/detail/base/status_writer.hpp>
 #include <lacuna/detail/team/team.hpp>
 #include <lacuna/linalg/detail/tridiagonal/common.hpp>
+#include <lacuna/linalg/detail/tridiagonal/screens.hpp>
 #include <lacuna/linalg/detail/tridiagonal/segments.hpp>
 
 #include <cstdint>
 
 namespace lacuna::detail::tridiagonal {
-
-// Two cheap tests that run beside an elimination. Either shows of most matrices that they are far
-// from singular, and leaves the others in doubt, for a probe to decide.
-
-/// At least twice what the probe changes a dominant row by, so that the two agree.
-template <class Real>
-inline constexpr Real screen_margin = 8 * epsilon<Real>;
-
-/// For solvers that take the rows in any order: whether a row is diagonally dominant.
-template <class T, int Size>
-KOKKOS_FORCEINLINE_FUNCTION bool is_dominant(const Row<T, Size>& row) {
-  using Real = RealOf<T>;
-  constexpr Real share = 1 - screen_margin<Real>;
-  if constexpr (is_complex<T>) {
-    const Real scale = scale_for(max_abs_part(row[1]));
-    const Real beside = (modulus_bound(row[0]) + modulus_bound(row[2])) * scale;
-    return share * share * squared_modulus(row[1], scale) > beside * beside;
-  } else {
-    return multiply_add(share, max_abs_part(row[1]), -max_abs_part(row[0])) > max_abs_part(row[2]);
-  }
-}
-
-/// For solvers that take the rows in turn: a running bound on the relative error of the
-/// determinant, from the pivots that an elimination without exchanges would have.
-template <class T>
-struct RunningError {
-  using Real = RealOf<T>;
-
-  template <int Size>
-  KOKKOS_FORCEINLINE_FUNCTION void observe(const Row<T, Size>& row) {
-    const T taken = fused_product(row[0], ratio);
-    const T inverse = inverse_of(T(row[1] - taken));
-    ratio = fused_product(row[2], inverse);
-    last = multiply_add(modulus_bound(fused_product(taken, inverse)), last, Real(1));
-    total += last;
-  }
-
-  /// Also after a pivot of zero.
-  KOKKOS_FORCEINLINE_FUNCTION bool is_in_doubt() const {
-    return !(total * screen_margin<Real> < 1);
-  }
-
-  /// The last row's upper entry over its pivot.
-  T ratio = 0;
-  /// The relative errors of the last pivot and of all together, in units of one step's.
-  Real last = 0;
-  Real total = 0;
-};
 
 // Numbers that carry their first-order change, with the arithmetic that an elimination needs.
 

@@ -7,7 +7,7 @@
 #include <lacuna/detail/base/cache_hints.hpp>
 #include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/probe.hpp>
-#include <lacuna/linalg/detail/tridiagonal/team_tile.hpp>
+#include <lacuna/linalg/detail/tridiagonal/team_tree.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -82,14 +82,15 @@ struct TilePass {
     const bool inherits = Finishes && Part::rows > 0 && is_long() && task.system < layout.count;
     const int inherited = inherits ? findings.status_bits[task.system] & in_doubt : no_failure;
     PivotCheck<T> part_check;
-    const Segment<T> leaf = part.reduce(part_check);
-    if constexpr (Finishes) {
-      shared.part_status_bits[team.rank()] =
-          part_check.status_bits() | inherited | (part.is_in_doubt() ? in_doubt : no_failure);
-    }
     OwnTree tree(team, layout, shared.nodes);
+    const bool screens = !Finishes || layout.tiles == 1;
+    const Segment<T> leaf = part.reduce(
+        part_check, screens, [&](const PivotBound<T>& bound) { tree.put_leaf(task, bound); });
+    if constexpr (Finishes)
+      shared.part_status_bits[team.rank()] = part_check.status_bits() | inherited;
     PivotCheck<T> tree_check;
     tree.ascend(task, leaf, [&](int left, int right, int /*part*/) {
+      if (screens) shared.nodes.join_bounds(left, right);
       Segment<T> segment = shared.nodes.segment(left);
       [[maybe_unused]] const auto joint =
           join<Pivots>(segment, shared.nodes.segment(right), tree_check);
@@ -98,8 +99,10 @@ struct TilePass {
     });
     const std::int64_t root_system = task.system - task.local + tree.local();
     const bool has_root = tree.has_root() && root_system < layout.count;
-    // A system's neighbours in the team may bring it into doubt too, which costs only time.
     if constexpr (Finishes) {
+      if (screens && has_root && shared.nodes.bound(tree.local()).is_in_doubt()) {
+        shared.part_status_bits[team.rank()] |= in_doubt;
+      }
       if (tree.has_root()) {
         tree.set_root(
             layout.tiles > 1 && has_root
@@ -111,6 +114,7 @@ struct TilePass {
         return shared.nodes.joint(node);
       })) | shared.part_status_bits[team.rank()];
       if (task.in_tile) add_status_bits(shared.status_bits[task.local], status_bits & ~in_doubt);
+      // A system's neighbours in the team may bring it into doubt too, which costs only time.
       const bool is_in_doubt = team.any((status_bits & in_doubt) != 0);
       int found = shared.status_bits[task.local];
       part.store(found);
@@ -120,10 +124,9 @@ struct TilePass {
                   : status(part.member(), status_of(found));
       }
     } else {
-      const bool is_in_doubt = team.any(part.is_in_doubt());
       if (!has_root) return;
       records(root_system, task.tile).segment = shared.nodes.segment(tree.local());
-      records(root_system, task.tile).is_in_doubt = is_in_doubt;
+      records(root_system, task.tile).bound = shared.nodes.bound(tree.local());
       if (task.tile == 0) findings.status_bits[root_system] = no_failure;
     }
   }

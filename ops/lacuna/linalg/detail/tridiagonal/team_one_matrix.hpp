@@ -7,7 +7,7 @@
 #include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/linalg/detail/tridiagonal/probe.hpp>
-#include <lacuna/linalg/detail/tridiagonal/team_tile.hpp>
+#include <lacuna/linalg/detail/tridiagonal/team_tree.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -75,7 +75,9 @@ struct FactorMatrix {
     if (team.rank() == 0) shared.status_bits = no_failure;
     RowPart<Pivots, T, replayed_rows<T>> part(systems, task.in_tile ? 0 : systems.count, task.part);
     Recording<T, 2 * PartFactors<T>::inner_count> steps;
-    const Segment<T> leaf = part.reduce(steps);
+    OwnTree tree(team, layout, shared.nodes);
+    const Segment<T> leaf =
+        part.reduce(steps, true, [&](const PivotBound<T>& bound) { tree.put_leaf(task, bound); });
     int status_bits = steps.check.status_bits();
     if (task.in_tile) {
       parts[task.part].steps = steps;
@@ -83,7 +85,8 @@ struct FactorMatrix {
       for (int k = 0; k < PartFactors<T>::inner_count; ++k)
         parts[task.part].inner[k] = {part.inner(k)};
     }
-    OwnTree(team, layout, shared.nodes).ascend(task, leaf, [&](int left, int right, int number) {
+    tree.ascend(task, leaf, [&](int left, int right, int number) {
+      shared.nodes.join_bounds(left, right);
       Segment<T> segment = shared.nodes.segment(left);
       Recording<T, 4> join_steps;
       parts[number].joint = join<Pivots>(segment, shared.nodes.segment(right), join_steps);
@@ -92,7 +95,7 @@ struct FactorMatrix {
       shared.nodes.put(left, segment);
     });
     add_status_bits(shared.status_bits, status_bits);
-    const bool is_in_doubt = team.any(part.is_in_doubt());
+    const bool is_in_doubt = team.any(team.rank() == 0 && shared.nodes.bound(0).is_in_doubt());
     if (team.rank() == 0) {
       Recording<T, 1> last;
       const Root<T> root = eliminate_whole<Pivots>(shared.nodes.segment(0), last);

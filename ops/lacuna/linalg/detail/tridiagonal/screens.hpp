@@ -1,0 +1,106 @@
+#pragma once
+
+// Two cheap tests that run beside an elimination. Either shows of most matrices that they are far
+// from singular, and leaves the others in doubt, for a probe to decide.
+
+#include <lacuna/linalg/detail/tridiagonal/elimination.hpp>
+
+namespace lacuna::detail::tridiagonal {
+
+/// Twice what the probe changes a dominant row by, so that the two agree.
+template <class Real>
+inline constexpr Real screen_margin = 8 * epsilon<Real>;
+
+/// For solvers that take the rows in turn: a running bound on the relative error of the
+/// determinant, from the pivots that an elimination without exchanges would have.
+template <class T>
+struct RunningError {
+  using Real = RealOf<T>;
+
+  template <int Size>
+  KOKKOS_FORCEINLINE_FUNCTION void observe(const Row<T, Size>& row) {
+    const T taken = fused_product(row[0], ratio);
+    const T inverse = inverse_of(T(row[1] - taken));
+    ratio = fused_product(row[2], inverse);
+    last = multiply_add(modulus_bound(fused_product(taken, inverse)), last, Real(1));
+    total += last;
+  }
+
+  /// Also after a pivot of zero.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_in_doubt() const {
+    return !(total * screen_margin<Real> < 1);
+  }
+
+  /// The last row's upper entry over its pivot.
+  T ratio = 0;
+  /// The relative errors of the last pivot and of all together, in units of one step's.
+  Real last = 0;
+  Real total = 0;
+};
+
+/// For solvers that take the rows in any order: lower bounds on the pivots of every matrix within
+/// the margin of this one. They are all positive if it is dominant or definite, or a real one plus
+/// a skew-symmetric one, however its rows and columns are scaled.
+///
+/// A run of rows maps the ratio `t` of the upper entry to the pivot of the row before it to
+/// `ratio + through * t / (1 - feedback * t)`, which is that of its own last row.
+template <class T>
+struct PivotBound {
+  using Real = RealOf<T>;
+
+  template <int Size>
+  KOKKOS_FORCEINLINE_FUNCTION void observe(const Row<T, Size>& row) {
+    if constexpr (is_complex<T>) {
+      const Real scale = scale_for(max_abs_part(row[1]));
+      // The root is a few roundings off.
+      const Real main = (1 - screen_margin<Real>)*sqrt_of_modulus(squared_modulus(row[1], scale));
+      extend(modulus_bound(row[0]) * scale, main, modulus_bound(row[2]) * scale);
+    } else {
+      const Real sign = std::copysign(Real(1), row[1]);
+      extend(row[0] * sign, std::fabs(row[1]), row[2] * sign);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void join(const PivotBound& next) {
+    const Real taken = ratio * next.feedback;
+    const Real inverse = if_else(taken < 0, Real(0), inverse_if_positive(1 - taken));
+    const Real passed = through * inverse;
+    feedback = multiply_add(passed, next.feedback, feedback);
+    through = passed * (next.through * inverse);
+    ratio = multiply_add(ratio * inverse, next.through, next.ratio);
+  }
+
+  /// NaN spreads from a pivot that is not positive.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_in_doubt() const { return add_zero_times(ratio, 0) != 0; }
+
+  Real ratio = 0;
+  Real feedback = 0;
+  Real through = 1;
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static Real inverse_if_positive(Real pivot) {
+    return inverse_of(if_else(pivot > 0, pivot, nan_value<Real>));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void extend(Real lower, Real main, Real upper) {
+    // A pair of entries that enlarges the pivot is left out.
+    lower = if_else(lower * ratio < 0, Real(0), lower);
+    const Real inverse =
+        inverse_if_positive(multiply_add(-lower, ratio, main * (1 - screen_margin<Real>)));
+    const Real returned = through * (lower * inverse);
+    feedback += returned;
+    ratio = upper * inverse;
+    through = returned * ratio;
+  }
+};
+
+/// Such rows need no exchanges, and the time that saves pays for their PivotBound.
+template <class T, int Size>
+KOKKOS_FORCEINLINE_FUNCTION bool is_weakly_dominant(const Row<T, Size>& row) {
+  // A main entry that is the sum of the others may have been rounded down.
+  constexpr RealOf<T> allowance = 1 + screen_margin<RealOf<T>>;
+  return multiply_add(allowance, max_abs_part(row[1]), -modulus_bound(row[0])) >
+         modulus_bound(row[2]);
+}
+
+}  // namespace lacuna::detail::tridiagonal

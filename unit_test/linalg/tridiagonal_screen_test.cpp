@@ -1,0 +1,61 @@
+// The bound that spares most matrices a second elimination.
+
+#include <lacuna/linalg/detail/tridiagonal/screens.hpp>
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <functional>
+
+namespace lacuna::test {
+namespace {
+
+using ScreenedRow = detail::tridiagonal::Row<float, 3>;
+
+/// Joins runs of `run` rows, whose rows and columns are scaled over `decades`.
+bool bound_doubts(int rows, int run, double decades,
+                  const std::function<ScreenedRow(int)>& row_at) {
+  const auto scale = [=](int k) {
+    return static_cast<float>(std::pow(10, decades / 2 * std::sin(k * k)));
+  };
+  detail::tridiagonal::PivotBound<float> whole;
+  for (int first = 0; first < rows; first += run) {
+    detail::tridiagonal::PivotBound<float> part;
+    for (int i = first; i < std::min(first + run, rows); ++i) {
+      ScreenedRow row = row_at(i);
+      if (i == 0) row[0] = 0;
+      if (i == rows - 1) row[2] = 0;
+      for (int k = 0; k < 3; ++k) row[k] *= (i % 3 == 0 ? -1 : 1) * scale(i + rows) * scale(i + k);
+      part.observe(row);
+    }
+    whole.join(part);
+  }
+  return whole.is_in_doubt();
+}
+
+TEST(TridiagonalScreen, PassesDefiniteAndSkewMatricesButNoSingularOne) {
+  constexpr int rows = 1000;
+  const auto neumann = [](int i) {
+    const auto weight = [](int k) {
+      return k == 0 || k == rows ? 0.F : 1 + 0.1F * static_cast<float>(k % 7);
+    };
+    return ScreenedRow{{-weight(i), weight(i) + weight(i + 1), -weight(i + 1)}};
+  };
+  for (const int run : {1, 16, 333, rows}) {
+    for (const double decades : {0, 10}) {
+      SCOPED_TRACE(testing::Message() << "runs of " << run << ", " << decades << " decades");
+      const auto doubts = [&](const auto& row_at) {
+        return bound_doubts(rows, run, decades, row_at);
+      };
+      EXPECT_FALSE(doubts([](int) { return ScreenedRow{{-1, 2, -1}}; }));
+      EXPECT_FALSE(doubts([](int) { return ScreenedRow{{-30, 1, 30}}; }));
+      EXPECT_FALSE(doubts([&](int i) { return i == 0 ? ScreenedRow{{0, 1, 0}} : neumann(i); }));
+      EXPECT_TRUE(doubts(neumann));
+      EXPECT_TRUE(doubts([](int) { return ScreenedRow{{-1, 1.99F, -1}}; }));
+      EXPECT_TRUE(doubts([](int i) { return ScreenedRow{{-1, i == 500 ? 0.F : 3.F, -1}}; }));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lacuna::test
