@@ -37,7 +37,7 @@ option(LACUNA_WARNINGS_AS_ERRORS "Fail on a compiler warning in Lacuna's own pro
 
 set(lacuna_default "")
 if(lacuna_is_top_level)
-  set(lacuna_default float/int double/int double/int/size_t)
+  set(lacuna_default float/int double/int half/int bfloat16/int double/int/size_t)
   if(LACUNA_ENABLE_CLI OR LACUNA_ENABLE_TESTS)
     list(APPEND lacuna_default complex_double/int64)
   endif()

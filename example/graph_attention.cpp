@@ -105,7 +105,8 @@ bool train(const Graph& graph, Dice& dice) {
   double loss = 0;
   for (int step = 0; step <= steps; ++step) {
     lacuna::spmm(exec, 1, words, weights, 0, x, workspace);
-    lacuna::attention(exec, links, queries(x), keys(x), values(x), logits, log_sum_exp, workspace);
+    lacuna::attention(exec, links, queries(x), keys(x), values(x), logits, log_sum_exp,
+                      {links_plan, workspace});
     loss = cross_entropy(logits, truth, dlogits);
     if (step == 0) first_loss = loss;
     if (step % 20 == 0) {

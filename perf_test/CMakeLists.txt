@@ -1,5 +1,5 @@
-add_library(lacuna_perf_support OBJECT harness/attention_problem.cpp harness/fused_attention.cpp harness/generate.cpp
-                                       harness/load.cpp harness/timing.cpp harness/unfused_attention.cpp)
+add_library(lacuna_perf_support OBJECT harness/generate.cpp
+                                       harness/load.cpp harness/masks.cpp harness/timing.cpp harness/unfused_attention.cpp)
 # Results are checked against the tests' references.
 target_include_directories(lacuna_perf_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
                                                       "${PROJECT_SOURCE_DIR}/unit_test")
@@ -10,7 +10,7 @@ lacuna_enable_warnings(lacuna_perf_support)
 # A newcomer waits for the demo, so it takes only those objects of the library that it needs.
 get_property(demo_objects GLOBAL PROPERTY LACUNA_KERNEL_OBJECTS)
 list(FILTER demo_objects INCLUDE REGEX
-     "^lacuna_(algorithms|copy|pattern|assembly|softmax|attention|spmm|sddmm)_(any|float|int|int_int|float_int_int)$|read_any")
+     "^lacuna_(algorithms|copy|pattern|assembly|softmax|attention|attention_plan|attention_blocks|spmm|sddmm)_(any|float|int|int_int|float_int_int)$|read_any")
 add_executable(lacuna_demo demo.cpp)
 target_link_libraries(lacuna_demo PRIVATE lacuna_perf_support ${demo_objects}
                                           $<$<BOOL:${CMAKE_UNITY_BUILD}>:lacuna_kernels>)
@@ -34,6 +34,7 @@ add_executable(
   index_nd_bench.cpp
   index_slice_bench.cpp
   index_triangle_bench.cpp
+  mask_bench.cpp
   primitive_bench.cpp
   softmax_bench.cpp)
 target_link_libraries(lacuna_bench PRIVATE lacuna_perf_support lacuna_bench_runner Lacuna::lacuna)

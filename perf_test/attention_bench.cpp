@@ -1,51 +1,63 @@
-#include <harness/attention_problem.hpp>
 #include <harness/cases.hpp>
+#include <harness/fused_attention.hpp>
+
+#include <string>
+#include <utility>
 
 namespace lacuna::bench {
 namespace {
 
-using MakeAttentionPasses = AttentionPasses (*)(const AttentionProblem&);
+enum class AttentionWay { planned, unplanned, unfused };
 
-/// Each of the two implementations is checked against the other.
-template <bool Backward, bool Fused, int Width, int Heads = 1>
-Job attention_job(const Matrix& matrix) {
-  const AttentionProblem problem(matrix.pattern(), Width, Heads);
-  const MakeAttentionPasses timed = Fused ? fused_attention : unfused_attention;
-  const MakeAttentionPasses other = Fused ? unfused_attention : fused_attention;
-  const AttentionPasses passes = timed(problem);
-  if (Backward) passes.forward();
-  const auto is_right = [=] {
-    const AttentionPasses control = other(problem);
-    const AttentionOutputs& a = passes.outputs;
-    const AttentionOutputs& b = control.outputs;
-    control.forward();
-    if (!Backward) return agree(a.out, b.out);
-    control.backward();
-    return agree(a.dq, b.dq) && agree(a.dk, b.dk) && agree(a.dv, b.dv);
-  };
-  return {Backward ? problem.backward_bytes() : problem.forward_bytes(),
-          static_cast<double>(matrix.nnz()), Backward ? passes.backward : passes.forward, is_right};
+AttentionPasses<> passes_of(const AttentionProblem<>& problem, AttentionWay way) {
+  return way == AttentionWay::unfused ? unfused_attention(problem)
+                                      : fused_attention(problem, way == AttentionWay::planned);
 }
 
-template <int Width, int Heads = 1>
-void add_attention_width(Rows& rows, const Cases& cases, const std::string& suffix) {
+/// The fused operator and the chain are each checked against the other.
+Job attention_job(const AttentionProblem<>& problem, bool backward, AttentionWay way) {
+  const AttentionPasses<> passes = passes_of(problem, way);
+  if (backward) passes.forward();
+  const auto is_right = [=] {
+    const AttentionPasses<> control = passes_of(
+        problem, way == AttentionWay::unfused ? AttentionWay::unplanned : AttentionWay::unfused);
+    control.forward();
+    if (!backward) return agree(passes.outputs.out, control.outputs.out);
+    control.backward();
+    return gradients_agree(passes.outputs, control.outputs);
+  };
+  return {backward ? problem.backward_bytes() : problem.forward_bytes(),
+          static_cast<double>(problem.pattern.nnz()), backward ? passes.backward : passes.forward,
+          is_right};
+}
+
+void add_attention_width(Rows& rows, const Cases& cases, const std::string& suffix, int width,
+                         int heads = 1) {
+  constexpr std::pair<const char*, AttentionWay> ways[] = {
+      {"lacuna", AttentionWay::planned},
+      {"lacuna_unplanned", AttentionWay::unplanned},
+      {"lacuna_unfused", AttentionWay::unfused}};
   for (const Case& matrix : cases) {
-    const std::string forward = "attention" + suffix;
-    const std::string backward = "attention_grad" + suffix;
-    add_row(rows, forward, matrix, "lacuna", attention_job<false, true, Width, Heads>);
-    add_row(rows, forward, matrix, "lacuna_unfused", attention_job<false, false, Width, Heads>);
-    add_row(rows, backward, matrix, "lacuna", attention_job<true, true, Width, Heads>);
-    add_row(rows, backward, matrix, "lacuna_unfused", attention_job<true, false, Width, Heads>);
+    for (const bool backward : {false, true}) {
+      for (const auto& way : ways) {
+        rows.push_back({detail::concat(backward ? "attention_grad" : "attention", suffix, "/",
+                                       matrix.name, "/", way.first),
+                        [=] {
+                          return attention_job({matrix.matrix().pattern(), width, heads}, backward,
+                                               way.second);
+                        }});
+      }
+    }
   }
 }
 
 }  // namespace
 
 void add_attention_rows(Rows& rows, const Cases& cases) {
-  add_attention_width<64>(rows, cases, "");
-  add_attention_width<16>(rows, cases, "_16");
-  add_attention_width<128>(rows, cases, "_128");
-  add_attention_width<32, 4>(rows, cases, "_4x32");
+  add_attention_width(rows, cases, "", 64);
+  add_attention_width(rows, cases, "_16", 16);
+  add_attention_width(rows, cases, "_128", 128);
+  add_attention_width(rows, cases, "_4x32", 32, 4);
 }
 
 }  // namespace lacuna::bench

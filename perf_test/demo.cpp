@@ -1,6 +1,7 @@
-// Row softmax, attention and their gradients on one matrix: checked, timed, and compared.
+// Row softmax, attention and their gradients on one matrix, and attention on the mask of a weather
+// model: checked, timed, and compared.
 
-#include <harness/attention_problem.hpp>
+#include <harness/fused_attention.hpp>
 #include <harness/matrices.hpp>
 #include <harness/random.hpp>
 #include <harness/softmax_baselines.hpp>
@@ -48,36 +49,50 @@ bool show_softmax(const Matrix& x) {
   return forward && backward;
 }
 
+/// Prints both passes of two implementations, and returns whether they agree.
+bool compare(const AttentionPasses<>& a, const AttentionPasses<>& b) {
+  const auto line = [](const char* name, double a_ms, double b_ms, bool is_right) {
+    std::printf("%-20s %11.3f %13.3f   %s\n", name, a_ms, b_ms, is_right ? "agree" : "DIFFER");
+    return is_right;
+  };
+  const double forward_ms[] = {median_ms(a.forward), median_ms(b.forward)};
+  const double backward_ms[] = {median_ms(a.backward), median_ms(b.backward)};
+  const bool forward =
+      line("attention", forward_ms[0], forward_ms[1], agree(a.outputs.out, b.outputs.out));
+  return line("attention gradient", backward_ms[0], backward_ms[1],
+              gradients_agree(a.outputs, b.outputs)) &&
+         forward;
+}
+
 bool show_attention(const CsrPattern<>& pattern) {
   // Twelve arrays of vectors must fit in a few gigabytes.
   constexpr std::int64_t most_numbers = std::int64_t{1} << (on_gpu ? 28 : 26);
   const std::int64_t rows = std::max(pattern.shape().rows(), pattern.shape().cols());
-  std::int64_t width = 64;
+  int width = 64;
   while (width > 4 && rows * width > most_numbers) width /= 2;
 
   const AttentionProblem problem(pattern, width);
-  const AttentionPasses fused = fused_attention(problem);
-  const AttentionPasses chain = unfused_attention(problem);
-  const auto line = [](const char* name, double fused_ms, double chain_ms, bool is_right) {
-    std::printf("%-20s %9.3f %11.3f   %s\n", name, fused_ms, chain_ms,
-                is_right ? "agree" : "DIFFER");
-    return is_right;
-  };
-  const double forward_ms[] = {median_ms(fused.forward), median_ms(chain.forward)};
-  const double backward_ms[] = {median_ms(fused.backward), median_ms(chain.backward)};
-  const AttentionOutputs& a = fused.outputs;
-  const AttentionOutputs& b = chain.outputs;
-  std::printf("\nfloat, width %-7d %9s %11s   results\n", static_cast<int>(width), "fused ms",
-              "unfused ms");
-  const bool forward = line("attention", forward_ms[0], forward_ms[1], agree(a.out, b.out));
-  const bool backward = line("attention gradient", backward_ms[0], backward_ms[1],
-                             agree(a.dq, b.dq) && agree(a.dk, b.dk) && agree(a.dv, b.dv));
+  std::printf("\nfloat, width %-7d %11s %13s   results\n", width, "fused ms", "unfused ms");
+  const bool is_right = compare(fused_attention(problem, false), unfused_attention(problem));
   std::printf(
       "\nunfused is sddmm, softmax and spmm, which keep %.1f MB for the gradient; fused keeps "
       "%.1f MB\n",
       static_cast<double>(pattern.nnz() * sizeof(float)) / 1e6,
       static_cast<double>(pattern.shape().rows() * sizeof(float)) / 1e6);
-  return forward && backward;
+  return is_right;
+}
+
+bool show_plan() {
+  const AttentionProblem problem(generate_mask(on_gpu ? "gencast" : "mini"), 128, on_gpu ? 4 : 1);
+  const AttentionPasses planned = fused_attention(problem);
+  const double filling_ms = time_ms(planned.forward);
+  std::printf(
+      "\na weather model's mask: %s, %lld entries; the call that fills its plan takes %.0f ms\n",
+      problem.pattern.shape().to_string().c_str(), static_cast<long long>(problem.pattern.nnz()),
+      filling_ms);
+  std::printf("float, %d x 128       %11s %13s   results\n", problem.q.extent_int(2), "planned ms",
+              "unplanned ms");
+  return compare(planned, fused_attention(problem, false));
 }
 
 bool run_demo(const char* path) {
@@ -97,7 +112,7 @@ bool run_demo(const char* path) {
   if (x.nnz() < cached_entries) {
     std::printf("(a matrix this small is limited by launches and caches, not by memory)\n");
   }
-  return softmax_is_right && attention_is_right;
+  return show_plan() && softmax_is_right && attention_is_right;
 }
 
 }  // namespace

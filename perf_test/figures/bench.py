@@ -36,8 +36,14 @@ class Bench:
         self.on_gpu = "Cuda" in self.build
         self.machine = describe_machine(self.on_gpu)
 
-    def run(self, pattern: str, inputs: Sequence[str] = (), threads: int | None = None) -> Part:
-        """The rows whose whole names match."""
+    def run(
+        self,
+        pattern: str,
+        inputs: Sequence[str] = (),
+        threads: int | None = None,
+        export: str | None = None,
+    ) -> Part:
+        """The rows whose whole names match. The masks' patterns go to the folder `export`."""
         listed = subprocess.check_output(
             [self.program, *inputs, "--benchmark_list_tests"], text=True
         )
@@ -46,7 +52,7 @@ class Bench:
             for name in listed.splitlines()
             if re.fullmatch(pattern, name) and not (self.on_gpu and TOO_SLOW_ON_GPU.fullmatch(name))
         ]
-        report = self.report(names, inputs, threads)
+        report = self.report(names, [*inputs, f"--export={export}"] if export else inputs, threads)
         part = Part(rounded(float(report["context"]["copy_rate_gb_per_s"])), {})
         for row in report["benchmarks"]:
             if row.get("error_occurred"):

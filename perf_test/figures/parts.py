@@ -1,6 +1,8 @@
 """The parts of a measurement: which rows each runs, and beside what."""
 
 import multiprocessing
+import os
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -20,14 +22,16 @@ FAMILIES = {
     "svd": "svd|singular_values",
     "nn": r"bias_\w+|depthwise\w*",
 }
-NAMES = [*FAMILIES, "files", "growth", "portable", "threads"]
+NAMES = [*FAMILIES, "masks", "files", "growth", "portable", "threads"]
 
 
 def family(bench: Bench, name: str) -> Part:
     part = bench.run(f"({FAMILIES[name]})/.*")
     # LAPACK and cuSPARSE, which the benchmark calls itself, are its only peers.
-    if name == "tridiagonal":
-        return part
+    return part if name == "tridiagonal" else with_peers(bench, name, part)
+
+
+def with_peers(bench: Bench, name: str, part: Part) -> Part:
     # In a process of its own, so that PyTorch's memory and threads are gone before the next part.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         timed = pool.submit(time_family, name, part.rows, bench.on_gpu)
@@ -39,10 +43,20 @@ def family(bench: Bench, name: str) -> Part:
     return part
 
 
+def masks(bench: Bench, graphs: list[Path]) -> Part:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["LACUNA_MASKS"] = folder
+        part = bench.run("mask_.*", export=folder)
+        if graphs:
+            inputs = [f"--matrix={path}" for path in graphs]
+            part.rows |= bench.run("mask_.*", inputs, export=folder).rows
+        return with_peers(bench, "masks", part)
+
+
 def files(bench: Bench, paths: list[Path]) -> Part:
     return bench.run(
         "(softmax|attention|attention_grad|spmv|spmm|sddmm|transpose|add)/[^/]*/"
-        "(?!lacuna_(values|portable|allocating)).*",
+        "(?!lacuna_(values|portable|allocating|unplanned)).*",
         [f"--{flag}={path}" for flag in ("matrix", "batch") for path in paths],
     )
 
@@ -80,9 +94,10 @@ def threads(bench: Bench) -> Part:
 
 
 def possible(
-    bench: Bench, paths: list[Path], portable: Bench | None
+    bench: Bench, paths: list[Path], graphs: list[Path], portable: Bench | None
 ) -> dict[str, Callable[[], Part]]:
     found: dict[str, Callable[[], Part]] = {name: partial(family, bench, name) for name in FAMILIES}
+    found["masks"] = partial(masks, bench, graphs)
     if paths:
         found["files"] = partial(files, bench, paths)
     found["growth"] = partial(growth, bench)

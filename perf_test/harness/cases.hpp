@@ -32,6 +32,10 @@ inline void add_row(Rows& rows, const std::string& op, const Case& matrix_case,
 
 void add_softmax_rows(Rows& rows, const Cases& cases);
 void add_attention_rows(Rows& rows, const Cases& cases);
+/// On generated masks if there are no `graphs`. Their patterns are first written to the folder, if
+/// any.
+void add_mask_rows(Rows& rows, const Cases& graphs,
+                   const std::optional<std::string>& export_folder);
 void add_conversion_rows(Rows& rows, const Cases& cases);
 void add_primitive_rows(Rows& rows, const Cases& cases);
 /// `to_square` are for spgemm. `small_batch` is also timed as a loop over its members.

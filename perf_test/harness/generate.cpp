@@ -35,6 +35,25 @@ struct Stencil {
   int side;
 };
 
+/// The same with its nodes renumbered, as if at random.
+struct ShuffledStencil : Stencil {
+  KOKKOS_FUNCTION Place operator()(std::int64_t k) const {
+    const Place place = Stencil::operator()(k);
+    return {renumbered(place.row), renumbered(place.column)};
+  }
+  /// A bijection of the next power of two, repeated until it lands on a node.
+  KOKKOS_FUNCTION int renumbered(int node) const {
+    const auto nodes = static_cast<std::uint32_t>(side * side * side);
+    std::uint32_t mask = 1;
+    while (mask < nodes - 1) mask = 2 * mask + 1;
+    auto x = static_cast<std::uint32_t>(node);
+    do {
+      for (int round = 0; round < 3; ++round) x = ((x ^ x >> 7) * 0x9e3779b9U + 1) & mask;
+    } while (x >= nodes);
+    return static_cast<int>(x);
+  }
+};
+
 /// 2^scale rows, and 16 candidates for each.
 struct Graph {
   Shape shape() const { return {1 << scale, 1 << scale}; }
@@ -115,7 +134,9 @@ Matrix generate_matrix(const std::string& name, double size) {
   using namespace generators;
   const auto rounded = [](double x) { return static_cast<int>(std::lround(x)); };
   const Graph graph{(on_gpu ? 22 : 20) + rounded(std::log2(size))};
-  if (name == "stencil") return build(Stencil{rounded((on_gpu ? 128 : 80) * std::cbrt(size))});
+  const Stencil stencil{rounded((on_gpu ? 128 : 80) * std::cbrt(size))};
+  if (name == "stencil") return build(stencil);
+  if (name == "shuffled_stencil") return build(ShuffledStencil{stencil});
   if (name == "uniform") return build(Uniform{graph});
   if (name == "rmat") return build(Rmat{graph});
   if (name == "arrow") return build(Arrow{graph});

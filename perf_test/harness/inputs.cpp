@@ -62,6 +62,7 @@ double size_from(const std::string& text) {
 
 Inputs take_inputs(std::vector<char*>& arguments) {
   Inputs inputs;
+  for (const std::string& folder : take(arguments, "--export")) inputs.export_folder = folder;
   for (const std::string& path : take(arguments, "--matrix")) {
     inputs.matrices.push_back(made_once(name_of(path), [=] { return load_matrix(path); }));
   }

@@ -5,6 +5,7 @@
 #include <harness/cases.hpp>
 
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace lacuna::bench {
@@ -15,11 +16,14 @@ struct Inputs {
   Cases to_square;
   /// Also timed as a loop over its members.
   std::optional<Case> small_batch;
+  /// Where to write the patterns of the masks.
+  std::optional<std::string> export_folder;
   /// Whether no flag chose them. Only then do the operators without a matrix run.
   bool are_usual = false;
 };
 
-/// Takes `--matrix FILE`, `--batch FILE` and `--size FACTOR` out of the arguments.
+/// Takes `--matrix FILE`, `--batch FILE`, `--size FACTOR` and `--export FOLDER` out of the
+/// arguments.
 Inputs take_inputs(std::vector<char*>& arguments);
 
 }  // namespace lacuna::bench

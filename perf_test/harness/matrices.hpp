@@ -10,9 +10,13 @@ namespace lacuna::bench {
 /// stencil, uniform, rmat, arrow, batch.
 std::vector<std::string> generated_names();
 
-/// One of those, with random values: at full size on a GPU, and about a quarter of it on a CPU.
-/// `size` multiplies the entries, to the nearest cube or power of two.
+/// One of those or shuffled_stencil, with random values: at full size on a GPU, and about a quarter
+/// of it on a CPU. `size` multiplies the entries, to the nearest cube or power of two.
 Matrix generate_matrix(const std::string& name, double size = 1);
+
+/// gencast, weathernext and mini, which join the nodes of an icosphere that are within some hops;
+/// window, causal and blocks, over a sequence; or the pattern of a generated matrix.
+CsrPattern<> generate_mask(const std::string& name);
 
 /// A smaller one of the same kind, whose square fits in memory.
 Matrix generate_matrix_to_square(const std::string& name);

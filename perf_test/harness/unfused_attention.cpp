@@ -19,7 +19,7 @@ struct Kept {
 
 }  // namespace
 
-AttentionPasses unfused_attention(const AttentionProblem& problem) {
+AttentionPasses<> unfused_attention(const AttentionProblem<>& problem) {
   const AttentionOutputs to(problem);
   const float scale = 1 / std::sqrt(static_cast<float>(problem.q.extent(3)));
   const auto kept = std::make_shared<Kept>();

@@ -66,23 +66,23 @@ class Chain:
         multiply(self.pattern, dscores, self.k)
         multiply(self.transposed, dscores[self.order], self.q)
 
+    def best_ms(self, timer: Timer) -> tuple[float, float]:
+        """Of the ways to total a row, the fastest for each pass."""
+        softmaxes = self.softmaxes()
+        forward = timer.best_ms(*(partial(self.forward, softmax) for softmax in softmaxes))
+        p = self.forward(softmaxes[0])
+        totals = self.by_scatter, self.by_segment
+        return forward, timer.best_ms(*(partial(self.backward, p, how) for how in totals))
+
 
 def multiply(pattern: torch.Tensor, values: Values, dense: torch.Tensor) -> torch.Tensor:
     arrays = pattern.crow_indices(), pattern.col_indices(), values
     return torch.sparse_csr_tensor(*arrays, pattern.shape) @ dense
 
 
-def passes(timer: Timer, name: str, chain: Chain) -> Timings:
-    """Of the ways to total a row, the fastest for each pass."""
-    softmaxes = chain.softmaxes()
-    forwards = (partial(chain.forward, softmax) for softmax in softmaxes)
-    yield f"attention/{name}/pytorch", timer.best_ms(*forwards)
-    p = chain.forward(softmaxes[0])
-    backwards = (partial(chain.backward, p, how) for how in (chain.by_scatter, chain.by_segment))
-    yield f"attention_grad/{name}/pytorch", timer.best_ms(*backwards)
-
-
 def timings(timer: Timer, rows: Rows) -> Timings:
     for name in matrices.NAMES:
         pattern = matrices.generate(name, timer.scale, rows[f"attention/{name}/lacuna"])
-        yield from passes(timer, name, Chain(pattern))
+        forward, backward = Chain(pattern).best_ms(timer)
+        yield f"attention/{name}/pytorch", forward
+        yield f"attention_grad/{name}/pytorch", backward

@@ -35,3 +35,9 @@ class Timer:
 
     def best_ms(self, *ways: Work) -> float:
         return min(self.median_ms(work) for work in ways)
+
+    def queued_ms(self, work: Work) -> float:
+        """For short work on a GPU: several calls in a row hide the time that Python takes."""
+        self.once_ms(work)
+        calls = 10 if self.on_gpu and self.once_ms(work) < 10 else 1
+        return self.median_ms(lambda: [work() for _ in range(calls)]) / calls

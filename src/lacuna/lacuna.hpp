@@ -8,6 +8,7 @@
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/csr_report.hpp>
 #include <lacuna/error.hpp>
+#include <lacuna/half.hpp>
 #include <lacuna/inspect_csr.hpp>
 #include <lacuna/op.hpp>
 #include <lacuna/settings.hpp>

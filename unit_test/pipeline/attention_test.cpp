@@ -5,27 +5,31 @@
 #include <pipeline/planned_calls.hpp>
 #include <support/matrices.hpp>
 
+#include <algorithm>
 #include <string>
 
 namespace lacuna::test {
 namespace {
 
-template <int Width>
+/// Some long rows go to windows, and the longest and many short ones stay out of them.
+template <class Scalar, int Width>
 struct PlannedAttention {
-  using Block = Kokkos::View<float**, Kokkos::LayoutLeft, Memory>;
+  using Block = Kokkos::View<Scalar**, Kokkos::LayoutLeft, Memory>;
+  using Matrix = CsrMatrix<Scalar>;
   static constexpr std::int64_t order = 2500;
 
-  static FloatMatrix skewed() {
+  static Matrix skewed() {
     Indices lengths(order, 3);
-    lengths[1] = order;
-    return device_csr(random_matrix({order, order}, lengths, Order::canonical));
+    std::fill_n(lengths.begin(), 128, 600);
+    lengths.back() = order;
+    return device_csr<Matrix>(random_matrix({order, order}, lengths, Order::canonical));
   }
 
   void run(const Exec& exec) {
     const Block x(inputs.data(), order, Width);
     const auto output = [&](int n) { return Block(outputs.data() + n * x.size(), order, Width); };
     attention(exec, bias.pattern(), x, x, x, output(0), log_sum_exp,
-              {AttentionBias(bias), workspace});
+              {AttentionBias(bias), plan, workspace});
     attention_grad(exec, bias.pattern(), x, x, x, output(0), log_sum_exp, x, output(1), output(2),
                    output(3), {AttentionBias(bias), AttentionBiasGrad(dbias), plan, workspace});
   }
@@ -33,15 +37,16 @@ struct PlannedAttention {
 
   Workspace<> workspace;
   AttentionPlan<> plan;
-  FloatMatrix bias = skewed();
-  FloatMatrix dbias = poisoned_like(bias);
-  Array<float> inputs = device_values<float>(random_reals(order * Width, 1, 1));
-  Array<float> outputs = poisoned<float>(4 * order * Width);
+  Matrix bias = skewed();
+  Matrix dbias = poisoned_like(bias);
+  Array<Scalar> inputs = device_values<Scalar>(random_reals(order * Width, 1, 1));
+  Array<Scalar> outputs = poisoned<Scalar>(4 * order * Width);
   Array<float> log_sum_exp = poisoned<float>(order);
 };
 
-const RegisterFamily<PlannedAttention<10>> narrow_attention("narrow attention");
-const RegisterFamily<PlannedAttention<48>> wide_attention("wide attention");
+const RegisterFamily<PlannedAttention<float, 10>> narrow_attention("narrow attention");
+const RegisterFamily<PlannedAttention<float, 48>> wide_attention("wide attention");
+const RegisterFamily<PlannedAttention<half, 64>> half_attention("attention in half");
 
 }  // namespace
 }  // namespace lacuna::test

@@ -40,6 +40,9 @@ REGISTERS = 65536
 TEAM_BYTES = 48 * 1024
 TEAM_THREADS = 1024
 WARP = 32
+# What the driver keeps of each team's shared memory, from Ampere on.
+DRIVER_BYTES = 1024
+TENSOR_NEEDS = re.compile(r"11TensorNeedsILj(\d+)ELm(\d+)ELj(\d+)E")
 
 
 class Kernel(NamedTuple):
@@ -93,7 +96,7 @@ def kernels_of(cuobjdump, program):
             capability = int(arch)
             continue
         # From Hopper on, cuobjdump counts the kilobyte that the driver keeps for itself.
-        static_bytes = max(int(shared) - (1024 if capability >= 90 else 0), 0)
+        static_bytes = max(int(shared) - (DRIVER_BYTES if capability >= 90 else 0), 0)
         bounds = re.search(r"Lj(\d+)ELj(\d+)EEEvT_$", name)
         bound_threads, bound_teams = map(int, bounds.groups()) if bounds else (TEAM_THREADS, 0)
         needs = re.search(r"9TeamNeedsILj(\d+)ELm(\d+)E", name)
@@ -112,7 +115,24 @@ def kernels_of(cuobjdump, program):
         )
 
 
+def faults_of_tensor_kernel(kernel, threads, team_bytes, teams):
+    """It asks for its own shared memory. Where a card has too little, the call takes other kernels,
+    which must not happen on the card that it was compiled for."""
+    card = CARDS[kernel.capability]
+    if kernel.capability < 80:
+        yield "uses instructions that its card lacks"
+    if kernel.static_bytes > 0:
+        yield "has static shared memory, which would misalign its tiles"
+    if teams * (team_bytes + DRIVER_BYTES) > card.shared_kib * 1024:
+        yield f"its teams need more shared memory than {card.name} has"
+    if teams * threads > card.threads or teams * threads * kernel.registers > REGISTERS:
+        yield f"its teams need more threads or registers than {card.name} has"
+
+
 def faults_of(kernel):
+    if needs := TENSOR_NEEDS.search(kernel.name):
+        yield from faults_of_tensor_kernel(kernel, *map(int, needs.groups()))
+        return
     is_ours = kernel.is_team_kernel and "6lacuna6detail" in kernel.name
     if is_ours and "9TeamNeeds" not in kernel.name:
         yield "not launched by for_each_team, so its scratch is unknown"
@@ -137,6 +157,8 @@ def main(cuobjdump, *programs):
     bounded = sum(kernel.bound_teams > 0 for kernel in kernels)
     if bounded == 0:
         sys.exit("found no kernel with resident teams: the names are not as expected")
+    if not any(TENSOR_NEEDS.search(kernel.name) for kernel in kernels):
+        sys.exit("found no kernel for tensor cores: the names are not as expected")
     print(f"{len(kernels)} kernels, {bounded} with resident teams, on {len(CARDS)} architectures")
     print(f"{len(kernels) - failed} passed, {failed} failed")
     sys.exit(1 if failed else 0)

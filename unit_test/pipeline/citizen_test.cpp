@@ -128,6 +128,30 @@ TEST(Citizen, FinishesWhileTheDefaultInstanceIsBusy) {
   });
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+TEST(Citizen, CanBeCapturedInACudaGraph) {
+  const OwnInstance instance;
+  cudaStream_t stream = instance.get().cuda_stream();
+  with_warm_calls(instance.get(), [&](const PlannedCalls& calls) {
+    const std::string expected = calls.results();
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    EXPECT_NO_THROW(calls.run());
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    std::size_t nodes = 0;
+    cudaGraphGetNodes(graph, nullptr, &nodes);
+    EXPECT_GE(nodes, events_of(calls.run).kernels.size());
+    ASSERT_EQ(cudaGraphInstantiateWithFlags(&replay, graph, 0), cudaSuccess);
+    EXPECT_EQ(cudaGraphLaunch(replay, stream), cudaSuccess);
+    instance.get().fence();
+    EXPECT_TRUE(calls.results() == expected);
+    cudaGraphExecDestroy(replay);
+    cudaGraphDestroy(graph);
+  });
+}
+#endif
+
 TEST(Citizen, GivesTheSameResultsOnTwoInstancesAtOnce) {
   const OwnInstance first;
   const OwnInstance second;

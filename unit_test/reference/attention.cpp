@@ -79,6 +79,8 @@ class Row {
     for (const auto& [k, p] : probabilities_) visit(k, in_.pattern.columns[k], p);
   }
 
+  std::int64_t head_of(const DenseOperand& x) const { return head_ * x.heads / in_.q.heads; }
+
   std::int64_t bias_index(std::int64_t k) const {
     return head_ % in_.pattern.sets * in_.pattern.nnz() + k;
   }
@@ -92,8 +94,8 @@ class Row {
 
   double dot(const DenseOperand& a, std::int64_t a_row, const DenseOperand& b, std::int64_t b_row,
              bool absolute) const {
-    const Value* x = a.values.data() + a.index(member_, a_row, head_, 0);
-    const Value* y = b.values.data() + b.index(member_, b_row, head_, 0);
+    const Value* x = a.values.data() + a.index(member_, a_row, head_of(a), 0);
+    const Value* y = b.values.data() + b.index(member_, b_row, head_of(b), 0);
     long double sum = 0;
     for (std::int64_t f = 0; f < a.features; ++f) sum += term(x[f].real() * y[f].real(), absolute);
     return static_cast<double>(sum);
@@ -101,8 +103,8 @@ class Row {
 
   void add(DenseOperand& to, std::int64_t to_row, double weight, const DenseOperand& from,
            std::int64_t from_row, bool absolute) const {
-    Value* sums = to.values.data() + to.index(member_, to_row, head_, 0);
-    const Value* x = from.values.data() + from.index(member_, from_row, head_, 0);
+    Value* sums = to.values.data() + to.index(member_, to_row, head_of(to), 0);
+    const Value* x = from.values.data() + from.index(member_, from_row, head_of(from), 0);
     for (std::int64_t f = 0; f < to.features; ++f) {
       add_compensated(sums[f], term(weight * x[f].real(), absolute));
     }

@@ -18,6 +18,7 @@ struct AttentionInputs {
   DenseOperand k;
   DenseOperand v;
   DenseOperand dout;
+  bool wants_dbias = true;
 };
 
 /// Only real parts count here too.

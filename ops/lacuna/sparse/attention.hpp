@@ -2,23 +2,47 @@
 
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/base/tensor.hpp>
+#include <lacuna/half.hpp>
 #include <lacuna/sparse/attention_settings.hpp>
 #include <lacuna/sparse/detail/attention/entry.hpp>
 
+#include <optional>
 #include <type_traits>
 
 namespace lacuna {
 namespace detail::attention_impl {
 
+/// `Element` is the View's type, const unless it is to be written.
+template <class Element, class View>
+auto tensor_of(const View& view) {
+  using Own = Stored<std::remove_const_t<Element>>;
+  using Result = std::conditional_t<std::is_const_v<Element>, const Own, Own>;
+  const auto given = write_tensor(view);
+  return Tensor<Result>{reinterpret_cast<Result*>(given.data), given.axes};
+}
+
+template <class Element, class... Types>
+auto matrix_of(const std::optional<CsrMatrix<Element, Types...>>& given) {
+  using Result = std::remove_pointer_t<decltype(tensor_of<Element>(given->values()).data)>;
+  std::optional<CsrMatrix<Result, Types...>> result;
+  if (given) {
+    const typename CsrMatrix<Result, Types...>::values_type values(
+        tensor_of<Element>(given->values()).data, given->values().size());
+    result.emplace(given->pattern(), values, given->sets());
+  }
+  return result;
+}
+
 template <class Q, class K, class V, class Settings, class... Types>
-Inputs<ElementOf<Q>, Types...> inputs_of(const CsrPattern<Types...>& pattern, const Q& q,
-                                         const K& k, const V& v, const Settings& options) {
+Inputs<Stored<ElementOf<Q>>, Types...> inputs_of(const CsrPattern<Types...>& pattern, const Q& q,
+                                                 const K& k, const V& v, const Settings& options) {
+  using Scalar = ElementOf<Q>;
   return {pattern,
-          read_tensor(q),
-          read_tensor(k),
-          read_tensor(v),
+          tensor_of<const Scalar>(q),
+          tensor_of<const Scalar>(k),
+          tensor_of<const Scalar>(v),
           options.template get<AttentionScale>().factor(),
-          options.template get<AttentionBias<ElementOf<Q>, Types...>>().matrix()};
+          matrix_of(options.template get<AttentionBias<Scalar, Types...>>().matrix())};
 }
 
 template <class Exec, class Pattern, class Q, class K, class V, class Out, class Settings>
@@ -26,14 +50,18 @@ void attend_into(const Exec& exec, const Pattern& pattern, const Q& q, const K& 
                  const Out& out, const Tensor<Accumulator<ElementOf<Q>>>* log_sum_exp,
                  const Settings& options) {
   static_assert(
-      is_real_floating<ElementOf<Q>> && are_vectors_of<ElementOf<Q>, Q, K, V, Out>() &&
+      is_attention_scalar<ElementOf<Q>> && are_vectors_of<ElementOf<Q>, Q, K, V, Out>() &&
           are_writable<Out>,
       "lacuna::attention: q, k, v and out must be Views of one rank, from 2 to 4, and all float, "
-      "double or half; and out writable");
+      "double, half or bfloat16; and out writable");
   static_assert(can_access_all<Exec, Pattern, Q, K, V, Out>,
                 "lacuna::attention: the execution space cannot access an argument's memory");
-  forward(exec, inputs_of(pattern, q, k, v, options), write_tensor(out), log_sum_exp,
-          options.template get<Workspace<typename Pattern::memory_space>>());
+  forward(
+      exec, inputs_of(pattern, q, k, v, options), tensor_of<ElementOf<Q>>(out), log_sum_exp,
+      options
+          .template get<AttentionPlan<typename Pattern::ordinal_type, typename Pattern::offset_type,
+                                      typename Pattern::memory_space>>(),
+      options.template get<Workspace<typename Pattern::memory_space>>());
 }
 
 }  // namespace detail::attention_impl
@@ -44,7 +72,10 @@ void attend_into(const Exec& exec, const Pattern& pattern, const Q& q, const K& 
 /// The Views' axes are `[batch][row][head][feature]`. Rank 2 has neither batch nor heads; rank 3
 /// has a batch if the pattern's shape does, and otherwise heads. Heads share the pattern, and so do
 /// the members if it has only one. `q` and `out` have the pattern's rows, `k` and `v` a row for
-/// each of its columns. An empty or fully masked row gives zeros. Throws ShapeError, ArgumentError.
+/// each of its columns. Those two may have fewer heads, each of which serves as many consecutive
+/// heads of `q`. An empty or fully masked row gives zeros. With an AttentionPlan, rows that share
+/// their columns are multiplied in blocks; the call that fills it waits. Throws ShapeError,
+/// ArgumentError.
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Q, class K, class V,
           class... Out>
 void attention(
@@ -57,7 +88,7 @@ void attention(
 
 /// The same, and the logarithm of each row's sum of `exp(score)`, which attention_grad needs.
 ///
-/// `log_sum_exp` has the axes of `q` without the last, and is float if `q` is half.
+/// `log_sum_exp` has the axes of `q` without the last, and is float if `q` has 16 bits.
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Q, class K, class V,
           class Out, class... Properties>
 void attention(
@@ -69,7 +100,7 @@ void attention(
   using LogSumExp = Kokkos::View<Properties...>;
   static_assert(impl::is_log_sum_exp_of<Q, LogSumExp> && impl::are_writable<LogSumExp>,
                 "lacuna::attention: log_sum_exp must be writable, with one axis less than q, and "
-                "of q's type, or float if that is half");
+                "of q's type, or float if that has 16 bits");
   LACUNA_IMPL_REQUIRE_ACCESS("attention", Exec, typename LogSumExp::memory_space);
   const auto saved = detail::write_tensor(log_sum_exp);
   impl::attend_into(exec, pattern, q, k, v, out, &saved, options);
@@ -104,7 +135,7 @@ void attention_grad(
                                                   Offset, MemorySpace>>& options = {}) {
   namespace impl = detail::attention_impl;
   using Scalar = impl::ElementOf<Q>;
-  static_assert(detail::is_real_floating<Scalar> &&
+  static_assert(impl::is_attention_scalar<Scalar> &&
                     impl::are_vectors_of<Scalar, Q, K, V, Out, DOut, DQ, DK, DV>() &&
                     impl::are_writable<DQ, DK, DV> && impl::is_log_sum_exp_of<Q, LogSumExp>,
                 "lacuna::attention_grad: the Views must have the types and ranks that attention "
@@ -112,13 +143,14 @@ void attention_grad(
   static_assert(detail::can_access_all<Exec, CsrPattern<Ordinal, Offset, MemorySpace>, Q, K, V, Out,
                                        LogSumExp, DOut, DQ, DK, DV>,
                 "lacuna::attention_grad: the execution space cannot access an argument's memory");
-  using detail::read_tensor;
-  using detail::write_tensor;
+  using impl::tensor_of;
   impl::backward(
       exec, impl::inputs_of(pattern, q, k, v, options),
-      {read_tensor(out), read_tensor(log_sum_exp), read_tensor(dout), write_tensor(dq),
-       write_tensor(dk), write_tensor(dv)},
-      options.template get<AttentionBiasGrad<Scalar, Ordinal, Offset, MemorySpace>>().matrix(),
+      {tensor_of<const Scalar>(out), detail::read_tensor(log_sum_exp),
+       tensor_of<const Scalar>(dout), tensor_of<Scalar>(dq), tensor_of<Scalar>(dk),
+       tensor_of<Scalar>(dv)},
+      impl::matrix_of(
+          options.template get<AttentionBiasGrad<Scalar, Ordinal, Offset, MemorySpace>>().matrix()),
       options.template get<AttentionPlan<Ordinal, Offset, MemorySpace>>(),
       options.template get<Workspace<MemorySpace>>());
 }

@@ -2,7 +2,7 @@
 
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/sparse/detail/attention/arguments.hpp>
+#include <lacuna/sparse/detail/attention/set_up.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <optional>
@@ -61,16 +61,17 @@ class AttentionBiasGrad {
   std::optional<CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>> matrix_;
 };
 
-/// Keeps a pattern's transpose for attention_grad, at any widths and any number of heads.
+/// Keeps what both passes learn from a pattern: an order of its rows, their windows, and its
+/// transpose. It serves any types, widths and heads, and is tuned for the call that fills it.
 template <class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
-class AttentionPlan : public detail::attention_impl::GradientPlan<Ordinal, Offset, MemorySpace> {};
+class AttentionPlan : public detail::attention_impl::SetUpPlan<Ordinal, Offset, MemorySpace> {};
 
 template <class Scalar, class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
 struct AttentionOptions
     : detail::Options<AttentionScale, AttentionBias<Scalar, Ordinal, Offset, MemorySpace>,
-                      Workspace<MemorySpace>&> {
+                      AttentionPlan<Ordinal, Offset, MemorySpace>&, Workspace<MemorySpace>&> {
   using AttentionOptions::Options::Options;
 };
 

@@ -71,10 +71,17 @@ void expect_results(const AttentionRunner& runner, const AttentionInputs& inputs
   const auto scales = all_of(expected.magnitudes);
   const auto actual = all_of(runner.run(inputs, layout));
   const char* const names[] = {"out", "log_sum_exp", "dq", "dk", "dv", "dbias"};
-  const double relative =
-      runner.epsilon * (8 + 2 * expected.exponent_bound) + runner.stored_epsilon;
-  for (std::size_t i = 0; i < actual.size(); ++i) {
-    expect_close(names[i], actual[i], wanted[i], scales[i], relative, runner.least_stored);
+  // Each of these is half a unit: the weights, those behind `out`, and the part of a shared head.
+  const int more_roundings = 2 * int{runner.rounds_weights} + int{inputs.k.heads < inputs.q.heads};
+  const double relative = runner.epsilon * (8 + 2 * expected.exponent_bound) +
+                          runner.stored_epsilon * (1 + 0.5 * more_roundings);
+  // A weight may be subnormal.
+  const auto terms =
+      static_cast<double>(runner.rounds_weights ? std::max(inputs.q.rows, inputs.k.rows) : 0);
+  const double largest = std::max(inputs.scale.value_or(1), 1.0);
+  const double least = runner.least_stored * (1 + more_roundings / 2.0 + terms * largest);
+  for (std::size_t i = 0; i < actual.size() - (inputs.wants_dbias ? 0 : 1); ++i) {
+    expect_close(names[i], actual[i], wanted[i], scales[i], relative, least);
   }
 }
 
@@ -87,24 +94,90 @@ void fill_row(DenseOperand& tensor, std::int64_t row, double value) {
 AttentionInputs attention_inputs(Csr pattern, const AttentionSizes& sizes) {
   const Shape shape = pattern.shape;
   const std::int64_t members = shape.batch() == 1 ? sizes.members : shape.batch();
-  const auto tensor = [&](std::int64_t rows, std::int64_t width, unsigned seed) {
-    return DenseOperand{members, rows, sizes.heads, width,
-                        random_sixty_fourths(members * rows * sizes.heads * width, seed)};
+  const auto tensor = [&](std::int64_t rows, std::int64_t width, unsigned seed,
+                          std::int64_t group = 1) {
+    const std::int64_t heads = sizes.heads / group;
+    return DenseOperand{members, rows, heads, width,
+                        random_sixty_fourths(members * rows * heads * width, seed)};
   };
   pattern.values = random_sixty_fourths(pattern.sets * pattern.nnz(), 5);
   return {std::move(pattern),
           true,
           std::nullopt,
           tensor(shape.rows(), sizes.key_width, 1),
-          tensor(shape.cols(), sizes.key_width, 2),
-          tensor(shape.cols(), sizes.value_width, 3),
+          tensor(shape.cols(), sizes.key_width, 2, sizes.group),
+          tensor(shape.cols(), sizes.value_width, 3, sizes.group),
           tensor(shape.rows(), sizes.value_width, 4)};
 }
 
 void expect_like_reference(const AttentionRunners& runners, const AttentionInputs& inputs,
                            Layout layout) {
+  if (runners.empty()) return;
   const reference::Attention expected = reference::attention(inputs);
   for (const AttentionRunner& runner : runners) expect_results(runner, inputs, layout, expected);
+}
+
+void expect_masks_hide_vectors(const AttentionRunners& runners, AttentionInputs inputs) {
+  Csr& bias = inputs.pattern;
+  for (std::int64_t k = 0; k < bias.nnz(); ++k) {
+    const bool in_masked_row = k >= bias.offsets[9] && k < bias.offsets[10];
+    if (in_masked_row || bias.columns[k] % 4 == 2 || k % 7 == 0) bias.values[k] = -inf;
+  }
+  const reference::Attention expected = reference::attention(inputs);
+  for (const double junk : {not_a_number, inf}) {
+    fill_row(inputs.q, 9, junk);
+    fill_row(inputs.dout, 9, junk);
+    for (std::int64_t column = 2; column < inputs.k.rows; column += 4) {
+      fill_row(inputs.k, column, junk);
+      fill_row(inputs.v, column, junk);
+    }
+    for (const auto& runner : runners) expect_results(runner, inputs, Layout::right, expected);
+  }
+}
+
+void expect_shifts_change_nothing(const AttentionRunner& runner, AttentionInputs inputs) {
+  const double highest = runner.highest_stored;
+  // A huge bias swallows the products in both passes, so here they are the same along a row.
+  const double shifts[] = {0, -highest, 31, 1024, highest, -33, 0x1p24, -0x1p30, 0x1p60, -0x1p14};
+  inputs.k.for_each([&](auto member, auto row, auto head, auto feature) {
+    if (feature % 2 == 0) inputs.k.values[inputs.k.index(member, row, head, feature)] = 0;
+  });
+  for (std::size_t i = 1; i < inputs.q.values.size(); i += 2) inputs.q.values[i] = 0;
+  Csr& bias = inputs.pattern;
+  bias.values.assign(bias.values.size(), 0);
+  reference::Attention expected = reference::attention(inputs);
+  inputs.q.for_each([&](auto member, auto row, auto head, auto feature) {
+    if (feature > 0) return;
+    const auto stacked = member * inputs.q.rows + row;
+    const double shift = std::clamp(shifts[(stacked + 3 * head) % 10], -highest, highest);
+    const auto first = bias.values.begin() + head * bias.nnz();
+    std::fill(first + bias.offsets[stacked], first + bias.offsets[stacked + 1], shift);
+    const auto at = expected.exact.log_sum_exp.index(member, row, head, 0);
+    expected.exact.log_sum_exp.values[at] += shift;
+    expected.magnitudes.log_sum_exp.values[at] += std::abs(shift);
+  });
+  expect_results(runner, inputs, Layout::right, expected);
+}
+
+/// Scores that are large through their products are rounded, but alike in every pass. So the
+/// probabilities behind `dv` are those behind `out`: with `dout` of ones, both have one total.
+void expect_one_rounding_of_scores(const AttentionRunner& runner, int key_width, int value_width) {
+  AttentionInputs inputs =
+      attention_inputs(random_sparse({9, 40}, 0.5, 1), {key_width, value_width});
+  inputs.scale = 1 / (3 * runner.epsilon);
+  for (std::size_t i = 0; i < inputs.k.values.size(); ++i) {
+    inputs.k.values[i] =
+        inputs.k.values[i % key_width] * (1 + static_cast<double>(i % 7) * runner.epsilon);
+  }
+  inputs.dout.values.assign(inputs.dout.values.size(), 1);
+  const AttentionResults results = runner.run(inputs, Layout::right);
+  const Values& out = results.out.values;
+  const Values& dv = results.dv.values;
+  const double through_dv =
+      std::inner_product(dv.begin(), dv.end(), inputs.v.values.begin(), Value{}).real();
+  EXPECT_NEAR(through_dv, std::accumulate(out.begin(), out.end(), Value{}).real(),
+              (8 * runner.epsilon + runner.stored_epsilon) * static_cast<double>(out.size()))
+      << runner.name << ", widths " << key_width << " and " << value_width;
 }
 
 void check_row_shapes(const AttentionRunners& runners) {
@@ -159,6 +232,12 @@ void check_heads_and_members(const AttentionRunners& runners) {
         expect_like_reference(runners, inputs, operand_layouts[(turn + turn / 4) % 4]);
       }
     }
+  }
+  for (const auto& [heads, group] : {std::pair(6, 2), {3, 3}}) {
+    SCOPED_TRACE(testing::Message() << heads << " heads in groups of " << group);
+    expect_like_reference(runners,
+                          attention_inputs(mixed_rows({2, 6, 11}, heads), {12, 6, heads, 1, group}),
+                          operand_layouts[group]);
   }
   // With tiles to spare, a CPU takes a row's heads together.
   const std::int64_t cut = 2 * detail::tiles_for<Memory>.capacity;
@@ -216,77 +295,25 @@ void check_masked_vectors(const AttentionRunners& runners) {
   // At width 4 the scores' gradients are not kept, and at 260 a GPU takes several rounds.
   for (const auto& [cols, width] : {std::pair(23, 4), {400, 16}, {60, 64}, {23, 260}}) {
     SCOPED_TRACE(testing::Message() << "width " << width);
-    AttentionInputs inputs = attention_inputs(mixed_rows({18, cols}), {width, width, 2});
-    Csr& bias = inputs.pattern;
-    for (std::int64_t k = 0; k < bias.nnz(); ++k) {
-      const bool in_masked_row = k >= bias.offsets[9] && k < bias.offsets[10];
-      if (in_masked_row || bias.columns[k] % 4 == 2 || k % 7 == 0) bias.values[k] = -inf;
-    }
-    const reference::Attention expected = reference::attention(inputs);
-    for (const double junk : {not_a_number, inf}) {
-      fill_row(inputs.q, 9, junk);
-      fill_row(inputs.dout, 9, junk);
-      for (std::int64_t column = 2; column < cols; column += 4) {
-        fill_row(inputs.k, column, junk);
-        fill_row(inputs.v, column, junk);
-      }
-      for (const auto& runner : runners) expect_results(runner, inputs, Layout::right, expected);
-    }
+    expect_masks_hide_vectors(runners, attention_inputs(mixed_rows({18, cols}), {width, width, 2}));
   }
 }
 
 void check_shifted_scores(const AttentionRunners& runners) {
   for (const AttentionRunner& runner : runners) {
-    const double highest = runner.highest_stored;
-    AttentionInputs padded = with_biases({Values(8, std::max(-1e9, -highest))});
+    AttentionInputs padded = with_biases({Values(8, std::max(-1e9, -runner.highest_stored))});
     padded.k.values.assign(padded.k.values.size(), 1);
     padded.dout.values.assign(padded.dout.values.size(), 1);
     EXPECT_EQ(runner.run(padded, Layout::right).dv.values, Values(32, 0.125)) << runner.name;
 
-    // A huge bias swallows the products in both passes, so here they are the same along a row.
-    const double shifts[] = {0, -highest, 31, 1024, highest, -33, 0x1p24, -0x1p30, 0x1p60, -0x1p14};
     for (const auto& [cols, width] : {std::pair(23, 4), {60, 64}}) {
-      AttentionInputs inputs = attention_inputs(mixed_rows({2, 20, cols}, 2), {width, width, 2});
-      inputs.k.for_each([&](auto member, auto row, auto head, auto feature) {
-        if (feature % 2 == 0) inputs.k.values[inputs.k.index(member, row, head, feature)] = 0;
-      });
-      for (std::size_t i = 1; i < inputs.q.values.size(); i += 2) inputs.q.values[i] = 0;
-      Csr& bias = inputs.pattern;
-      bias.values.assign(bias.values.size(), 0);
-      reference::Attention expected = reference::attention(inputs);
-      inputs.q.for_each([&](auto member, auto row, auto head, auto feature) {
-        if (feature > 0) return;
-        const auto stacked = member * inputs.q.rows + row;
-        const double shift = std::clamp(shifts[(stacked + 3 * head) % 10], -highest, highest);
-        const auto first = bias.values.begin() + head * bias.nnz();
-        std::fill(first + bias.offsets[stacked], first + bias.offsets[stacked + 1], shift);
-        const auto at = expected.exact.log_sum_exp.index(member, row, head, 0);
-        expected.exact.log_sum_exp.values[at] += shift;
-        expected.magnitudes.log_sum_exp.values[at] += std::abs(shift);
-      });
-      expect_results(runner, inputs, Layout::right, expected);
+      expect_shifts_change_nothing(
+          runner, attention_inputs(mixed_rows({2, 20, cols}, 2), {width, width, 2}));
     }
 
-    // Scores that are large through their products are rounded, but alike in every pass. So the
-    // probabilities behind `dv` are those behind `out`: with `dout` of ones, both have one total.
     for (const auto& [key_width, value_width] :
          {std::pair(24, 4), {12, 64}, {600, 8}, {300, 300}}) {
-      AttentionInputs inputs =
-          attention_inputs(random_sparse({9, 40}, 0.5, 1), {key_width, value_width});
-      inputs.scale = 1 / (3 * runner.epsilon);
-      for (std::size_t i = 0; i < inputs.k.values.size(); ++i) {
-        inputs.k.values[i] =
-            inputs.k.values[i % key_width] * (1 + static_cast<double>(i % 7) * runner.epsilon);
-      }
-      inputs.dout.values.assign(inputs.dout.values.size(), 1);
-      const AttentionResults results = runner.run(inputs, Layout::right);
-      const Values& out = results.out.values;
-      const Values& dv = results.dv.values;
-      const double through_dv =
-          std::inner_product(dv.begin(), dv.end(), inputs.v.values.begin(), Value{}).real();
-      EXPECT_NEAR(through_dv, std::accumulate(out.begin(), out.end(), Value{}).real(),
-                  (8 * runner.epsilon + runner.stored_epsilon) * static_cast<double>(out.size()))
-          << runner.name << ", widths " << key_width << " and " << value_width;
+      expect_one_rounding_of_scores(runner, key_width, value_width);
     }
   }
 }

@@ -20,9 +20,11 @@ struct AttentionSizes {
   std::int64_t heads = 1;
   /// For a single pattern; a batch has its own.
   std::int64_t members = 1;
+  /// The heads that share one of the keys.
+  std::int64_t group = 1;
 };
 
-/// With a bias, in as many sets as `pattern` has. Every number is exact in half precision.
+/// With a bias, in as many sets as `pattern` has. Every number is exact in 16 bits.
 AttentionInputs attention_inputs(Csr pattern, const AttentionSizes& sizes);
 
 /// One back end with one set of types.
@@ -34,12 +36,20 @@ struct AttentionRunner {
   double stored_epsilon;
   double least_stored;
   double highest_stored;
+  /// Whether the weights are rounded to that type too.
+  bool rounds_weights = false;
 };
 
 using AttentionRunners = std::vector<AttentionRunner>;
 
 void expect_like_reference(const AttentionRunners& runners, const AttentionInputs& inputs,
                            Layout layout = Layout::right);
+
+/// Fills some vectors with NaN, and masks all their entries.
+void expect_masks_hide_vectors(const AttentionRunners& runners, AttentionInputs inputs);
+/// Adds constants of every size to the rows. The bias must have a set for each head.
+void expect_shifts_change_nothing(const AttentionRunner& runner, AttentionInputs inputs);
+void expect_one_rounding_of_scores(const AttentionRunner& runner, int key_width, int value_width);
 
 void check_row_shapes(const AttentionRunners& runners);
 void check_widths(const AttentionRunners& runners);
@@ -48,5 +58,10 @@ void check_extreme_scores(const AttentionRunners& runners);
 void check_masked_vectors(const AttentionRunners& runners);
 void check_shifted_scores(const AttentionRunners& runners);
 void check_same_bits(const AttentionRunners& runners);
+
+void check_block_widths(const AttentionRunners& runners);
+void check_block_patterns(const AttentionRunners& runners);
+void check_block_isolation(const AttentionRunners& runners);
+void check_block_scores(const AttentionRunners& runners);
 
 }  // namespace lacuna::test

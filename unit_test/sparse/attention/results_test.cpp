@@ -9,9 +9,10 @@ namespace lacuna::test {
 namespace {
 
 AttentionRunners runners() {
-  AttentionRunners all{attention_runner<FloatMatrix>("float"),
-                       attention_runner<DoubleMatrix>("double")};
-  if (sizeof(HalfMatrix::value_type) == 2) all.push_back(attention_runner<HalfMatrix>("half"));
+  AttentionRunners all{
+      attention_runner<FloatMatrix>("float"), attention_runner<DoubleMatrix>("double"),
+      attention_runner<CsrMatrix<half>>("half"), block_runner<FloatMatrix>("float with a plan"),
+      block_runner<CsrMatrix<half>>("half with a plan")};
   // A CPU can run all of the GPU's kernels but the sums across lanes, with a thread for each
   // group. One alone would add up eight times as many entries in turn as any group on a GPU.
   using Team = std::conditional_t<detail::runs_on_host<Exec>, detail::PortableTeam<Exec, 3>, void>;
@@ -23,6 +24,23 @@ AttentionRunners runners() {
   all.push_back(attention_runner<CsrMatrix<double, unsigned>>("unsigned indices"));
 #endif
   return all;
+}
+
+AttentionRunners block_runners() {
+  return {block_runner<FloatMatrix>("float"), block_runner<DoubleMatrix>("double"),
+          block_runner<CsrMatrix<half>>("half"), block_runner<CsrMatrix<bfloat16>>("bfloat16")};
+}
+
+TEST(AttentionBlocks, AreRightAtEveryWidth) { check_block_widths(block_runners()); }
+TEST(AttentionBlocks, AreRightForEveryKindOfPattern) { check_block_patterns(block_runners()); }
+TEST(AttentionBlocks, KeepNaNToTheRowsThatReferToIt) { check_block_isolation(block_runners()); }
+TEST(AttentionBlocks, AreRightForLargeScores) { check_block_scores(block_runners()); }
+
+TEST(Attention, IsRightInBfloat16AndInTheHalfOfKokkos) {
+  const AttentionRunners others{attention_runner<CsrMatrix<bfloat16>>("bfloat16"),
+                                attention_runner<HalfMatrix>("half_t")};
+  check_heads_and_members(others);
+  check_masked_vectors(others);
 }
 
 TEST(Attention, IsRightForEveryShapeOfRows) { check_row_shapes(runners()); }

@@ -56,9 +56,10 @@ struct DeviceAttention {
                    {bias_setting(), scale_setting(), AttentionBiasGrad(dbias), settings...});
   }
 
-  /// Both passes, on a back end that is not the execution space's own.
+  /// Both passes, with kernels of the test's choice. The windows are used only if `choose` is
+  /// given.
   template <class Backend>
-  void run_on() const {
+  void run_on(detail::attention_impl::ChooseBlockKernels<Exec, Scalar> choose = nullptr) const {
     namespace impl = detail::attention_impl;
     const auto read = [](const auto& x) { return detail::read_tensor(x.matrices()); };
     const auto write = [](const auto& x) { return detail::write_tensor(x.matrices()); };
@@ -67,11 +68,13 @@ struct DeviceAttention {
     const auto saved = detail::write_tensor(log_sum_exp.vectors());
     Workspace<> workspace;
     AttentionPlan<> plan;
-    impl::forward<Backend>(Exec(), given, write(out), &saved, &workspace);
+    auto* const used_plan = choose ? &plan : nullptr;
+    if (!choose) choose = impl::block_kernels<Exec, Scalar>;
+    impl::forward<Backend>(Exec(), given, write(out), &saved, used_plan, &workspace, choose);
     impl::backward<Backend>(
         Exec(), given,
         {read(out), {saved.data, saved.axes}, read(dout), write(dq), write(dk), write(dv)},
-        std::optional(dbias), &plan, &workspace);
+        inputs.wants_dbias ? std::optional(dbias) : std::nullopt, used_plan, &workspace, choose);
     Exec().fence();
   }
 
@@ -93,28 +96,51 @@ struct DeviceAttention {
   DeviceOperand<Scalar> dq, dk, dv;
 };
 
+template <class Scalar>
+AttentionRunner runner_of(const char* name, const decltype(AttentionRunner::run)& run) {
+  using Limits = std::numeric_limits<detail::Accumulator<Scalar>>;
+  // A probability that is subnormal may be 0, and thousands of them may meet in a sum.
+  const double least = 0x1p16 * Limits::min();
+  if (std::is_same_v<Scalar, bfloat16>)
+    return {name, run, Limits::epsilon(), 0x1p-7, least, 0x1.fep127};
+  if (sizeof(Scalar) == 2) return {name, run, Limits::epsilon(), 0x1p-10, 0x1p-24, 65504};
+  return {name, run, Limits::epsilon(), 0, least, Limits::max()};
+}
+
+/// Without a plan.
 template <class Matrix, class Backend = void>
 AttentionRunner attention_runner(const char* name) {
+  return runner_of<typename Matrix::value_type>(
+      name, [](const AttentionInputs& inputs, Layout layout) {
+        const DeviceAttention<Matrix> call(inputs, layout);
+        if constexpr (std::is_void_v<Backend>) {
+          call.forward(Exec());
+          call.backward(Exec());
+        } else {
+          call.template run_on<Backend>();
+        }
+        return call.results();
+      });
+}
+
+/// With a plan that keeps every window it can, and splits all but the shortest.
+template <class Matrix,
+          auto Choose = detail::attention_impl::block_kernels<Exec, typename Matrix::value_type>>
+AttentionRunner block_runner(const char* name) {
   using Scalar = typename Matrix::value_type;
-  using Limits = std::numeric_limits<detail::Accumulator<Scalar>>;
-  const auto run = [](const AttentionInputs& inputs, Layout layout) {
-    const DeviceAttention<Matrix> call(inputs, layout);
-    if constexpr (std::is_void_v<Backend>) {
-      call.forward(Exec());
-      call.backward(Exec());
-    } else {
-      call.template run_on<Backend>();
-    }
-    return call.results();
-  };
-  constexpr bool is_half = sizeof(Scalar) == 2;
-  // A probability that is subnormal may be 0, and thousands of them may meet in a sum.
-  return {name,
-          run,
-          Limits::epsilon(),
-          is_half ? 0x1p-10 : 0,
-          is_half ? 0x1p-24 : 0x1p16 * Limits::min(),
-          is_half ? 65504 : Limits::max()};
+  AttentionRunner runner =
+      runner_of<Scalar>(name, [](const AttentionInputs& inputs, Layout layout) {
+        const DeviceAttention<Matrix> call(inputs, layout);
+        call.template run_on<void>([](const Exec& exec, int key_width, int value_width) {
+          auto kernels = Choose(exec, key_width, value_width);
+          kernels.rule.column_cost = 0;
+          kernels.rule.longest_piece = 4;
+          return kernels;
+        });
+        return call.results();
+      });
+  runner.rounds_weights = sizeof(Scalar) == 2;
+  return runner;
 }
 
 }  // namespace lacuna::test

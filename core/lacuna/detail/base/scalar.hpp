@@ -1,5 +1,7 @@
 #pragma once
 
+#include <lacuna/half.hpp>
+
 #include <Kokkos_Complex.hpp>
 #include <Kokkos_Core.hpp>
 
@@ -21,12 +23,16 @@ inline constexpr bool is_complex<Kokkos::complex<Real>> = true;
 template <class T>
 inline constexpr bool is_real_floating = std::is_floating_point_v<T> || std::is_same_v<T, Half>;
 
+/// Whether it is `lacuna::half` or `lacuna::bfloat16`.
+template <class T>
+inline constexpr bool is_float16 = std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
+
 template <class T>
 inline constexpr bool is_index = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
 /// The type that arithmetic on T is done in.
 template <class T>
-using Accumulator = std::conditional_t<std::is_same_v<T, Half>, float, T>;
+using Accumulator = std::conditional_t<std::is_same_v<T, Half> || is_float16<T>, float, T>;
 
 // Variables, because device code cannot call the functions of std::numeric_limits.
 template <class T>
@@ -50,14 +56,6 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr T max(T a, T b) {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr T divide_up(T count, T size) {
   return count / size + (count % size != 0 ? 1 : 0);
-}
-
-template <class To, class From>
-KOKKOS_FORCEINLINE_FUNCTION To bits_as(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(&to, &from, sizeof(To));
-  return to;
 }
 
 /// Whether `0 <= index < extent`, for signed and unsigned indices of any width.

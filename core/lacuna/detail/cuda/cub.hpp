@@ -24,7 +24,7 @@ auto* with_fixed_width(Unsigned* data) {
   return reinterpret_cast<Fixed*>(data);
 }
 
-inline void check_cub(cudaError_t status, const char* label) {
+inline void check_cuda(cudaError_t status, const char* label) {
   if (status != cudaSuccess) {
     throw Error(concat(label, ": ", cudaGetErrorName(status), ", ", cudaGetErrorString(status)));
   }
@@ -33,7 +33,7 @@ inline void check_cub(cudaError_t status, const char* label) {
 template <class Call>
 std::size_t cub_storage_bytes(const char* label, const Call& call) {
   std::size_t bytes = 0;
-  check_cub(call(nullptr, bytes, cudaStream_t{}), label);
+  check_cuda(call(nullptr, bytes, cudaStream_t{}), label);
   // Never none: with null storage the real call would only be asked for its size again.
   return scratch_bytes<char>(static_cast<std::int64_t>(bytes) + 1);
 }
@@ -45,7 +45,7 @@ void run_cub(const Kokkos::Cuda& exec, const char* label, Workspace<MemorySpace>
   std::size_t bytes = cub_storage_bytes(label, call);
   Scratch scratch(exec, workspace);
   void* storage = scratch.template take<char>(static_cast<std::int64_t>(bytes));
-  check_cub(call(storage, bytes, exec.cuda_stream()), label);
+  check_cuda(call(storage, bytes, exec.cuda_stream()), label);
 }
 
 }  // namespace lacuna::detail

@@ -6,10 +6,8 @@
 #include <lacuna/detail/base/dense.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/memory.hpp>
-#include <lacuna/detail/base/plan.hpp>
 #include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/detail/rows/matrix_arguments.hpp>
-#include <lacuna/detail/rows/transposition.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -39,6 +37,13 @@ inline constexpr bool are_writable = (!std::is_const_v<typename Views::value_typ
 
 template <class View>
 using ElementOf = typename View::non_const_value_type;
+
+template <class T>
+inline constexpr bool is_attention_scalar = is_real_floating<T> || is_float16<T>;
+
+/// Where Kokkos' half has 16 bits, the kernels take it as Lacuna's.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, Half> && sizeof(T) == 2, half, T>;
 
 template <class Q, class LogSumExp>
 inline constexpr bool is_log_sum_exp_of =
@@ -113,8 +118,14 @@ class Problem {
   /// How many times each row of the pattern is swept.
   int sets() const { return static_cast<int>(copies() * q.head.extent); }
 
+  /// The heads of the queries that share one of the keys.
+  std::int64_t group() const {
+    return max<std::int64_t>(q.head.extent, 1) / max<std::int64_t>(k.head.extent, 1);
+  }
+
+  /// `like` has the members, rows and heads that it must have.
   template <class T>
-  void require_vectors(const char* name, const Dense<T>& dense, std::int64_t rows,
+  void require_vectors(const char* name, const Dense<T>& dense, const Dense<const Scalar>& like,
                        std::int64_t width) const {
     const auto explain = [&] {
       const bool has_features = std::string_view(name) != "log_sum_exp";
@@ -125,7 +136,7 @@ class Problem {
                     axis_rule(pattern.shape(), has_features)
                         .describe(name, rank - int{!has_features}, dense.axes()));
     };
-    explain_shape_error([&] { require_like(q, name, dense, rows, width); }, explain);
+    explain_shape_error([&] { require_like(like, name, dense, width); }, explain);
   }
 
   /// The values of a matrix that must lie on the pattern: a row for each entry.
@@ -171,13 +182,12 @@ class Problem {
   const Dense<const Scalar> bias;
 
  private:
-  /// With the members and heads of `queries`.
   template <class T>
-  void require_like(const Dense<const Scalar>& queries, const char* name, const Dense<T>& dense,
-                    std::int64_t rows, std::int64_t width) const {
-    require_axis(op, name, "members", dense.member.extent, queries.member.extent);
-    require_axis(op, name, "rows", dense.row.extent, rows);
-    require_axis(op, name, "heads", dense.head.extent, queries.head.extent);
+  void require_like(const Dense<const Scalar>& like, const char* name, const Dense<T>& dense,
+                    std::int64_t width) const {
+    require_axis(op, name, "members", dense.member.extent, like.member.extent);
+    require_axis(op, name, "rows", dense.row.extent, like.row.extent);
+    require_axis(op, name, "heads", dense.head.extent, like.head.extent);
     require_axis(op, name, "features", dense.feature.extent, width);
   }
 
@@ -189,8 +199,17 @@ class Problem {
       const auto first = reading(queries);
       if (shape.batch() != 1) require_axis(op, "q", "members", first.member.extent, shape.batch());
       require_axis(op, "q", "rows", first.row.extent, shape.rows());
-      require_like(first, "k", reading(keys), shape.cols(), first.feature.extent);
-      require_like(first, "v", reading(values), shape.cols(), v.feature.extent);
+      auto like = first;
+      like.row.extent = shape.cols();
+      const std::int64_t heads = reading(keys).head.extent;
+      like.head.extent = heads;
+      require_like(like, "k", reading(keys), first.feature.extent);
+      if (heads != first.head.extent &&
+          (heads == 0 || heads > first.head.extent || first.head.extent % heads != 0)) {
+        throw ShapeError(message(op, "k has ", heads, " heads but must have ", first.head.extent,
+                                 " or a divisor of that"));
+      }
+      require_like(like, "v", reading(values), v.feature.extent);
     };
     const AxisRule rule = axis_rule(shape);
     const auto explain = [&] {
@@ -207,15 +226,14 @@ class Problem {
 template <class Scalar, class Pattern>
 void check_gradients(const Problem<Scalar, Pattern>& problem, const Gradients<Dense, Scalar>& given,
                      const Dense<Scalar>& dbias) {
-  const Shape& shape = problem.pattern.shape();
   const std::int64_t key_width = problem.k.feature.extent;
   const std::int64_t value_width = problem.v.feature.extent;
-  problem.require_vectors("out", given.out, shape.rows(), value_width);
-  problem.require_vectors("log_sum_exp", given.log_sum_exp, shape.rows(), 1);
-  problem.require_vectors("dout", given.dout, shape.rows(), value_width);
-  problem.require_vectors("dq", given.dq, shape.rows(), key_width);
-  problem.require_vectors("dk", given.dk, shape.cols(), key_width);
-  problem.require_vectors("dv", given.dv, shape.cols(), value_width);
+  problem.require_vectors("out", given.out, problem.q, value_width);
+  problem.require_vectors("log_sum_exp", given.log_sum_exp, problem.q, 1);
+  problem.require_vectors("dout", given.dout, problem.q, value_width);
+  problem.require_vectors("dq", given.dq, problem.q, key_width);
+  problem.require_vectors("dk", given.dk, problem.k, key_width);
+  problem.require_vectors("dv", given.dv, problem.k, value_width);
 
   const auto require_own = [&](const auto& output, const auto&... earlier) {
     problem.require_own_elements(
@@ -230,37 +248,5 @@ void check_gradients(const Problem<Scalar, Pattern>& problem, const Gradients<De
   require_own(dv, dq, dk);
   if (dbias.data) require_own(Named<Scalar>{"the bias gradient", dbias}, dq, dk, dv);
 }
-
-// What a plan keeps for the gradient: the transposed pattern, and the way to it and back.
-
-template <class Offset>
-struct WritePlace {
-  KOKKOS_FUNCTION void operator()(std::int64_t place, Offset entry) const {
-    places[entry] = static_cast<Offset>(place);
-  }
-  Offset* places;
-};
-
-template <class Ordinal, class Offset, class MemorySpace>
-struct GradientSetUp : Transposition<Ordinal, Offset, MemorySpace> {
-  /// Waits for `exec`.
-  template <class Exec>
-  GradientSetUp(const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& original,
-                Workspace<MemorySpace>* workspace)
-      : Transposition<Ordinal, Offset, MemorySpace>(make_transposition(exec, original, workspace)),
-        places(allocate<Offset, MemorySpace>(exec, label, original.nnz())) {
-    map_indices(exec, label, original.nnz(), ReadArray<Offset>{this->order.data()},
-                WritePlace<Offset>{places.data()});
-  }
-
-  static constexpr const char* label = "lacuna::attention_grad::places";
-
-  /// The inverse of `order`.
-  Kokkos::View<Offset*, MemorySpace> places;
-};
-
-template <class Ordinal, class Offset, class MemorySpace>
-using GradientPlan =
-    Plan<CsrPattern<Ordinal, Offset, MemorySpace>, GradientSetUp<Ordinal, Offset, MemorySpace>>;
 
 }  // namespace lacuna::detail::attention_impl

@@ -16,8 +16,9 @@
 //
 //     gathers, dots                         on how many sides it gathers, and needs a dot product
 //     first_output, outputs                 the sides that it sums
+//     owns_keys                             whether its rows are the keys
 //     Carry                                 the numbers that travel along a row beside the sums
-//     open(set, place) -> Row
+//     open(sources, set, place) -> Row
 //     fetch(row, index, columns, batch)     what it needs of entries besides the dot products
 //     weigh(row, carry, batch) -> factor    the weights; earlier sums shrink by the factor
 //     record(row, index, batch)             anything that it stores for each entry
@@ -34,28 +35,13 @@
 #include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/group_walk.hpp>
+#include <lacuna/detail/rows/row_subset.hpp>
+#include <lacuna/sparse/detail/attention/operands.hpp>
 
 #include <cstdint>
 #include <type_traits>
 
 namespace lacuna::detail::attention_impl {
-
-inline constexpr int key_side = 0;
-inline constexpr int value_side = 1;
-inline constexpr int sides = 2;
-
-/// The features that are loaded, summed and stored together.
-template <class Scalar>
-inline constexpr int pack_features = pack_size<Accumulator<Scalar>>;
-
-template <class Real, class Scalar, int Size>
-KOKKOS_FORCEINLINE_FUNCTION void add_products(Real& dot, const Pack<Scalar, Size>& a,
-                                              const Pack<Scalar, Size>& b) {
-  LACUNA_IMPL_UNROLL
-  for (int j = 0; j < Size; ++j) {
-    dot = multiply_add(static_cast<Real>(a[j]), static_cast<Real>(b[j]), dot);
-  }
-}
 
 /// An entry is masked if its bias is minus infinity. Its vectors may hold anything, so
 /// they must not even be multiplied by zero. This weight marks it; no probability has that sign.
@@ -68,38 +54,31 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_masked_weight(Real weight) {
   return bits_as<Bits>(weight) == lowest<Bits>;
 }
 
-/// Every vector is contiguous, and a whole number of aligned packs.
-template <class ScalarType, class Ordinal>
-struct Sweep {
-  using Scalar = ScalarType;
+/// The operands, and the rows that are swept entry by entry.
+template <class Scalar, class Ordinal>
+struct Sweep : Operands<Scalar> {
   using Real = Accumulator<Scalar>;
+  using Sources = typename Operands<Scalar>::Sources;
   using Column = std::make_unsigned_t<Ordinal>;
-  static constexpr int features = pack_features<Scalar>;
   static constexpr int gathers = sides;
   static constexpr bool is_selective = false;
-
-  /// Where the vectors of one row are.
-  struct Sources {
-    const Scalar* own[sides];
-    const Scalar* first_gathered[sides];
-    /// Null if there is none.
-    const Scalar* bias;
-  };
+  static constexpr bool owns_keys = false;
 
   /// The casts change no number. They tell the compiler where 32 bits are enough.
-  KOKKOS_FORCEINLINE_FUNCTION Place place_of(int set, std::int64_t stacked_row) const {
+  KOKKOS_FORCEINLINE_FUNCTION Place place_of(int set, std::int64_t swept_row,
+                                             bool may_be_subset = true) const {
     const auto ordinal = [](std::int64_t number) {
       return static_cast<std::int64_t>(static_cast<Column>(number) & Column{max_value<Ordinal>});
     };
-    const Place place = stacking(set & max_value<int>, ordinal(stacked_row));
+    const Place place =
+        stacking(set & max_value<int>,
+                 ordinal(may_be_subset && origins ? origins[swept_row].row : swept_row));
     return {ordinal(place.member), ordinal(place.row), static_cast<std::uint32_t>(place.head)};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Sources sources(const Place& place) const {
-    const Place first{place.member, 0, place.head};
-    return {{own[key_side].at(place), own[value_side].at(place)},
-            {gathered[key_side].at(first), gathered[value_side].at(first)},
-            bias + place.head * bias_pitch};
+  /// From the position of a row's entry in `columns` to its position in the pattern.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t shift_of(std::int64_t swept_row) const {
+    return origins ? origins[swept_row].shift : 0;
   }
 
   /// `origin` moved to the row `number` of a side's gathered vectors. On a GPU the product of two
@@ -107,14 +86,14 @@ struct Sweep {
   KOKKOS_FORCEINLINE_FUNCTION const Scalar* gather(const Scalar* origin, int side,
                                                    Column number) const {
     const auto* bytes = reinterpret_cast<const char*>(origin);
-    return reinterpret_cast<const Scalar*>(bytes + std::uint64_t{number} * row_bytes[side]);
+    return reinterpret_cast<const Scalar*>(bytes + std::uint64_t{number} * this->row_bytes[side]);
   }
 
   /// Sets the bias of each entry `k` of a batch from the row's `bias[position(k)]`.
   template <class Entries, class Position>
   KOKKOS_FORCEINLINE_FUNCTION void fetch_bias(const Sources& row, Entries& batch,
                                               const Position& position) const {
-    if (!bias) return;
+    if (!this->bias) return;
     batch.for_each(
         [&](int k) { batch.bias[k] = static_cast<Real>(load_constant(row.bias + position(k))); });
   }
@@ -129,45 +108,10 @@ struct Sweep {
   KOKKOS_FUNCTION void record(const Sources& /*row*/, std::int64_t /*index*/,
                               const Entries& /*batch*/) const {}
 
-  KOKKOS_FORCEINLINE_FUNCTION static Scalar finished(Real sum, Real factor) {
-    return static_cast<Scalar>((factor == 0 ? Real{0} : sum) * factor);
-  }
-
-  /// Stores one pack of a finished row, if that side has it.
-  KOKKOS_FORCEINLINE_FUNCTION void store(const Place& place, int side, int pack, Real factor,
-                                         const Real* sums) const {
-    if (pack >= packs[side]) return;
-    Pack<Scalar, features> results;
-    LACUNA_IMPL_UNROLL
-    for (int j = 0; j < features; ++j) {
-      results[j] = finished(sums[j], factor);
-    }
-    WholePack<features>{std::int64_t{pack} * features}.write(target[side].at(place), 1, results);
-  }
-
   const Ordinal* columns;
+  /// Null if the rows are the pattern's own.
+  const RowOrigin* origins;
   Stacking stacking;
-  Dense<const Scalar> own[sides];
-  Dense<const Scalar> gathered[sides];
-  Dense<Scalar> target[sides];
-  int packs[sides];
-  /// The row strides of `gathered`.
-  std::uint32_t row_bytes[sides];
-  Real scale;
-  const Scalar* bias;
-  /// From one head's bias to the next.
-  std::int64_t bias_pitch;
-};
-
-/// What the backward passes need of each query besides its vectors. A probability is
-/// `exp(score - pivot) * factor`.
-template <class Real>
-struct alignas(pack_bytes) RowStatistics {
-  Real pivot;
-  Real factor;
-  /// `dout . out`, which is the mean of the row's `dout . v` under its probabilities.
-  Real delta;
-  Real padding;
 };
 
 /// A few consecutive entries of a row, of which `count` exist.

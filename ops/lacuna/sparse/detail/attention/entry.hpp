@@ -3,114 +3,91 @@
 // Attention and its gradient: the operands' layout, the scratch, and the order of the passes.
 
 #include <lacuna/csr_pattern.hpp>
-#include <lacuna/detail/algorithm/copy.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/plan.hpp>
 #include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/sparse/detail/attention/arguments.hpp>
+#include <lacuna/sparse/detail/attention/block_kernels.hpp>
 #include <lacuna/sparse/detail/attention/common.hpp>
 #include <lacuna/sparse/detail/attention/host.hpp>
 #include <lacuna/sparse/detail/attention/passes.hpp>
+#include <lacuna/sparse/detail/attention/set_up.hpp>
+#include <lacuna/sparse/detail/attention/staging.hpp>
+#include <lacuna/sparse/detail/attention/statistics.hpp>
 #include <lacuna/sparse/detail/attention/team.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
 namespace lacuna::detail::attention_impl {
 
-// The kernels gather whole, aligned packs. Vectors of any other kind go through copies, padded with
-// zeros: a streaming pass costs far less than a narrow gather for every entry.
-
-template <class T>
-int packs_of(const Dense<T>& dense) {
-  return static_cast<int>(
-      divide_up<std::int64_t>(dense.feature.extent, pack_features<std::remove_const_t<T>>));
-}
-
-/// Whether the kernels can take it as it is.
-template <class T>
-bool is_direct(const Dense<T>& dense) {
-  constexpr int features = pack_features<std::remove_const_t<T>>;
-  const auto is_whole = [](std::int64_t elements) { return elements % features == 0; };
-  return dense.has_contiguous_vectors() && is_whole(dense.feature.extent) &&
-         is_whole(dense.member.stride) && is_whole(dense.row.stride) &&
-         is_whole(dense.head.stride) && dense.row.stride * sizeof(T) <= max_value<std::uint32_t> &&
-         reinterpret_cast<std::uintptr_t>(dense.data) % (features * sizeof(T)) == 0;
-}
-
-template <class Exec, class Scalar, class MemorySpace>
-class Staging {
- public:
-  Staging(const Exec& exec, const char* label, Scratch<Exec, MemorySpace>& scratch)
-      : exec_(exec), label_(label), scratch_(scratch) {}
-
-  Dense<const Scalar> input(const Dense<const Scalar>& dense) const {
-    if (dense.size() == 0 || is_direct(dense)) return dense;
-    const Dense<Scalar> copy = room_for(dense);
-    const std::int64_t padded = padded_size(dense);
-    if (padded > dense.size()) fill(exec_, label_, copy.data, padded, Scalar{});
-    copy_dense(exec_, label_, dense, copy);
-    return copy.read_only();
-  }
-
-  /// Where a kernel should write `dense`.
-  Dense<Scalar> output(const Dense<Scalar>& dense) const {
-    return dense.size() == 0 || is_direct(dense) ? dense : room_for(dense);
-  }
-
-  void deliver(const Dense<Scalar>& written, const Dense<Scalar>& dense) const {
-    if (written.data != dense.data) copy_dense(exec_, label_, written.read_only(), dense);
-  }
-
- private:
-  template <class T>
-  static std::int64_t padded_width(const Dense<T>& dense) {
-    return std::int64_t{packs_of(dense)} * pack_features<Scalar>;
-  }
-  template <class T>
-  static std::int64_t padded_size(const Dense<T>& dense) {
-    return dense.size() / dense.feature.extent * padded_width(dense);
-  }
-
-  template <class T>
-  Dense<Scalar> room_for(const Dense<T>& dense) const {
-    Dense<T> padded = dense;
-    padded.feature.extent = padded_width(dense);
-    // Rows next to each other, so that their stride is small whatever the number of heads.
-    using D = Dense<Scalar>;
-    D room = padded.packed(scratch_.template take<Scalar>(padded.size()),
-                           {&D::feature, &D::row, &D::head, &D::member});
-    room.feature.extent = dense.feature.extent;
-    return room;
-  }
-
-  const Exec& exec_;
-  const char* label_;
-  Scratch<Exec, MemorySpace>& scratch_;
-};
-
-/// `swept` is the problem's pattern or its transpose. A pass ignores the sides that it has no use
-/// for.
 template <class Scalar, class Pattern>
-Sweep<Scalar, typename Pattern::ordinal_type> sweep_of(const Problem<Scalar, Pattern>& problem,
-                                                       const Pattern& swept,
-                                                       const Dense<const Scalar> (&own)[sides],
-                                                       const Dense<const Scalar> (&gathered)[sides],
-                                                       const Dense<Scalar> (&target)[sides]) {
+Operands<Scalar> operands_of(const Problem<Scalar, Pattern>& problem,
+                             const Dense<const Scalar> (&own)[sides],
+                             const Dense<const Scalar> (&gathered)[sides],
+                             const Dense<Scalar> (&target)[sides]) {
   const auto row_bytes = [&](int side) {
     return static_cast<std::uint32_t>(gathered[side].row.stride * sizeof(Scalar));
   };
-  return {swept.columns().data(),
-          Stacking(swept.shape().rows(), problem.q.head.extent),
-          {own[key_side], own[value_side]},
+  return {{own[key_side], own[value_side]},
           {gathered[key_side], gathered[value_side]},
           {target[key_side], target[value_side]},
           {packs_of(problem.k), packs_of(problem.v)},
           {row_bytes(key_side), row_bytes(value_side)},
+          Divider(problem.group()),
           problem.scale,
           problem.bias.data,
           problem.bias.head.stride};
+}
+
+/// How one call sweeps the rows of its pattern or of the transpose: which of them in windows.
+template <class Scalar, class Ordinal, class Offset, class MemorySpace>
+struct Division {
+  using Pattern = CsrPattern<Ordinal, Offset, MemorySpace>;
+
+  /// `plan` may be null. One without windows is always followed.
+  Division(const Problem<Scalar, Pattern>& problem, const Pattern& swept,
+           const BlockPlan<Ordinal, Offset, MemorySpace>* plan, bool uses_windows,
+           const Offset* order)
+      : rest(all_rows(swept)),
+        entry_map(order),
+        stacking(swept.shape().rows(), problem.q.head.extent),
+        copies(static_cast<int>(problem.copies())) {
+    if (plan && (plan->windows.piece_count == 0 || uses_windows)) {
+      windows = plan->windows;
+      rest = plan->rest;
+    }
+    rest.rows = rest.rows.repeated(problem.sets());
+  }
+
+  Sweep<Scalar, Ordinal> by_entry(const Operands<Scalar>& operands) const {
+    return {operands, rest.columns.data(), rest.origins.data(), stacking};
+  }
+  BlockSweep<Scalar> by_block(BlockPass pass, const Operands<Scalar>& operands) const {
+    return {
+        operands, pass, windows, entry_map, Divider(stacking.heads()), Divider(windows.piece_count),
+        copies};
+  }
+
+  Windows windows;
+  RowSubset<Ordinal, Offset, MemorySpace> rest;
+  EntryMap entry_map;
+  Stacking stacking;
+  int copies;
+};
+
+template <class Exec, class Scalar, class Pattern>
+BlockKernels<Exec, Scalar> kernels_for(const Exec& exec, const Problem<Scalar, Pattern>& problem,
+                                       ChooseBlockKernels<Exec, Scalar> choose) {
+  constexpr int features = pack_features<Scalar>;
+  BlockKernels<Exec, Scalar> kernels =
+      choose(exec, packs_of(problem.k) * features, packs_of(problem.v) * features);
+  // A later call may have fewer heads, and should still have pieces enough.
+  constexpr int most_sets = 16;
+  kernels.rule.wanted_pieces /= std::clamp(problem.sets(), 1, most_sets);
+  return kernels;
 }
 
 /// A pass with its scratch, which is taken first so that a lack of it leaves the outputs untouched.
@@ -145,25 +122,33 @@ class PreparedPass {
   Pieces pieces_;
 };
 
-/// `saved` is the log-sum-exp, or null if that is not wanted.
+/// `saved` is the log-sum-exp, or null if that is not wanted. Tests have their own `choose`.
 template <class Backend = void, class Exec, class Scalar, class Ordinal, class Offset,
           class MemorySpace>
 void forward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpace>& inputs,
              const Tensor<Scalar>& output, const Tensor<Accumulator<Scalar>>* saved,
-             Workspace<MemorySpace>* workspace) {
+             SetUpPlan<Ordinal, Offset, MemorySpace>* plan, Workspace<MemorySpace>* workspace,
+             ChooseBlockKernels<Exec, Scalar> choose = block_kernels<Exec, Scalar>) {
   using Real = Accumulator<Scalar>;
   const Region region("lacuna::attention");
   const Problem<Scalar, CsrPattern<Ordinal, Offset, MemorySpace>> problem("attention", inputs);
   const Dense<Scalar> out = problem.operand(output);
   const auto log_sum_exp = saved ? problem.operand(*saved, false) : Dense<Real>{};
-  const std::int64_t rows = problem.pattern.shape().rows();
   const Named<Scalar> result{"out", out};
-  problem.require_vectors("out", out, rows, problem.v.feature.extent);
+  problem.require_vectors("out", out, problem.q, problem.v.feature.extent);
   problem.require_own_elements(result);
   if (saved) {
-    problem.require_vectors("log_sum_exp", log_sum_exp, rows, 1);
+    problem.require_vectors("log_sum_exp", log_sum_exp, problem.q, 1);
     problem.require_own_elements(Named<Real>{"log_sum_exp", log_sum_exp}, result);
   }
+
+  const auto kernels = kernels_for(exec, problem, choose);
+  const auto make = [&] { return make_set_up(exec, problem.pattern, &kernels.rule, workspace); };
+  const auto* const set_up =
+      plan ? &PlanAccess::prepare(problem.op, *plan, problem.pattern, make) : nullptr;
+  const Division rows(problem, problem.pattern, set_up ? &set_up->by_query : nullptr,
+                      set_up && kernels.cost_of(set_up->by_query.windows, problem.sets()) < 1,
+                      set_up ? set_up->sorted_order.data() : nullptr);
 
   Scratch scratch(exec, workspace);
   const Staging<Exec, Scalar, MemorySpace> staging(exec, "lacuna::attention::layout", scratch);
@@ -171,22 +156,15 @@ void forward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpace
   const auto k = staging.input(problem.k);
   const auto v = staging.input(problem.v);
   const auto target = staging.output(out);
-  const ForwardPass<Scalar, Ordinal> pass{
-      {sweep_of(problem, problem.pattern, {q, q}, {k, v}, {target, target})}, log_sum_exp};
-  PreparedPass(pass, experimental::rows_of(problem.pattern).repeated(problem.sets()), scratch)
-      .template run<BackendFor<Exec, Backend>>(exec, "lacuna::attention::rows");
+  const Operands<Scalar> operands = operands_of(problem, {q, q}, {k, v}, {target, target});
+  BlockSweep<Scalar> blocks = rows.by_block(BlockPass::forward, operands);
+  blocks.log_sum_exp = log_sum_exp;
+  kernels.take_scratch(scratch, {&blocks});
+  const PreparedPass entries(ForwardPass<Scalar, Ordinal>{{rows.by_entry(operands)}, log_sum_exp},
+                             rows.rest.rows, scratch);
+  kernels.run(exec, "lacuna::attention::blocks", blocks);
+  entries.template run<BackendFor<Exec, Backend>>(exec, "lacuna::attention::rows");
   staging.deliver(target, out);
-}
-
-template <class Backend, class Exec, class Scalar>
-void find_row_statistics(const Exec& exec, const StatisticsArguments<Scalar>& given) {
-  constexpr const char* label = "lacuna::attention_grad::facts";
-  if (given.statistics.size() == 0) return;
-  if constexpr (is_host<Backend>) {
-    find_statistics_on_host(exec, label, given);
-  } else {
-    find_statistics_in_teams<Backend>(exec, label, given);
-  }
 }
 
 /// The sum of the scores' gradients over the members and heads that share one bias.
@@ -216,8 +194,9 @@ template <class Backend = void, class Exec, class Scalar, class Ordinal, class O
 void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpace>& inputs,
               const Gradients<Tensor, Scalar>& tensors,
               const std::optional<CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>>& bias_gradient,
-              GradientPlan<Ordinal, Offset, MemorySpace>* given_plan,
-              Workspace<MemorySpace>* workspace) {
+              SetUpPlan<Ordinal, Offset, MemorySpace>* given_plan,
+              Workspace<MemorySpace>* workspace,
+              ChooseBlockKernels<Exec, Scalar> choose = block_kernels<Exec, Scalar>) {
   using Kernels = BackendFor<Exec, Backend>;
   using Real = Accumulator<Scalar>;
   using Statistics = Dense<RowStatistics<Real>>;
@@ -232,8 +211,23 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
       bias_gradient ? problem.values_of("the bias gradient", *bias_gradient) : Dense<Scalar>{};
   check_gradients(problem, given, dbias);
   const PlanForCall plan(exec, given_plan);
-  const auto make = [&] { return GradientSetUp(exec, pattern, workspace); };
-  const auto& transposed = PlanAccess::prepare(problem.op, *plan, pattern, make);
+  const auto kernels = kernels_for(exec, problem, choose);
+  // Windows do not repay their making in one call.
+  const auto make = [&] {
+    return make_set_up(exec, pattern, given_plan ? &kernels.rule : nullptr, workspace);
+  };
+  const auto& set_up = PlanAccess::prepare(problem.op, *plan, pattern, make);
+  const Offset* const order = set_up.transposed.order.data();
+  const std::int64_t scores = problem.sets() * pattern.nnz();
+  const bool may_keep = keeps_scores(scores, given) && set_up.places.data();
+  // Beside windows, no scores are kept.
+  const double elsewhere = may_keep ? cost_beside_windows : 1;
+  const bool uses_windows = kernels.cost_of(set_up.by_query.windows, problem.sets(), elsewhere) +
+                                kernels.cost_of(set_up.by_key.windows, problem.sets(), elsewhere) <
+                            2;
+  const Division queries(problem, pattern, &set_up.by_query, uses_windows,
+                         set_up.sorted_order.data());
+  const Division keys(problem, set_up.transposed.pattern, &set_up.by_key, uses_windows, order);
 
   Scratch scratch(exec, workspace);
   const Staging<Exec, Scalar, MemorySpace> staging(exec, "lacuna::attention_grad::layout", scratch);
@@ -243,48 +237,56 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
   const auto out = staging.input(given.out);
   const auto dout = staging.input(given.dout);
   const auto dq = staging.output(given.dq);
-  const auto dk = staging.output(given.dk);
-  const auto dv = staging.output(given.dv);
+  const auto dk = staging.output(given.dk, problem.group());
+  const auto dv = staging.output(given.dv, problem.group());
   const Statistics statistics = given.log_sum_exp.packed(
       scratch.template take<RowStatistics<Real>>(given.log_sum_exp.size()),
       {&Statistics::feature, &Statistics::row, &Statistics::head, &Statistics::member});
 
-  const std::int64_t scores = problem.sets() * pattern.nnz();
   Real* dscores = nullptr;
   if constexpr (std::is_same_v<Scalar, Real>) {
     if (dbias.size() == scores) dscores = dbias.data;
   }
   const bool sums_dscores = dbias.data && !dscores;
   if (sums_dscores) dscores = scratch.template take<Real>(scores);
-  Real* const kept = keeps_scores(scores, given) ? scratch.template take<Real>(scores) : nullptr;
+  Real* const kept = may_keep && !uses_windows ? scratch.template take<Real>(scores) : nullptr;
 
-  const auto query_rows = experimental::rows_of(pattern).repeated(problem.sets());
+  const Operands<Scalar> of_queries = operands_of(problem, {q, dout}, {k, v}, {dq, dq});
+  const Operands<Scalar> of_keys = operands_of(problem, {k, v}, {q, dout}, {dk, dv});
+  BlockSweep<Scalar> normalising_blocks = queries.by_block(BlockPass::normalising, of_queries);
+  BlockSweep<Scalar> key_blocks = keys.by_block(BlockPass::keys, of_keys);
+  BlockSweep<Scalar> query_blocks = queries.by_block(BlockPass::queries, of_queries);
+  normalising_blocks.statistics = key_blocks.statistics = query_blocks.statistics = statistics;
+  query_blocks.dscores = dscores;
+  query_blocks.entries = pattern.nnz();
+  kernels.take_scratch(scratch, {&normalising_blocks, &key_blocks, &query_blocks});
+
   const PreparedPass normalising(
       NormalisingPass<Scalar, Ordinal>{
-          {sweep_of(problem, pattern, {q, q}, {k, k}, {dq, dq})}, given.log_sum_exp, statistics},
-      query_rows, scratch);
+          {queries.by_entry(of_queries)}, given.log_sum_exp, statistics},
+      queries.rest.rows, scratch);
   const PreparedPass by_key(
       KeyGradientPass<Scalar, Ordinal, Offset>{
-          {{sweep_of(problem, transposed.pattern, {k, v}, {q, dout}, {dk, dv}), kept,
-            pattern.nnz()},
-           statistics},
-          transposed.order.data()},
-      experimental::rows_of(transposed.pattern).repeated(problem.sets()), scratch);
+          {{keys.by_entry(of_keys), kept, pattern.nnz()}, statistics}, order},
+      keys.rest.rows, scratch);
   const auto run_with = [&](const auto& query_pass) {
-    const PreparedPass by_query(query_pass, query_rows, scratch);
+    const PreparedPass by_query(query_pass, queries.rest.rows, scratch);
     find_row_statistics<Kernels>(
         exec, StatisticsArguments<Scalar>{out, dout, given.log_sum_exp, statistics, packs_of(v),
                                           Divider(q.row.extent), Divider(q.head.extent)});
+    kernels.run(exec, "lacuna::attention_grad::normalise_blocks", normalising_blocks);
     normalising.template run<Kernels>(exec, "lacuna::attention_grad::normalise");
+    kernels.run(exec, "lacuna::attention_grad::key_blocks", key_blocks);
     by_key.template run<Kernels>(exec, "lacuna::attention_grad::keys");
+    kernels.run(exec, "lacuna::attention_grad::query_blocks", query_blocks);
     by_query.template run<Kernels>(exec, "lacuna::attention_grad::queries");
   };
-  const GradientSweep<Scalar, Ordinal> queries{
-      sweep_of(problem, pattern, {q, dout}, {k, v}, {dq, dq}), dscores, pattern.nnz()};
+  const GradientSweep<Scalar, Ordinal> query_sweep{queries.by_entry(of_queries), dscores,
+                                                   pattern.nnz()};
   if (kept) {
-    run_with(KeptScoresPass<Scalar, Ordinal, Offset>{queries, kept, transposed.places.data()});
+    run_with(KeptScoresPass<Scalar, Ordinal, Offset>{query_sweep, kept, set_up.places.data()});
   } else {
-    run_with(QueryGradientPass<Scalar, Ordinal>{{queries, statistics}});
+    run_with(QueryGradientPass<Scalar, Ordinal>{{query_sweep, statistics}});
   }
   staging.deliver(dq, given.dq);
   staging.deliver(dk, given.dk);
@@ -305,5 +307,6 @@ namespace lacuna::detail {
   LACUNA_IMPL_ENTRY(                                                                           \
       attention_impl::backward<void, DefaultExec, Scalar, Ordinal, Offset, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_REAL_MATRICES(LACUNA_IMPL_ATTENTION)
+LACUNA_IMPL_FOR_HALF_MATRICES(LACUNA_IMPL_ATTENTION)
 
 }  // namespace lacuna::detail

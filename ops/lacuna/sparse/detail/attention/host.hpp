@@ -38,7 +38,10 @@ struct RowBlock {
   int rows;
   /// Where each row begins, and the last ends.
   const int* bounds;
-  Entry first;
+  int set;
+  /// In the pattern, and among the swept columns.
+  std::int64_t first_entry;
+  std::int64_t first_column;
   Place first_place;
 };
 
@@ -64,7 +67,7 @@ void find_scores(const Pass& pass, const RowBlock& block, Real* dots, const Posi
   const Real scale = pass.scale;
   const int size = block.size();
   if (pass.bias) {
-    const auto* const bias = pass.sources(block.first_place).bias;
+    const auto* const bias = pass.sources(block.first_place, Pass::owns_keys).bias;
     for (int i = 0; i < size; ++i) {
       const auto own = static_cast<Real>(bias[position(i)]);
       dots[i] = select(own == -infinity<Real>, own, multiply_add(scale, dots[i], own));
@@ -87,7 +90,7 @@ void weigh_block(const SoftmaxSweep<Scalar, Ordinal>& pass, const RowBlock& bloc
   const int size = block.size();
   Real* const scores = numbers.weights[key_side].data();
   Real* const weights = numbers.weights[value_side].data();
-  find_scores(pass, block, scores, [&](int i) { return block.first.index + i; });
+  find_scores(pass, block, scores, [&](int i) { return block.first_entry + i; });
   std::fill_n(scores + size, lanes, Real{0});
   for (int row = 0; row < block.rows; ++row) {
     const Span span = block.span(row);
@@ -110,7 +113,8 @@ void weigh_block(const SoftmaxSweep<Scalar, Ordinal>& pass, const RowBlock& bloc
 template <class Pass>
 void record_block(const Pass& pass, const RowBlock& block, BlockNumbers<Pass>& numbers) {
   if (!pass.dscores) return;
-  std::copy_n(numbers.weights[key_side].data(), block.size(), pass.dscores + block.first.value);
+  std::copy_n(numbers.weights[key_side].data(), block.size(),
+              pass.dscores + block.set * pass.entries + block.first_entry);
 }
 
 template <class Pass>
@@ -137,7 +141,7 @@ void weigh_block(const QueryGradientPass<Scalar, Ordinal>& pass, const RowBlock&
     fill_padded(&numbers.deltas[span.begin], span.size(), statistics.delta);
   }
   find_scores(pass, block, numbers.weights[key_side].data(),
-              [&](int i) { return block.first.index + i; });
+              [&](int i) { return block.first_entry + i; });
   differentiate_block(pass, block, numbers);
 }
 
@@ -146,22 +150,22 @@ void weigh_block(const KeyGradientPass<Scalar, Ordinal, Offset>& pass, const Row
                  Numbers& numbers) {
   const auto* const statistics =
       pass.statistics.at({block.first_place.member, 0, block.first_place.head});
-  const Ordinal* const queries = pass.columns + block.first.index;
+  const Ordinal* const queries = pass.columns + block.first_column;
   for (int i = 0, size = block.size(); i < size; ++i) {
     numbers.pivots[i] = statistics[queries[i]].pivot;
     numbers.factors[i] = statistics[queries[i]].factor;
     numbers.deltas[i] = statistics[queries[i]].delta;
   }
   find_scores(pass, block, numbers.weights[key_side].data(),
-              [&](int i) { return pass.order[block.first.index + i]; });
+              [&](int i) { return pass.order[block.first_entry + i]; });
   differentiate_block(pass, block, numbers);
 }
 
 template <class Scalar, class Ordinal, class Offset, class Numbers>
 void weigh_block(const KeptScoresPass<Scalar, Ordinal, Offset>& pass, const RowBlock& block,
                  Numbers& numbers) {
-  const auto* const of_set = pass.kept + block.first.set * pass.entries;
-  const Offset* const places = pass.places + block.first.index;
+  const auto* const of_set = pass.kept + block.set * pass.entries;
+  const Offset* const places = pass.places + block.first_entry;
   for (int i = 0, size = block.size(); i < size; ++i) {
     numbers.weights[key_side][i] = of_set[places[i]];
   }
@@ -291,35 +295,41 @@ struct HostKernel {
     HostBuffer<std::uint16_t> rows;
     number_rows(tile, rows);
     int bounds[most_block_rows + 1] = {};
-    for_each_member(tile, pass.own[key_side].row.extent, [&](const MemberPart& part) {
-      for (int first_row = part.first_row, count = 0; first_row < part.end_row;
-           first_row += count) {
-        const int begin = tile.row_begin(first_row);
-        const int most = min(part.end_row - first_row, most_block_rows);
-        for (count = 0; count < most && bounds[count] < usual_entries; ++count) {
-          bounds[count + 1] = span_of(tile, first_row + count).end - begin;
-        }
-        const std::int64_t index = tile.first.index + begin;
-        const Vectors entries{
-            bounds[count],
-            static_cast<int>(min<std::int64_t>(tiles.entries - index, max_value<int>)),
-            first_row,
-            &rows[begin],
-            pass.columns + index,
-            nullptr,
-            nullptr,
-            0,
-            0};
-        for (int head = 0; head < heads; ++head) {
-          const int set = tile.first.set + head;
-          const int number = first_number + head * tiles.per_set;
-          run_block({count, bounds, tiles.entry(set, index),
-                     pass.stacking(set, tile.first_row + first_row)},
-                    entries, pieces.piece(tile, number, first_row),
-                    count > 1 ? pieces.piece(tile, number, first_row + count - 1) : nullptr);
-        }
+    for (int first_row = 0, count = 0; first_row < span_count(tile); first_row += count) {
+      const std::int64_t swept_row = tile.first_row + first_row;
+      const int begin = tile.row_begin(first_row);
+      const std::int64_t left_in_member =
+          pass.own[key_side].row.extent - pass.place_of(0, swept_row).row;
+      const auto most =
+          min<std::int64_t>(min(span_count(tile) - first_row, most_block_rows), left_in_member);
+      // A block's rows are neighbours in the pattern.
+      const auto follows = [&] {
+        return !pass.origins ||
+               pass.origins[swept_row + count].row == pass.origins[swept_row].row + count;
+      };
+      for (count = 0; count < most && bounds[count] < usual_entries && follows(); ++count) {
+        bounds[count + 1] = span_of(tile, first_row + count).end - begin;
       }
-    });
+      const std::int64_t index = tile.first.index + begin;
+      const Vectors entries{
+          bounds[count],
+          static_cast<int>(min<std::int64_t>(tiles.entries - index, max_value<int>)),
+          first_row,
+          &rows[begin],
+          pass.columns + index,
+          nullptr,
+          nullptr,
+          0,
+          0};
+      for (int head = 0; head < heads; ++head) {
+        const int set = tile.first.set + head;
+        const int number = first_number + head * tiles.per_set;
+        run_block({count, bounds, set, index + pass.shift_of(swept_row), index,
+                   pass.place_of(set, swept_row)},
+                  entries, pieces.piece(tile, number, first_row),
+                  count > 1 ? pieces.piece(tile, number, first_row + count - 1) : nullptr);
+      }
+    }
   }
 
   /// Does all that is needed for tiles that are not.
@@ -386,7 +396,7 @@ struct HostKernel {
   std::int64_t width_of(int side) const { return std::int64_t{pass.packs[side]} * features; }
 
   Vectors vectors_on(int side, const RowBlock& block, Vectors entries) const {
-    const auto sources = pass.sources(block.first_place);
+    const auto sources = pass.sources(block.first_place, Pass::owns_keys);
     entries.first_left = sources.own[side];
     entries.first_right = sources.first_gathered[side];
     entries.left_stride = pass.own[side].row.stride;
@@ -417,26 +427,6 @@ void sweep_on_host(const Exec& exec, const char* label, const Tiles<Offset>& til
     kernel.run((static_cast<int>(task) - own) * heads + own, heads);
   };
   for_each_index_dynamic(exec, label, tiles.count() / heads, tiles_per_turn, run);
-}
-
-template <class Exec, class Scalar>
-void find_statistics_on_host(const Exec& exec, const char* label,
-                             const StatisticsArguments<Scalar>& given) {
-  using Real = Accumulator<Scalar>;
-  const std::int64_t width = std::int64_t{given.packs} * pack_features<Scalar>;
-  const auto find = [&](std::int64_t number) {
-    const Place place = given.place_of(number);
-    const Scalar* const dout = given.dout.at(place);
-    const Scalar* const out = given.out.at(place);
-    *given.statistics.at(place) = {
-        given.pivot_of(place), 1,
-        dot_on_host<Real>(
-            width, [&](std::int64_t f) { return static_cast<Real>(dout[f]); },
-            [&](std::int64_t f) { return static_cast<Real>(out[f]); }),
-        0};
-  };
-  for_each_index(exec, label, given.statistics.size(), find,
-                 short_loop / max<std::int64_t>(width, 1));
 }
 
 }  // namespace LACUNA_IMPL_HOST_ABI

@@ -13,23 +13,17 @@
 
 namespace lacuna::detail::attention_impl {
 
-// The online softmax: weights are taken relative to the largest score so far, and the sums shrink
-// whenever that grows.
-
 template <class Scalar, class Ordinal>
 struct SoftmaxSweep : Sweep<Scalar, Ordinal> {
   using Real = Accumulator<Scalar>;
   using Row = typename Sweep<Scalar, Ordinal>::Sources;
   static constexpr int dots = 1;
 
-  struct Carry {
-    /// Finite, so that a score of minus infinity has weight 0 rather than NaN.
-    Real pivot = lowest<Real>;
-    Real sum = 0;
-  };
+  using Carry = SoftmaxCarry<Real>;
 
-  KOKKOS_FORCEINLINE_FUNCTION Row open(int /*set*/, const Place& place) const {
-    return this->sources(place);
+  KOKKOS_FORCEINLINE_FUNCTION Row open(const Row& vectors, int /*set*/,
+                                       const Place& /*place*/) const {
+    return vectors;
   }
 
   template <class Entries>
@@ -59,8 +53,7 @@ struct SoftmaxSweep : Sweep<Scalar, Ordinal> {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static Real final_factor(const Carry& carry, int /*side*/) {
-    // A sum is at least 1, or NaN, unless no score was above minus infinity.
-    return carry.sum == 0 ? 0 : quotient(Real{1}, carry.sum);
+    return carry.factor();
   }
 };
 
@@ -72,7 +65,7 @@ struct ForwardPass : SoftmaxSweep<Scalar, Ordinal> {
   static constexpr int outputs = 1;
 
   KOKKOS_FORCEINLINE_FUNCTION void close(const Place& place, const Carry& carry) const {
-    if (log_sum_exp.data) *log_sum_exp.at(place) = carry.pivot + math::log(carry.sum);
+    if (log_sum_exp.data) *log_sum_exp.at(place) = carry.log_sum_exp();
   }
 
   Dense<Real> log_sum_exp;
@@ -90,19 +83,16 @@ struct NormalisingPass : SoftmaxSweep<Scalar, Ordinal> {
   static constexpr int first_output = key_side;
   static constexpr int outputs = 0;
   static constexpr bool is_selective = true;
-  /// Below this, the rounding of log_sum_exp costs a probability at most 8 epsilon.
-  static constexpr Real least_coarse = 32;
 
   KOKKOS_FORCEINLINE_FUNCTION bool wants(const Place& place) const {
-    const Real size = math::fabs(load_constant(log_sum_exp.at(place)));
-    return size >= least_coarse && size < infinity<Real>;
+    return is_coarse<Scalar>(load_constant(log_sum_exp.at(place)));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void close(const Place& place, const Carry& carry) const {
     if (!wants(place)) return;
     RowStatistics<Real>& query = *statistics.at(place);
     query.pivot = carry.pivot;
-    query.factor = this->final_factor(carry, key_side);
+    query.factor = carry.factor();
   }
 
   Dense<const Real> log_sum_exp;
@@ -112,32 +102,6 @@ struct NormalisingPass : SoftmaxSweep<Scalar, Ordinal> {
 // The backward passes. They find each entry's probability again from its query's statistics:
 //
 //     p = exp(score - pivot) * factor      dp = dout . v      dscore = p * (dp - dout . out)
-
-/// Of the streaming kernel that finds every query's RowStatistics before the backward passes.
-template <class Scalar>
-struct StatisticsArguments {
-  using Real = Accumulator<Scalar>;
-
-  KOKKOS_FORCEINLINE_FUNCTION Place place_of(std::int64_t number) const {
-    const std::int64_t stacked_row = heads.quotient(number);
-    const std::int64_t member = rows.quotient(stacked_row);
-    return {member, stacked_row - member * rows.divisor(), number - stacked_row * heads.divisor()};
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Real pivot_of(const Place& place) const {
-    const Real saved = load_constant(log_sum_exp.at(place));
-    // In a row that is all masked, any finite pivot gives probabilities of 0.
-    return saved == -infinity<Real> ? 0 : saved;
-  }
-
-  Dense<const Scalar> out;
-  Dense<const Scalar> dout;
-  Dense<const Real> log_sum_exp;
-  Dense<RowStatistics<Real>> statistics;
-  int packs;
-  Divider rows;
-  Divider heads;
-};
 
 template <class Scalar, class Ordinal>
 struct GradientSweep : Sweep<Scalar, Ordinal> {
@@ -182,7 +146,7 @@ struct GradientPass : GradientSweep<Scalar, Ordinal> {
 
   KOKKOS_FORCEINLINE_FUNCTION static Gradient gradient_of(Real score, Real dp,
                                                           RowStatistics<Real> query) {
-    const Real p = exp_of_difference(score - query.pivot) * query.factor;
+    const Real p = query.probability(score);
     return {p, p * (dp - query.delta)};
   }
 
@@ -213,8 +177,9 @@ struct QueryGradientPass : GradientPass<Scalar, Ordinal> {
     RowStatistics<Real> statistics;
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION Row open(int set, const Place& place) const {
-    return {{this->sources(place), set}, load_constant(this->statistics.at(place))};
+  KOKKOS_FORCEINLINE_FUNCTION Row open(const typename Operands<Scalar>::Sources& vectors, int set,
+                                       const Place& place) const {
+    return {{vectors, set}, load_constant(this->statistics.at(place))};
   }
 
   template <class Entries>
@@ -229,14 +194,15 @@ struct KeyGradientPass : GradientPass<Scalar, Ordinal> {
   using Real = Accumulator<Scalar>;
   using Carry = typename GradientPass<Scalar, Ordinal>::Carry;
   static constexpr int outputs = sides;
+  static constexpr bool owns_keys = true;
 
   struct Row : GradientSweep<Scalar, Ordinal>::Row {
     const RowStatistics<Real>* first_statistics;
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION Row open(int set, const Place& place) const {
-    return {{this->sources(place), set},
-            keep_in_registers(this->statistics.at({place.member, 0, place.head}))};
+  KOKKOS_FORCEINLINE_FUNCTION Row open(const typename Operands<Scalar>::Sources& vectors, int set,
+                                       const Place& place) const {
+    return {{vectors, set}, keep_in_registers(this->statistics.at({place.member, 0, place.head}))};
   }
 
   template <class Column, class Entries>
@@ -268,8 +234,9 @@ struct KeptScoresPass : GradientSweep<Scalar, Ordinal> {
   static constexpr int dots = 0;
   static constexpr int outputs = 1;
 
-  KOKKOS_FORCEINLINE_FUNCTION Row open(int set, const Place& place) const {
-    return {this->sources(place), set};
+  KOKKOS_FORCEINLINE_FUNCTION Row open(const typename Operands<Scalar>::Sources& vectors, int set,
+                                       const Place& /*place*/) const {
+    return {vectors, set};
   }
 
   template <class Column, class Entries>

@@ -19,8 +19,33 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail::attention_impl {
+
+/// A pack of features in registers. A compiler would give each 16-bit number one of its own, so
+/// those stay in pairs until they are used.
+template <class Scalar>
+struct alignas(pack_bytes) Features {
+  using Item = std::conditional_t<sizeof(Scalar) == 2, std::uint32_t, Scalar>;
+
+  KOKKOS_FORCEINLINE_FUNCTION Accumulator<Scalar> operator[](int j) const {
+    if constexpr (sizeof(Scalar) == 2) {
+      return bits_as<Scalar>(static_cast<std::uint16_t>(items[j / 2] >> j % 2 * 16));
+    } else {
+      return items[j];
+    }
+  }
+
+  Item items[pack_size<Item>];
+};
+
+template <class Real, class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION void add_products(Real& dot, const Features<Scalar>& a,
+                                              const Features<Scalar>& b) {
+  LACUNA_IMPL_UNROLL
+  for (int j = 0; j < pack_features<Scalar>; ++j) dot = multiply_add(a[j], b[j], dot);
+}
 
 // One GPU lane's share of the sums over a span of a row.
 
@@ -34,7 +59,7 @@ struct LaneSums {
   static constexpr int features = Pass::features;
   static constexpr int size = Share::batch;
   using Entries = Batch<Real, size, Pass::dots>;
-  using Elements = Pack<Scalar, features>;
+  using Elements = Features<Scalar>;
   using Gathered = Elements[Pass::gathers][size][packs];
 
   struct Held : Pass::Carry {
@@ -63,8 +88,10 @@ struct LaneSums {
   KOKKOS_FORCEINLINE_FUNCTION Held over(const NearTile& tile, Span span) const {
     Held held{};
     if (span.size() == 0) return held;
-    const Place place = pass.place_of(tile.first.set, tile.first_row + span.row);
-    const auto sources = pass.sources(place);
+    const Place place = pass.place_of(tile.first.set, tile.first_row + span.row, !Share::is_plain);
+    const std::int64_t first_entry =
+        tile_entry + (Share::is_plain ? 0 : pass.shift_of(tile.first_row + span.row));
+    const auto sources = pass.sources(place, Pass::owns_keys, !Share::is_plain);
     const auto own_column = [&](int side) {
       return keep_in_registers(sources.first_gathered[side] + pack(0) * features);
     };
@@ -84,7 +111,7 @@ struct LaneSums {
       own[i / packs][i % packs] = read(sources.own[i / packs], i / packs, pack(i % packs));
     }
     const bool leads = first == 0 && group.lane() == 0;
-    const auto row = pass.open(tile.first.set, place);
+    const auto row = pass.open(sources, tile.first.set, place);
     pass.fetch(row, first_entry + at, columns, batch);
     if (pass.bias) drop_masked(batch, gathered);
 
@@ -132,7 +159,8 @@ struct LaneSums {
       LACUNA_IMPL_UNROLL
       for (int p = 0; p < packs; ++p) {
         if ((k == 0 || k < count) && pack(p) < pass.packs[side]) {
-          gathered[side][k][p] = WholePack<features>{p * Share::line * features}.read(vector, 1);
+          gathered[side][k][p] =
+              load_constant(reinterpret_cast<const Elements*>(vector) + p * Share::line);
         }
       }
     }
@@ -186,7 +214,7 @@ struct LaneSums {
       const int p = i / features % packs;
       const int j = i % features;
       const int side = Pass::first_output + output;
-      const auto element = [&](int k) { return static_cast<Real>(gathered[side][k][p][j]); };
+      const auto element = [&](int k) { return gathered[side][k][p][j]; };
       // The batch first, so that a long row's sum is rounded less often.
       Real sum = batch.weights[side][0] * element(0);
       LACUNA_IMPL_UNROLL
@@ -205,28 +233,31 @@ struct LaneSums {
   const Pass& pass;
   const Lanes& group;
   const Column* tile_columns;
-  std::int64_t first_entry;
+  std::int64_t tile_entry;
   int lanes;
   int first;
 };
 
-/// What a lane holds of every vector.
-template <class Exec, int Packs, bool InRounds>
+/// What a lane holds of every vector. It sums at most eight features.
+template <class Exec, class Scalar, bool IsWide, bool InRounds, bool IsPlain = false>
 struct LaneShare {
   /// The lanes that load a cache line together. A CPU has one lane.
   static constexpr int line = runs_on_host<Exec> ? 1 : 8;
-  static constexpr int packs = Packs;
-  static constexpr int most_lanes = Packs == 1 || runs_on_host<Exec> ? line : 32;
-  static constexpr int fewest_lanes = InRounds ? most_lanes : Packs == 1 ? 1 : line;
+  static constexpr int packs = IsWide && sizeof(Scalar) > 2 ? 2 : 1;
+  static constexpr int most_lanes = IsWide && !runs_on_host<Exec> ? 32 : line;
+  static constexpr int fewest_lanes = InRounds ? most_lanes : IsWide ? line : 1;
   /// Whether a vector may have more packs than a group's lanes hold.
   static constexpr bool in_rounds = InRounds;
+  /// Whether the rows are the pattern's own, and each head has its own keys.
+  static constexpr bool is_plain = IsPlain;
 
   /// Entries whose vectors are in flight together, and the teams whose registers then fit.
   static constexpr int batch = 4;
   template <class Pass>
-  static constexpr unsigned resident_teams = InRounds          ? 2
-                                             : Pass::dots == 0 ? 8
-                                                               : 7 - Packs - Pass::dots;
+  static constexpr unsigned resident_teams = InRounds              ? 2
+                                             : sizeof(Scalar) == 2 ? 7 - 2 * Pass::dots
+                                             : Pass::dots == 0     ? 8
+                                                                   : 7 - packs - Pass::dots;
 };
 
 template <class Exec, class Share, class Offset, class Pass>
@@ -306,7 +337,7 @@ struct LaneKernel {
       }
       return;
     }
-    const Place place = pass.place_of(tile.first.set, tile.first_row + row);
+    const Place place = pass.place_of(tile.first.set, tile.first_row + row, !Share::is_plain);
     LACUNA_IMPL_UNROLL
     for (int p = 0; p < Share::packs; ++p) store_pack(pass, place, sums.pack(p), held.piece(p));
     if (sums.pack(0) == 0) pass.close(place, held);
@@ -348,71 +379,24 @@ void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& ti
         exec, label, {tiles.count() << split_bits, groups, lanes},
         Kernel{tiles, pass, pieces, longest_row, output_packs(pass), lanes, split_bits});
   };
-  using Narrow = LaneShare<Exec, 1, false>;
-  using Wide = LaneShare<Exec, 2, false>;
-  if (widest <= Narrow::packs * Narrow::most_lanes) {
-    launch(Narrow{});
-  } else if (widest <= Wide::packs * Wide::most_lanes) {
-    launch(Wide{});
-  } else {
-    launch(LaneShare<Exec, 2, true>{});
-  }
-}
-
-/// A group of lanes for each query.
-template <class Exec, class Scalar>
-struct StatisticsKernel {
-  using Member = TeamMember<Exec>;
-  using Real = Accumulator<Scalar>;
-  using Elements = Pack<Scalar, pack_features<Scalar>>;
-  static constexpr int most_lanes = runs_on_host<Exec> ? 1 : 32;
-  /// Packs of each vector in flight in a lane.
-  static constexpr int batch = 2;
-
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const std::int64_t number =
-        std::int64_t{member.league_rank()} * member.team_size() + member.team_rank();
-    if (number >= count) return;
-    const VectorLanes<Member> group(member, lanes);
-    const Place place = given.place_of(number);
-    const Real pivot = given.pivot_of(place);
-    const auto read = [&](const Dense<const Scalar>& vectors, int pack) {
-      const auto* const first = reinterpret_cast<const Elements*>(vectors.at(place));
-      return pack < given.packs ? load_once(first + pack) : Elements{};
-    };
-    Real dot[1] = {};
-    LACUNA_IMPL_NO_UNROLL
-    for (int first = group.lane(); first < given.packs; first += batch * lanes) {
-      Elements dout[batch];
-      Elements out[batch];
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        dout[k] = read(given.dout, first + k * lanes);
-        out[k] = read(given.out, first + k * lanes);
-      }
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < batch; ++k) add_products(dot[0], dout[k], out[k]);
+  using Scalar = typename Pass::Scalar;
+  const auto launch_whole = [&](auto is_wide) {
+    // Not knowing that costs the forward pass an eighth on short rows, and the others nothing.
+    if constexpr (Pass::first_output == value_side) {
+      if (!pass.origins && pass.group.divisor() == 1)
+        return launch(LaneShare<Exec, Scalar, decltype(is_wide)::value, false, true>{});
     }
-    group.template sum<1, most_lanes>(dot);
-    if (group.lane() == 0) *given.statistics.at(place) = {pivot, 1, dot[0], 0};
+    launch(LaneShare<Exec, Scalar, decltype(is_wide)::value, false>{});
+  };
+  using Narrow = LaneShare<Exec, Scalar, false, false>;
+  using Wide = LaneShare<Exec, Scalar, true, false>;
+  if (widest <= Narrow::packs * Narrow::most_lanes) {
+    launch_whole(std::false_type());
+  } else if (widest <= Wide::packs * Wide::most_lanes) {
+    launch_whole(std::true_type());
+  } else {
+    launch(LaneShare<Exec, Scalar, true, true>{});
   }
-
-  StatisticsArguments<Scalar> given;
-  std::int64_t count;
-  int lanes;
-};
-
-template <class Team, class Exec, class Scalar>
-void find_statistics_in_teams(const Exec& exec, const char* label,
-                              const StatisticsArguments<Scalar>& given) {
-  using Kernel = StatisticsKernel<Exec, Scalar>;
-  const std::int64_t count = given.statistics.size();
-  const int lanes = 1 << bits_for(min(divide_up(given.packs, Kernel::batch), +Kernel::most_lanes));
-  const int groups = groups_in_team<Team>(exec, lanes);
-  // 2^31 teams would read terabytes.
-  const auto teams = static_cast<int>(divide_up<std::int64_t>(count, groups));
-  for_each_team<TeamNeeds<device_team_size>>(exec, label, {teams, groups, lanes},
-                                             Kernel{given, count, lanes});
 }
 
 }  // namespace lacuna::detail::attention_impl

@@ -1,3 +1,5 @@
+#pragma once
+
 #include <harness/attention_problem.hpp>
 
 #include <lacuna/sparse/attention.hpp>
@@ -6,7 +8,10 @@
 
 namespace lacuna::bench {
 
-AttentionPasses fused_attention(const AttentionProblem& problem) {
+/// Unless it is `planned`, it goes entry by entry, and keeps only the transposed pattern.
+template <class Scalar>
+AttentionPasses<Scalar> fused_attention(const AttentionProblem<Scalar>& problem,
+                                        bool planned = true) {
   const AttentionOutputs to(problem);
   const auto log_sum_exp =
       detail::allocate_view<Kokkos::View<float***, Kokkos::LayoutRight, Memory>>(
@@ -15,9 +20,12 @@ AttentionPasses fused_attention(const AttentionProblem& problem) {
   const auto plan = std::make_shared<AttentionPlan<>>();
   const auto forward = [=] {
     attention(Exec(), problem.pattern, problem.q, problem.k, problem.v, to.out, log_sum_exp,
-              *workspace);
+              {planned ? plan.get() : nullptr, *workspace});
   };
   const auto backward = [=] {
+    detail::PlanAccess::prepare("bench", *plan, problem.pattern, [&] {
+      return detail::attention_impl::make_set_up(Exec(), problem.pattern, nullptr, workspace.get());
+    });
     attention_grad(Exec(), problem.pattern, problem.q, problem.k, problem.v, to.out, log_sum_exp,
                    problem.dout, to.dq, to.dk, to.dv, {*plan, *workspace});
   };
