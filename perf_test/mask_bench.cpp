@@ -62,19 +62,21 @@ void export_mask(const Mask& mask, const std::filesystem::path& folder) {
 }
 
 /// With a plan and without, each is checked against the other.
-template <class Scalar>
+template <class Scalar, AttentionPrecision Precision = AttentionPrecision::full>
 Job mask_job(const Mask& mask, bool with_gradient, bool planned) {
   const AttentionProblem<Scalar> problem(mask.pattern(), mask.width, mask.heads);
   const auto run = [=](const AttentionPasses<Scalar>& passes) {
     passes.forward();
     if (with_gradient) passes.backward();
   };
-  const AttentionPasses<Scalar> passes = fused_attention(problem, planned);
+  const AttentionPasses<Scalar> passes = fused_attention(problem, planned, Precision);
   const auto is_right = [=] {
     const AttentionPasses<Scalar> control = fused_attention(problem, !planned);
     run(control);
-    return agree(passes.outputs.out, control.outputs.out) &&
-           (!with_gradient || gradients_agree(passes.outputs, control.outputs));
+    const float tolerance =
+        Precision == AttentionPrecision::tf32 ? tolerance_of<half> : tolerance_of<Scalar>;
+    return agree(passes.outputs.out, control.outputs.out, tolerance) &&
+           (!with_gradient || gradients_agree(passes.outputs, control.outputs, tolerance));
   };
   return {problem.forward_bytes() + (with_gradient ? problem.backward_bytes() : 0),
           static_cast<double>(problem.pattern.nnz()), [=] { run(passes); }, is_right};
@@ -116,6 +118,7 @@ void add_mask_rows(Rows& rows, const Cases& graphs,
       add("lacuna_bfloat16", mask_job<bfloat16>, true);
       add("lacuna_unplanned_half", mask_job<half>, false);
       add("lacuna", mask_job<float>, true);
+      if (on_gpu) add("lacuna_tf32", mask_job<float, AttentionPrecision::tf32>, true);
       add("lacuna_unplanned", mask_job<float>, false);
     }
     rows.push_back(

@@ -82,9 +82,6 @@ AttentionPasses<> unfused_attention(const AttentionProblem<>& problem);
 template <class Scalar>
 struct CountsAsDifferent {
   KOKKOS_FUNCTION std::int64_t operator()(std::int64_t vector) const {
-    constexpr float tolerance = sizeof(Scalar) == 4            ? 1e-5F
-                                : std::is_same_v<Scalar, half> ? 0x1p-9F
-                                                               : 0x1p-6F;
     float size = 1;
     float distance = 0;
     for (std::int64_t i = vector * width; i < (vector + 1) * width; ++i) {
@@ -96,21 +93,31 @@ struct CountsAsDifferent {
   const Scalar* a;
   const Scalar* b;
   std::int64_t width;
+  float tolerance;
 };
 
-/// Whether the two agree to their precision, relative to the larger of 1 and a vector's size.
+/// What two ways of computing in a type may differ by. TF32 has the digits of `half`.
 template <class Scalar>
-bool agree(const Vectors<Scalar>& a, const Vectors<Scalar>& b) {
+inline constexpr float tolerance_of = sizeof(Scalar) == 4            ? 1e-5F
+                                      : std::is_same_v<Scalar, half> ? 0x1p-9F
+                                                                     : 0x1p-6F;
+
+/// Whether the two agree, relative to the larger of 1 and a vector's size.
+template <class Scalar>
+bool agree(const Vectors<Scalar>& a, const Vectors<Scalar>& b,
+           float tolerance = tolerance_of<Scalar>) {
   const std::int64_t width = detail::extent_of(a, 3);
   const std::int64_t vectors = static_cast<std::int64_t>(a.size()) / width;
-  return detail::reduce_indices<Memory>(Exec(), "bench::agree", vectors,
-                                        experimental::Sum<std::int64_t>{},
-                                        CountsAsDifferent<Scalar>{a.data(), b.data(), width}) == 0;
+  return detail::reduce_indices<Memory>(
+             Exec(), "bench::agree", vectors, experimental::Sum<std::int64_t>{},
+             CountsAsDifferent<Scalar>{a.data(), b.data(), width, tolerance}) == 0;
 }
 
 template <class Scalar>
-bool gradients_agree(const AttentionOutputs<Scalar>& a, const AttentionOutputs<Scalar>& b) {
-  return agree(a.dq, b.dq) && agree(a.dk, b.dk) && agree(a.dv, b.dv);
+bool gradients_agree(const AttentionOutputs<Scalar>& a, const AttentionOutputs<Scalar>& b,
+                     float tolerance = tolerance_of<Scalar>) {
+  return agree(a.dq, b.dq, tolerance) && agree(a.dk, b.dk, tolerance) &&
+         agree(a.dv, b.dv, tolerance);
 }
 
 }  // namespace lacuna::bench

@@ -42,6 +42,7 @@ Inputs<Stored<ElementOf<Q>>, Types...> inputs_of(const CsrPattern<Types...>& pat
           tensor_of<const Scalar>(k),
           tensor_of<const Scalar>(v),
           options.template get<AttentionScale>().factor(),
+          options.template get<AttentionPrecision>() == AttentionPrecision::tf32,
           matrix_of(options.template get<AttentionBias<Scalar, Types...>>().matrix())};
 }
 

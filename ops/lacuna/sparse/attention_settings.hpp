@@ -22,6 +22,9 @@ class AttentionScale {
   std::optional<double> factor_;
 };
 
+/// How floats may be multiplied. `tf32` lets a GPU's tensor cores round them to 11 bits first.
+enum class AttentionPrecision { full, tf32 };
+
 /// A matrix on the pattern whose values are added to the scores. It has one value set, or one for
 /// each head. Minus infinity masks an entry.
 template <class Scalar, class Ordinal = int, class Offset = Ordinal,
@@ -70,7 +73,8 @@ class AttentionPlan : public detail::attention_impl::SetUpPlan<Ordinal, Offset, 
 template <class Scalar, class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
 struct AttentionOptions
-    : detail::Options<AttentionScale, AttentionBias<Scalar, Ordinal, Offset, MemorySpace>,
+    : detail::Options<AttentionScale, AttentionPrecision,
+                      AttentionBias<Scalar, Ordinal, Offset, MemorySpace>,
                       AttentionPlan<Ordinal, Offset, MemorySpace>&, Workspace<MemorySpace>&> {
   using AttentionOptions::Options::Options;
 };
@@ -78,7 +82,8 @@ struct AttentionOptions
 template <class Scalar, class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
 struct AttentionGradOptions
-    : detail::Options<AttentionScale, AttentionBias<Scalar, Ordinal, Offset, MemorySpace>,
+    : detail::Options<AttentionScale, AttentionPrecision,
+                      AttentionBias<Scalar, Ordinal, Offset, MemorySpace>,
                       AttentionBiasGrad<Scalar, Ordinal, Offset, MemorySpace>,
                       AttentionPlan<Ordinal, Offset, MemorySpace>&, Workspace<MemorySpace>&> {
   using AttentionGradOptions::Options::Options;

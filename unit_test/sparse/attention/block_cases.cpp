@@ -158,4 +158,11 @@ void check_block_scores(const AttentionRunners& runners) {
   }
 }
 
+bool check_tf32(const AttentionRunner& rough, const AttentionRunner& full) {
+  const AttentionInputs inputs =
+      with_full_precision(without_bias(attention_inputs(ragged_band({70, 90}), {40, 72})));
+  expect_like_reference({rough}, inputs);
+  return rough.run(inputs, Layout::right).dk.values != full.run(inputs, Layout::right).dk.values;
+}
+
 }  // namespace lacuna::test

@@ -63,5 +63,7 @@ void check_block_widths(const AttentionRunners& runners);
 void check_block_patterns(const AttentionRunners& runners);
 void check_block_isolation(const AttentionRunners& runners);
 void check_block_scores(const AttentionRunners& runners);
+/// The first runner allows TF32 and the second does not. Returns whether their results differ.
+bool check_tf32(const AttentionRunner& rough, const AttentionRunner& full);
 
 }  // namespace lacuna::test

@@ -9,10 +9,12 @@ namespace lacuna::test {
 namespace {
 
 template <class Scalar, bool IsHopper>
-AttentionRunner emulated(const char* name) {
+AttentionRunner emulated(const char* name,
+                         AttentionPrecision precision = AttentionPrecision::full) {
   using detail::attention_impl::tensor_block_kernels;
   return block_runner<CsrMatrix<Scalar>,
-                      tensor_block_kernels<EmulatedTensorTeam<IsHopper>, Exec, Scalar>>(name);
+                      tensor_block_kernels<EmulatedTensorTeam<IsHopper>, Exec, Scalar>>(name,
+                                                                                        precision);
 }
 
 AttentionRunners emulated_runners() {
@@ -37,6 +39,10 @@ TEST_F(EmulatedTensorCores, KeepNaNToTheRowsThatReferToIt) {
   check_block_isolation(emulated_runners());
 }
 TEST_F(EmulatedTensorCores, AreRightForLargeScores) { check_block_scores(emulated_runners()); }
+TEST_F(EmulatedTensorCores, UseTf32OnlyIfAllowed) {
+  EXPECT_TRUE(check_tf32(emulated<float, true>("TF32", AttentionPrecision::tf32),
+                         emulated<float, true>("float")));
+}
 
 }  // namespace
 }  // namespace lacuna::test

@@ -36,6 +36,15 @@ TEST(AttentionBlocks, AreRightForEveryKindOfPattern) { check_block_patterns(bloc
 TEST(AttentionBlocks, KeepNaNToTheRowsThatReferToIt) { check_block_isolation(block_runners()); }
 TEST(AttentionBlocks, AreRightForLargeScores) { check_block_scores(block_runners()); }
 
+TEST(AttentionBlocks, UseTf32OnlyIfAllowed) {
+  const bool has_tensor_cores =
+      !detail::runs_on_host<Exec> &&
+      detail::attention_impl::block_kernels<Exec, float>(Exec(), 40, 72).launch;
+  EXPECT_EQ(check_tf32(block_runner<FloatMatrix>("TF32", AttentionPrecision::tf32),
+                       block_runner<FloatMatrix>("float")),
+            has_tensor_cores);
+}
+
 TEST(Attention, IsRightInBfloat16AndInTheHalfOfKokkos) {
   const AttentionRunners others{attention_runner<CsrMatrix<bfloat16>>("bfloat16"),
                                 attention_runner<HalfMatrix>("half_t")};

@@ -59,12 +59,14 @@ struct DeviceAttention {
   /// Both passes, with kernels of the test's choice. The windows are used only if `choose` is
   /// given.
   template <class Backend>
-  void run_on(detail::attention_impl::ChooseBlockKernels<Exec, Scalar> choose = nullptr) const {
+  void run_on(detail::attention_impl::ChooseBlockKernels<Exec, Scalar> choose = nullptr,
+              AttentionPrecision precision = AttentionPrecision::full) const {
     namespace impl = detail::attention_impl;
     const auto read = [](const auto& x) { return detail::read_tensor(x.matrices()); };
     const auto write = [](const auto& x) { return detail::write_tensor(x.matrices()); };
-    const auto given = impl::inputs_of(bias.pattern(), q.matrices(), k.matrices(), v.matrices(),
-                                       AttentionOptions<Scalar>(bias_setting(), scale_setting()));
+    const auto given =
+        impl::inputs_of(bias.pattern(), q.matrices(), k.matrices(), v.matrices(),
+                        AttentionOptions<Scalar>(bias_setting(), scale_setting(), precision));
     const auto saved = detail::write_tensor(log_sum_exp.vectors());
     Workspace<> workspace;
     AttentionPlan<> plan;
@@ -126,20 +128,24 @@ AttentionRunner attention_runner(const char* name) {
 /// With a plan that keeps every window it can, and splits all but the shortest.
 template <class Matrix,
           auto Choose = detail::attention_impl::block_kernels<Exec, typename Matrix::value_type>>
-AttentionRunner block_runner(const char* name) {
+AttentionRunner block_runner(const char* name,
+                             AttentionPrecision precision = AttentionPrecision::full) {
   using Scalar = typename Matrix::value_type;
   AttentionRunner runner =
-      runner_of<Scalar>(name, [](const AttentionInputs& inputs, Layout layout) {
+      runner_of<Scalar>(name, [=](const AttentionInputs& inputs, Layout layout) {
         const DeviceAttention<Matrix> call(inputs, layout);
-        call.template run_on<void>([](const Exec& exec, int key_width, int value_width) {
-          auto kernels = Choose(exec, key_width, value_width);
-          kernels.rule.column_cost = 0;
-          kernels.rule.longest_piece = 4;
-          return kernels;
-        });
+        call.template run_on<void>(
+            [](const Exec& exec, int key_width, int value_width) {
+              auto kernels = Choose(exec, key_width, value_width);
+              kernels.rule.column_cost = 0;
+              kernels.rule.longest_piece = 4;
+              return kernels;
+            },
+            precision);
         return call.results();
       });
   runner.rounds_weights = sizeof(Scalar) == 2;
+  if (precision == AttentionPrecision::tf32) runner.epsilon = 0x1p-11;
   return runner;
 }
 

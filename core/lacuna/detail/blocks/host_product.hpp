@@ -7,6 +7,7 @@
 #include <lacuna/detail/blocks/windows.hpp>
 #include <lacuna/detail/host/loops.hpp>
 #include <lacuna/detail/host/simd.hpp>
+#include <lacuna/detail/host/widen.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -33,19 +34,23 @@ template <class Real>
 struct HostProduct {
   using Lanes = RowLanes<Real>;
   using Panel = GatheredPanel<Real>;
+  static constexpr int lanes = vector_lanes<Real>;
   /// Widths must be padded to a multiple of this.
   static constexpr int width_unit = 8;
 
   template <class Scalar>
   static void gather(Panel* to, int column, const Scalar* vector, int width) {
     for (int first = 0; first < width; first += host_panel, ++to) {
-      Real* const __restrict row = (*to)[column];
-      const Scalar* const __restrict from = vector + first;
+      Real* const row = (*to)[column];
+      const Scalar* const from = vector + first;
+      const auto copy_vector = [&](int f) { store_vector(row + f, load_widened(from + f)); };
       if (width - first >= host_panel) {
-        for (int f = 0; f < host_panel; ++f) row[f] = static_cast<Real>(from[f]);
-      } else {
-        for (int f = 0; f < width - first; ++f) row[f] = static_cast<Real>(from[f]);
+        unroll<host_panel / lanes>([&](int k) { copy_vector(k * lanes); });
+        continue;
       }
+      int f = 0;
+      for (; f + lanes <= width - first; f += lanes) copy_vector(f);
+      for (; f < width - first; ++f) row[f] = static_cast<Real>(from[f]);
     }
   }
 
@@ -98,7 +103,6 @@ struct HostProduct {
   /// Calls `finish(i, lane, sum)` with each vector of `sum = a[i][0] b[0] + a[i][1] b[1] + ...`
   template <int Stride, int DepthStride, class Finish>
   static void multiply(int count, const Real* a, const Lanes* b, int depth, const Finish& finish) {
-    constexpr int lanes = vector_lanes<Real>;
     // Two vectors for each of these take half the registers.
     constexpr int together = vector_bytes == 64 ? width_unit : width_unit / 2;
     for (int lane = 0; lane < host_window_rows; lane += 2 * lanes) {

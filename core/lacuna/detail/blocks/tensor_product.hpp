@@ -53,7 +53,8 @@ struct SharedVectors {
   alignas(pack_bytes) unsigned char bytes[panels * panel_bytes];
 };
 
-/// For a team that gathers `Columns` vectors at a time.
+/// For a team that gathers `Columns` vectors at a time. Products of floats keep their accuracy
+/// unless they are `InTf32`.
 template <class Team, class Scalar, int Columns, int Width>
 struct TensorProduct {
   using Word = std::uint32_t;
@@ -92,7 +93,7 @@ struct TensorProduct {
 
   /// The dot products of the warp's own vectors with the gathered ones.
   /// With `Swapped`, each has the bits that it would have if its two vectors changed places.
-  template <bool Swapped>
+  template <bool Swapped, bool InTf32>
   KOKKOS_FORCEINLINE_FUNCTION void start_dots(Weights& dots, Own& own, Gathered& gathered,
                                               [[maybe_unused]] int packs) const {
     if constexpr (in_groups) {
@@ -108,7 +109,7 @@ struct TensorProduct {
       clear(dots);
       LACUNA_IMPL_UNROLL
       for (int panel = 0; panel < Own::panels; ++panel) {
-        if (reads(panel, packs)) add_dots<Swapped>(dots, own, gathered, panel);
+        if (reads(panel, packs)) add_dots<Swapped, InTf32>(dots, own, gathered, panel);
       }
     }
   }
@@ -135,7 +136,7 @@ struct TensorProduct {
   }
 
   /// Adds the weighted sums of the gathered vectors' features from `first_panel` on.
-  template <int Tiles>
+  template <bool InTf32, int Tiles>
   KOKKOS_FORCEINLINE_FUNCTION void start_sums(float (&sums)[Tiles][4], const Rounded& weights,
                                               Gathered& gathered, int first_panel,
                                               [[maybe_unused]] int packs) const {
@@ -156,7 +157,7 @@ struct TensorProduct {
       LACUNA_IMPL_UNROLL
       for (int panel = 0; panel < Tiles / panel_tiles; ++panel) {
         if (reads(first_panel + panel, packs)) {
-          add_float_sums(sums + panel * panel_tiles, a, gathered, first_panel + panel);
+          add_float_sums<InTf32>(sums + panel * panel_tiles, a, gathered, first_panel + panel);
         }
       }
     } else {
@@ -241,9 +242,12 @@ struct TensorProduct {
     Word low[Count];
   };
 
+  template <bool InTf32>
   struct SplitSum {
     template <bool Swapped, int Count>
     KOKKOS_FORCEINLINE_FUNCTION void add(const Split<4>& a, const Split<Count>& b, int first = 0) {
+      if (InTf32)
+        return Team::template multiply<float>(large, a.high, b.high[first], b.high[first + 1]);
       if (Swapped) Team::template multiply<float>(small, a.high, b.low[first], b.low[first + 1]);
       Team::template multiply<float>(small, a.low, b.high[first], b.high[first + 1]);
       Team::template multiply<float>(large, a.high, b.high[first], b.high[first + 1]);
@@ -251,16 +255,16 @@ struct TensorProduct {
     }
     KOKKOS_FORCEINLINE_FUNCTION void add_to(float (&sums)[4]) const {
       LACUNA_IMPL_UNROLL
-      for (int e = 0; e < 4; ++e) sums[e] += large[e] + small[e];
+      for (int e = 0; e < 4; ++e) sums[e] += InTf32 ? large[e] : large[e] + small[e];
     }
     float large[4] = {};
     float small[4] = {};
   };
 
-  template <bool Swapped>
+  template <bool Swapped, bool InTf32>
   KOKKOS_FORCEINLINE_FUNCTION void add_dots(Weights& dots, Own& own, Gathered& gathered,
                                             int panel) const {
-    [[maybe_unused]] SplitSum parts[tiles];
+    [[maybe_unused]] SplitSum<InTf32> parts[tiles];
     LACUNA_IMPL_UNROLL
     for (int step = 0; step < panel_steps; ++step) {
       const int first = panel * Own::panel_packs + step * 2;
@@ -287,9 +291,10 @@ struct TensorProduct {
     }
   }
 
+  template <bool InTf32>
   KOKKOS_FORCEINLINE_FUNCTION void add_float_sums(float (*sums)[4], const Split<4> (&a)[tiles],
                                                   Gathered& gathered, int panel) const {
-    SplitSum parts[panel_tiles];
+    SplitSum<InTf32> parts[panel_tiles];
     LACUNA_IMPL_UNROLL
     for (int i = 0; i < tiles * panel_tiles; ++i) {
       const int step = i / panel_tiles;

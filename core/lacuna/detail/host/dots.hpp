@@ -7,6 +7,7 @@
 #include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/detail/host/loops.hpp>
 #include <lacuna/detail/host/simd.hpp>
+#include <lacuna/detail/host/widen.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -52,7 +53,7 @@ struct VectorDots {
       add_block<Block, LongRows>(first, count, f, sums);
     }
     if (f == width) return;
-    if constexpr (Block > 2) {
+    if constexpr (Block > 1) {
       add_from<Block / 2, LongRows>(first, count, f, sums);
     } else {
       add_rest(first, count, f, sums);
@@ -63,15 +64,15 @@ struct VectorDots {
   void add_block(int first, int count, std::int64_t f, Vector<Real>* sums) const {
     for (int k = 0; k < count;) {
       const int row = pairs.rows[first + k];
-      const Real* const left = pairs.left(first + k) + f;
+      const auto* const left = pairs.left(first + k) + f;
       Vector<Real> own[Block];
-      unroll<Block>([&](int j) { own[j] = load_vector(left + j * lanes); });
+      unroll<Block>([&](int j) { own[j] = load_widened(left + j * lanes); });
       do {
-        const Real* const right = pairs.right(first + k) + f;
+        const auto* const right = pairs.right(first + k) + f;
         prefetch_gathered(pairs.later(first + k) + f, Block * lanes);
         // Each addition has one product, and so is fused alike in every copy.
         Vector<Real> halves[2] = {f > 0 ? sums[k] : Vector<Real>{}, {}};
-        unroll<Block>([&](int j) { halves[j % 2] += own[j] * load_vector(right + j * lanes); });
+        unroll<Block>([&](int j) { halves[j % 2] += own[j] * load_widened(right + j * lanes); });
         sums[k++] = halves[0] + halves[1];
       } while (LongRows && k < count && pairs.rows[first + k] == row);
     }
@@ -82,14 +83,14 @@ struct VectorDots {
     const std::int64_t last = width - lanes;
     const FirstLanes<Real> repeated(static_cast<int>(-width & (lanes - 1)));
     for (int k = 0; k < count; ++k) {
-      const Real* const left = pairs.left(first + k);
-      const Real* const right = pairs.right(first + k);
-      const Real* const later = pairs.later(first + k);
+      const auto* const left = pairs.left(first + k);
+      const auto* const right = pairs.right(first + k);
+      const auto* const later = pairs.later(first + k);
       prefetch_gathered(later + width - 1);
-      Vector<Real> sum = repeated.rest_of(load_vector(left + last) * load_vector(right + last));
+      Vector<Real> sum = repeated.rest_of(load_widened(left + last) * load_widened(right + last));
       for (std::int64_t f = from; f < last; f += lanes) {
         prefetch_gathered(later + f);
-        sum += load_vector(left + f) * load_vector(right + f);
+        sum += load_widened(left + f) * load_widened(right + f);
       }
       sums[k] = from > 0 ? sums[k] + sum : sum;
     }
@@ -129,9 +130,9 @@ template <class Scalar, class Ordinal>
                                                      std::int64_t width, bool conjugate_left,
                                                      Accumulator<Scalar>* dots) {
   using Sum = Accumulator<Scalar>;
-  if constexpr (std::is_floating_point_v<Scalar>) {
-    if (width >= vector_lanes<Scalar>) {
-      return VectorDots<Scalar, EntryVectors<Scalar, Ordinal>>{pairs, width}.find(dots);
+  if constexpr (std::is_floating_point_v<Scalar> || is_float16<Scalar>) {
+    if (width >= vector_lanes<Sum>) {
+      return VectorDots<Sum, EntryVectors<Scalar, Ordinal>>{pairs, width}.find(dots);
     }
   }
   for (int i = 0; i < pairs.size; ++i) {

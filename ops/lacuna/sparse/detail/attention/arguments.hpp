@@ -57,6 +57,7 @@ struct Inputs {
   Tensor<const Scalar> k;
   Tensor<const Scalar> v;
   std::optional<double> scale;
+  bool allows_tf32;
   std::optional<CsrMatrix<const Scalar, Ordinal, Offset, MemorySpace>> bias;
 };
 
@@ -96,6 +97,7 @@ class Problem {
         v(operand(given.v)),
         scale(static_cast<Real>(given.scale.value_or(
             1 / std::sqrt(static_cast<double>(max<std::int64_t>(q.feature.extent, 1)))))),
+        allows_tf32(given.allows_tf32),
         rank(checked_rank(given.q, given.k, given.v)),
         bias(given.bias ? values_of("the bias", *given.bias) : Dense<const Scalar>{}) {
     // The bytes of a vector are counted in 32 bits.
@@ -177,6 +179,7 @@ class Problem {
   const Dense<const Scalar> k;
   const Dense<const Scalar> v;
   const Real scale;
+  const bool allows_tf32;
   /// Of the Views that have features.
   const int rank;
   const Dense<const Scalar> bias;

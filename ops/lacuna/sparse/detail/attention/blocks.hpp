@@ -109,6 +109,7 @@ struct BlockSweep : Operands<Scalar> {
   Divider pieces;
   /// The members that a single pattern serves.
   int copies;
+  bool allows_tf32;
 
   Dense<Real> log_sum_exp{};
   Dense<RowStatistics<Real>> statistics{};

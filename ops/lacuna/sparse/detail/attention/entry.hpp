@@ -54,7 +54,8 @@ struct Division {
       : rest(all_rows(swept)),
         entry_map(order),
         stacking(swept.shape().rows(), problem.q.head.extent),
-        copies(static_cast<int>(problem.copies())) {
+        copies(static_cast<int>(problem.copies())),
+        allows_tf32(problem.allows_tf32) {
     if (plan && (plan->windows.piece_count == 0 || uses_windows)) {
       windows = plan->windows;
       rest = plan->rest;
@@ -66,9 +67,14 @@ struct Division {
     return {operands, rest.columns.data(), rest.origins.data(), stacking};
   }
   BlockSweep<Scalar> by_block(BlockPass pass, const Operands<Scalar>& operands) const {
-    return {
-        operands, pass, windows, entry_map, Divider(stacking.heads()), Divider(windows.piece_count),
-        copies};
+    return {operands,
+            pass,
+            windows,
+            entry_map,
+            Divider(stacking.heads()),
+            Divider(windows.piece_count),
+            copies,
+            allows_tf32};
   }
 
   Windows windows;
@@ -76,6 +82,7 @@ struct Division {
   EntryMap entry_map;
   Stacking stacking;
   int copies;
+  bool allows_tf32;
 };
 
 template <class Exec, class Scalar, class Pattern>

@@ -1,7 +1,7 @@
 #pragma once
 
 // A pass on CPU threads. A block of rows is taken in three steps: all its dot products, its
-// weights, and then the weighted sums, while the gathered vectors are still in the cache.
+// weights, and then the weighted sums.
 
 #include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/base/complex.hpp>
@@ -13,6 +13,7 @@
 #include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/host_tile.hpp>
 #include <lacuna/sparse/detail/attention/common.hpp>
+#include <lacuna/sparse/detail/attention/host_sums.hpp>
 #include <lacuna/sparse/detail/attention/passes.hpp>
 
 #include <algorithm>
@@ -25,7 +26,7 @@ inline namespace LACUNA_IMPL_HOST_ABI {
 // What a CPU thread takes at a time: some rows of one member and head, and a number or two for
 // each of their entries.
 
-inline constexpr int most_block_rows = 256;
+inline constexpr int most_block_rows = 1024;
 
 /// Its rows and positions are counted from its own start.
 struct RowBlock {
@@ -82,31 +83,43 @@ Real unless_masked(Real score, Real weight) {
   return select(score == -infinity<Real>, masked_weight<Real>, weight);
 }
 
-template <class Scalar, class Ordinal, class Numbers>
-void weigh_block(const SoftmaxSweep<Scalar, Ordinal>& pass, const RowBlock& block,
-                 Numbers& numbers) {
-  using Real = Accumulator<Scalar>;
-  constexpr int lanes = cache_line / sizeof(Real);
+/// Each row is reduced in steps of `Lanes`.
+template <int Lanes, class Real, class Numbers>
+void weigh_rows(const RowBlock& block, Real* scores, Real* weights, Numbers& numbers) {
   const int size = block.size();
-  Real* const scores = numbers.weights[key_side].data();
-  Real* const weights = numbers.weights[value_side].data();
-  find_scores(pass, block, scores, [&](int i) { return block.first_entry + i; });
-  std::fill_n(scores + size, lanes, Real{0});
+  std::fill_n(scores + size, Lanes, Real{0});
   for (int row = 0; row < block.rows; ++row) {
     const Span span = block.span(row);
-    const Real pivot = reduce_padded<lanes>(typename SoftmaxOp<Real>::PivotReducer{},
+    const Real pivot = reduce_padded<Lanes>(typename SoftmaxOp<Real>::PivotReducer{},
                                             scores + span.begin, span.size(), Unchanged{});
     numbers.carries[row].pivot = pivot;
-    fill_padded(&numbers.pivots[span.begin], span.size(), pivot);
+    for (int i = span.begin; i == span.begin || i < span.end; i += Lanes)
+      std::fill_n(&numbers.pivots[i], Lanes, pivot);
   }
   for (int i = 0; i < size; ++i) {
     weights[i] = unless_masked(scores[i], exp_of_difference(scores[i] - numbers.pivots[i]));
   }
-  std::fill_n(weights + size, host_padding, Real{0});
+  std::fill_n(weights + size, Lanes, Real{0});
   for (int row = 0; row < block.rows; ++row) {
     const Span span = block.span(row);
-    numbers.carries[row].sum =
-        reduce_padded(experimental::Sum<Real>{}, weights + span.begin, span.size(), Unchanged{});
+    numbers.carries[row].sum = reduce_padded<Lanes>(experimental::Sum<Real>{}, weights + span.begin,
+                                                    span.size(), Unchanged{});
+  }
+}
+
+template <class Scalar, class Ordinal, class Numbers>
+void weigh_block(const SoftmaxSweep<Scalar, Ordinal>& pass, const RowBlock& block,
+                 Numbers& numbers) {
+  using Real = Accumulator<Scalar>;
+  Real* const scores = numbers.weights[key_side].data();
+  Real* const weights = numbers.weights[value_side].data();
+  find_scores(pass, block, scores, [&](int i) { return block.first_entry + i; });
+  if (block.size() <= 3 * block.rows) {
+    weigh_rows<4>(block, scores, weights, numbers);
+  } else if (has_narrow_rows(block.size(), block.rows)) {
+    weigh_rows<narrow_lanes<Real>>(block, scores, weights, numbers);
+  } else {
+    weigh_rows<host_lanes<Real>>(block, scores, weights, numbers);
   }
 }
 
@@ -172,108 +185,6 @@ void weigh_block(const KeptScoresPass<Scalar, Ordinal, Offset>& pass, const RowB
   record_block(pass, block, numbers);
 }
 
-// A CPU's weighted sums of gathered vectors, in as many features at a time as fit its registers.
-
-/// Eight registers of AVX2, which leaves as many for the operands.
-template <class Real>
-inline constexpr int widest_sum = 256 / sizeof(Real);
-
-/// Some features of some rows of a block, and where their sums go, each times its row's factor.
-template <class T>
-struct SumTarget {
-  int first_row;
-  int end_row;
-  /// In whole packs.
-  std::int64_t first_feature;
-  std::int64_t end_feature;
-  const Accumulator<T>* factors;
-  /// The place of the first sum.
-  T* data;
-  std::int64_t stride;
-};
-
-template <class Scalar, class Ordinal>
-struct WeightedSums {
-  using Real = Accumulator<Scalar>;
-  /// A long row is summed in batches, and those in groups, so that no sum is rounded often.
-  static constexpr int batch = 16;
-  /// In the place of a masked entry's vector.
-  static inline const Scalar zeros[widest_sum<Real>] = {};
-
-  template <class T>
-  [[gnu::noinline]] LACUNA_IMPL_FLATTEN void write(const SumTarget<T> target) const {
-    // A local copy cannot alias the output, so its members stay in registers.
-    const WeightedSums local = *this;
-    local.template write_from<widest_sum<Real>>(target.first_feature, target);
-  }
-
-  template <int Size, class T>
-  void write_from(std::int64_t first, const SumTarget<T>& target) const {
-    for (; first + Size <= target.end_feature; first += Size) {
-      T* to = target.data + (first - target.first_feature);
-      for (int row = target.first_row; row < target.end_row; ++row, to += target.stride) {
-        Real sums[Size];
-        sum<Size>(bounds[row], bounds[row + 1], first, sums);
-        const Real factor = target.factors[row - target.first_row];
-        if (factor == 0) for_each<Size>([&](int j) { sums[j] = 0; });
-        for_each<Size>([&](int j) { to[j] = static_cast<T>(sums[j] * factor); });
-      }
-    }
-    if constexpr (Size > pack_features<Scalar>) write_from<Size / 2>(first, target);
-  }
-
-  template <int Size>
-  void sum(int begin, int end, std::int64_t first, Real* sums) const {
-    if (end - begin <= 2 * batch) return sum_batch<Size>(begin, end, first, sums);
-    for_each<Size>([&](int j) { sums[j] = 0; });
-    while (begin < end) {
-      Real group[Size];
-      for_each<Size>([&](int j) { group[j] = 0; });
-      for (const int stop = min(begin + batch * batch, end); begin < stop; begin += batch) {
-        Real more[Size];
-        sum_batch<Size>(begin, min(begin + batch, stop), first, more);
-        for_each<Size>([&](int j) { group[j] += more[j]; });
-      }
-      for_each<Size>([&](int j) { sums[j] += group[j]; });
-    }
-  }
-
-  template <int Size>
-  void sum_batch(int begin, int end, std::int64_t first, Real* sums) const {
-    for_each<Size>([&](int j) { sums[j] = 0; });
-    LACUNA_IMPL_SIMD
-    for (int i = begin; i < end; ++i) {
-      if (!are_cached) prefetch_gathered(vectors.later(i) + first, Size);
-      const Real weight = weights[i];
-      const Scalar* const vector = is_masked_weight(weight) ? zeros : vectors.right(i) + first;
-      for_each<Size>(
-          [&](int j) { sums[j] = multiply_add(weight, static_cast<Real>(vector[j]), sums[j]); });
-    }
-  }
-
-  /// GCC vectorises a short loop reliably only if it has not unrolled it.
-  template <int Size, class Visit>
-  static void for_each(const Visit& visit) {
-    constexpr int longest_unrolled = 16;
-    if constexpr (Size > longest_unrolled) {
-      for (int j = 0; j < Size; ++j) visit(j);
-    } else {
-      // As for_each_lane, to which nvcc lets no host lambda pass.
-      constexpr int step = min(Size, 8);
-      unroll<Size / step>([&](int part) {
-        LACUNA_IMPL_SIMD
-        for (int j = part * step; j < (part + 1) * step; ++j) visit(j);
-      });
-    }
-  }
-
-  EntryVectors<Scalar, Ordinal> vectors;
-  /// Whether the vectors have just been used, and need not be asked for.
-  bool are_cached;
-  const int* bounds;
-  const Real* weights;
-};
-
 template <class Offset, class Pass>
 struct HostKernel {
   using Scalar = typename Pass::Scalar;
@@ -282,8 +193,9 @@ struct HostKernel {
   using Vectors = EntryVectors<Scalar, Ordinal>;
   using Sums = WeightedSums<Scalar, Ordinal>;
   static constexpr int features = Pass::features;
-  /// The entries after which a block takes no further row.
-  static constexpr int usual_entries = 256;
+  /// The entries after which a block takes no further row. The memory system takes a while to get
+  /// going in each step, and loses more by that than the caches gain from shorter blocks.
+  static constexpr int usual_entries = 2048;
 
   /// Takes a tile of `heads` consecutive sets block by block, so that the heads share what they
   /// fetch.

@@ -7,6 +7,7 @@
 #include <lacuna/detail/base/math.hpp>
 #include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/host/simd.hpp>
 
 #include <cstdint>
 
@@ -107,7 +108,8 @@ struct alignas(pack_bytes) RowStatistics {
 
   /// A score may pass the pivot if another kind of kernel found that, and rounded in another way.
   KOKKOS_FORCEINLINE_FUNCTION Real probability(Real score) const {
-    return exp_of_difference(min<Real>(score - pivot, 0)) * factor;
+    const Real difference = score - pivot;
+    return exp_of_difference(select<Real>(difference > 0, Real{0}, difference)) * factor;
   }
 
   Real pivot;

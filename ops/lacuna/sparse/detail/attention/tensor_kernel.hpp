@@ -15,7 +15,8 @@ namespace lacuna::detail::attention_impl {
 
 /// How a piece is swept. It is swept again in the next way if the results are in doubt.
 enum class Care {
-  /// In 16 bits without a bias: one instruction scales a dot product and subtracts the pivot. That
+  /// In 16 bits or TF32, without a bias: one instruction scales a dot product and subtracts the
+  /// pivot. That
   /// rounds the pivot, which therefore must not be coarse.
   fused,
   /// Scores are rounded as the other kernels round them.
@@ -68,14 +69,14 @@ class TensorSweep {
       if (!Team::any(row >= 0 && sweep_.wants(task_.place(row)))) return;
     }
     start_own_copies();
+    // With another scale, the largest dot product would not give the largest score.
+    const bool may_fuse = (!Product::is_float || sweep_.allows_tf32) && !sweep_.bias &&
+                          !sweep_.dscores && !normalises && sweep_.scale > 0x1p-100F &&
+                          sweep_.scale < 0x1p100F;
     bool is_done = false;
-    if constexpr (!Product::is_float) {
-      // Or the largest dot product would not give the largest score.
-      const bool keeps_order = sweep_.scale > 0x1p-100F && sweep_.scale < 0x1p100F;
-      if (keeps_order && !sweep_.bias && !sweep_.dscores && !normalises) {
-        walk<true>(Care::fused);
-        is_done = !Team::any(is_in_doubt(Care::fused));
-      }
+    if (may_fuse) {
+      walk<true>(Care::fused);
+      is_done = !Team::any(is_in_doubt(Care::fused));
     }
     LACUNA_IMPL_NO_UNROLL
     for (Care care = Care::exact; !is_done; care = Care::by_entry) {
@@ -150,7 +151,7 @@ class TensorSweep {
           Product::complete(weights, [&] {
             LACUNA_IMPL_UNROLL
             for (int side = 0; side < dots; ++side) {
-              stages_.product.template start_dots<Pass == BlockPass::keys>(
+              stages_.product.template start_dots<Pass == BlockPass::keys, Fused>(
                   weights[side], shared_.own[side], gathered[side], sweep_.packs[side]);
             }
           });
@@ -172,7 +173,7 @@ class TensorSweep {
                                  });
           }
           between();
-          add_sums(weights, live, gathered, !Fused && care == Care::by_entry);
+          add_sums<Fused>(weights, live, gathered, !Fused && care == Care::by_entry);
         });
 
     if constexpr (is_forward) {
@@ -267,6 +268,7 @@ class TensorSweep {
     });
   }
 
+  template <bool Fused>
   KOKKOS_FORCEINLINE_FUNCTION void add_sums(const Weights (&weights)[dots], Word live,
                                             typename Product::Gathered (&gathered)[sides],
                                             bool by_entry) {
@@ -285,8 +287,8 @@ class TensorSweep {
     Product::complete(sums_, [&] {
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < outputs; ++k) {
-        product.start_sums(sums_[k], rounded[k], gathered[first_output + k], first_panel_,
-                           sweep_.packs[first_output + k]);
+        product.template start_sums<Fused>(sums_[k], rounded[k], gathered[first_output + k],
+                                           first_panel_, sweep_.packs[first_output + k]);
       }
     });
   }
