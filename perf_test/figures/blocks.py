@@ -20,7 +20,7 @@ def family_rows(results: Results) -> Rows:
     """Those of the generated inputs at their usual size."""
     rows: Rows = {}
     for name, part in results.parts.items():
-        if name not in ("files", "growth", "portable", "threads"):
+        if name not in ("masks", "files", "growth", "portable", "threads"):
             rows |= net_of_restoring(part.rows)
     return rows
 
@@ -52,6 +52,7 @@ def with_products(rows: Rows) -> Rows:
 
 def of_one_machine(results: Results) -> dict[str, str]:
     rows = family_rows(results)
+    masks = results.parts["masks"].rows
     if portable := results.parts.get("portable"):
         rows |= {f"{name}_portable": row for name, row in portable.rows.items()}
     return {
@@ -59,6 +60,11 @@ def of_one_machine(results: Results) -> dict[str, str]:
         "sparse": tables.by_matrix(rows, r"softmax\w*|scale\w*|\w*coo\w*|reduce_rows"),
         "counting": tables.by_implementation(rows, "(entries_per_member|sort_by_key)/[^/]*"),
         "attention": tables.by_matrix(rows, r"attention\w*", memory=True),
+        **{
+            f"masks {step}": tables.by_implementation(masks, f"mask_{step}/[^/]*", floor=False)
+            for step in ("forward", "both")
+        },
+        "plans": tables.plans(masks),
         "blas": tables.by_matrix(rows, r"sp\w+|sddmm\w*|transpose|add", memory=True),
         "loops": tables.by_implementation(rows, r"\w+/batch_of_1000"),
         "index": tables.by_implementation(rows, r"(\w+_nd\w*|tril_indices)/[^/]*"),
@@ -76,6 +82,15 @@ def every_block(gpu: Results, cpu: Results, host: Results) -> dict[str, str]:
     blocks = {
         "machines": machines({"GPU": gpu, "CPU": cpu, "host": host}),
         "threads": tables.scaling(host.parts["threads"].rows),
+        "mask headlines": tables.mask_headlines(
+            gpu.parts["masks"].rows,
+            {
+                "gencast_4x128": "GenCast's mesh, 33 M entries, 4 heads of 128",
+                "weathernext_6x128": "WeatherNext's mesh, 127 M entries, 6 heads of 128",
+                "window_16x64": "sliding window, 8,192 rows, 16 heads of 64",
+                "causal_16x64": "causal, 8,192 rows, 16 heads of 64",
+            },
+        ),
         "headlines": tables.headlines(
             family_rows(gpu),
             dict.fromkeys(["softmax", "attention"], "pytorch")

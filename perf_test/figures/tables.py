@@ -70,7 +70,7 @@ def by_matrix(rows: Rows, operators: str, memory: bool = False) -> str:
     return markdown(["row", *MATRICES], lines)
 
 
-def by_implementation(rows: Rows, pattern: str) -> str:
+def by_implementation(rows: Rows, pattern: str, floor: bool = True) -> str:
     """A line for each `operator/case` that matches. Lacuna's forms lose their prefix."""
     names = distinct(rows, 2, f"({pattern})/.*")
     names.sort(key=lambda name: (not name.startswith("lacuna"), name))
@@ -79,7 +79,7 @@ def by_implementation(rows: Rows, pattern: str) -> str:
     for stem in dict.fromkeys(name.rpartition("/")[0] for name in rows):
         if re.fullmatch(pattern, stem):
             title = stem.partition("/")[2] if is_one_operator else stem
-            cells = (cell(rows.get(f"{stem}/{name}"), name == "lacuna") for name in names)
+            cells = (cell(rows.get(f"{stem}/{name}"), floor and name == "lacuna") for name in names)
             lines.append([f"`{title}`", *cells])
     return markdown(["case", *(code(name.replace("lacuna_", "_")) for name in names)], lines)
 
@@ -108,6 +108,28 @@ def headlines(rows: Rows, peers: dict[str, str], matrices: dict[str, str]) -> st
     titles = {"pytorch": "PyTorch", "cusparse": "cuSPARSE"}
     lines = ([code(op), titles[peers[op]], *(pair(op, m) for m in matrices)] for op in peers)
     return markdown(["operator", "beside", *matrices.values()], lines)
+
+
+def mask_headlines(rows: Rows, masks: dict[str, str]) -> str:
+    """`masks` has a title for each case."""
+
+    def cells(step: str, case: str) -> list[str]:
+        ours, theirs = (rows[f"mask_{step}/{case}/{name}"].ms for name in ("lacuna_half", "flex"))
+        return [f"{figure(ours)} / {figure(theirs)}", f"{theirs / ours:.1f} times"]
+
+    lines = (
+        [title, *cells("forward", case), *cells("both", case)] for case, title in masks.items()
+    )
+    return markdown(["mask", "forward", "speed-up", "with the gradient", "speed-up"], lines)
+
+
+def plans(rows: Rows) -> str:
+    """What filling a plan takes, and the peak memory of that call."""
+    found = ((case, rows[f"mask_plan/{case}/lacuna"]) for case in distinct(rows, 1, "mask_plan/.*"))
+    lines = (
+        [code(case), f"{row.entries / 1e6:.1f}", cell(row, memory=True)] for case, row in found
+    )
+    return markdown(["case", "entries, millions", "the call that fills a plan"], lines)
 
 
 def losses(rows: Rows) -> str:

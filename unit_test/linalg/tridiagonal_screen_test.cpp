@@ -41,14 +41,24 @@ TEST(TridiagonalScreen, PassesDefiniteAndSkewMatricesButNoSingularOne) {
     };
     return ScreenedRow{{-weight(i), weight(i) + weight(i + 1), -weight(i + 1)}};
   };
+  // Columns of such different scales could make a product of ratios underflow.
+  const auto scale = [](int column) {
+    return std::ldexp(1.F, column == 255 || column == 384   ? -34
+                           : column == 256 || column == 383 ? 34
+                                                            : 0);
+  };
+  EXPECT_TRUE(bound_doubts(rows, 128, 0, [&](int i) {
+    const ScreenedRow row = neumann(i);
+    return ScreenedRow{{row[0] * scale(i - 1), row[1] * scale(i), row[2] * scale(i + 1)}};
+  }));
   for (const int run : {1, 16, 333, rows}) {
-    for (const double decades : {0, 10}) {
+    for (const double decades : {0, 3}) {
       SCOPED_TRACE(testing::Message() << "runs of " << run << ", " << decades << " decades");
       const auto doubts = [&](const auto& row_at) {
         return bound_doubts(rows, run, decades, row_at);
       };
       EXPECT_FALSE(doubts([](int) { return ScreenedRow{{-1, 2, -1}}; }));
-      EXPECT_FALSE(doubts([](int) { return ScreenedRow{{-30, 1, 30}}; }));
+      EXPECT_FALSE(doubts([](int) { return ScreenedRow{{-3, 1, 3}}; }));
       EXPECT_FALSE(doubts([&](int i) { return i == 0 ? ScreenedRow{{0, 1, 0}} : neumann(i); }));
       EXPECT_TRUE(doubts(neumann));
       EXPECT_TRUE(doubts([](int) { return ScreenedRow{{-1, 1.99F, -1}}; }));

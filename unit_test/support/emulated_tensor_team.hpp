@@ -134,7 +134,13 @@ struct EmulatedTensorTeam {
     return detail::bits_as<T>(Coroutines::get().exchange({detail::bits_as<Word>(value)})[from][0]);
   }
   static float shuffle_xor(float value, int bits) { return shuffle(value, lane() ^ bits); }
-  static float exp2(float x) { return std::exp2(x); }
+  static float exp2(float x) {
+    // A GPU's NaN has every bit of its fraction set.
+    return std::isnan(x) ? detail::bits_as<float>(0x7fffffff) : std::exp2(x);
+  }
+  static Word round_to_tf32(Word number) {
+    return std::isnan(detail::bits_as<float>(number)) ? number : (number + 0x1000) & 0xffffe000;
+  }
 
   static void start_copy(void* to, const void* from, bool exists) {
     static const char zeros[16] = {};

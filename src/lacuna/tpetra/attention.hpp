@@ -46,10 +46,11 @@ void attend_into(const Exec& exec, const GraphOf<Matrix>& graph, const Vectors& 
   const Vectors& local_v = call.imported(Halo::second_input, v);
 
   const auto run = [&](const auto&... saved) {
-    lacuna::attention(exec, call.set_up().pattern, read_heads(q, heads), read_heads(local_k, heads),
-                      read_heads(local_v, heads), write_heads(out, heads), saved...,
-                      {options.template get<AttentionScale>(),
-                       local_setting<AttentionBias>(call, bias), call.workspace()});
+    lacuna::attention(
+        exec, call.set_up().pattern, read_heads(q, heads), read_heads(local_k, heads),
+        read_heads(local_v, heads), write_heads(out, heads), saved...,
+        {options.template get<AttentionScale>(), local_setting<AttentionBias>(call, bias),
+         call.attention_plan(), call.workspace()});
   };
   call.compute([&] {
     if (!log_sum_exp) return run();
@@ -140,7 +141,7 @@ void attention_grad(
                            {options.template get<AttentionScale>(),
                             distributed::local_setting<lacuna::AttentionBias>(call, bias),
                             distributed::local_setting<lacuna::AttentionBiasGrad>(call, dbias),
-                            call.set_up().attention, call.workspace()});
+                            call.attention_plan(), call.workspace()});
   });
   call.export_sum(dk_share, dk);
   call.export_sum(dv_share, dv);

@@ -137,6 +137,18 @@ void check_block_isolation(const AttentionRunners& runners) {
           << runner.name << " " << i;
     }
   }
+  // A score of minus infinity has no weight.
+  inputs = clean;
+  inputs.q.for_each([&](auto member, auto row, auto head, auto /*feature*/) {
+    inputs.q.values[inputs.q.index(member, row, head, 3)] = 1;
+  });
+  inputs.k.values[inputs.k.index(0, 80, 0, 3)] = -inf;
+  const Values finite = reference::attention(inputs).exact.out.values;
+  for (const AttentionRunner& runner : runners) {
+    const Values out = runner.run(inputs, Layout::right).out.values;
+    for (std::size_t i = 0; i < out.size(); ++i)
+      ASSERT_NEAR(out[i].real(), finite[i].real(), 0.02) << runner.name << " " << i;
+  }
   expect_masks_hide_vectors(runners, attention_inputs(ragged_band({40, 70}), {16, 16}));
 }
 
@@ -162,6 +174,13 @@ bool check_tf32(const AttentionRunner& rough, const AttentionRunner& full) {
   const AttentionInputs inputs =
       with_full_precision(without_bias(attention_inputs(ragged_band({70, 90}), {40, 72})));
   expect_like_reference({rough}, inputs);
+  // Large scores and NaN both send a window back to full precision.
+  AttentionInputs doubtful = inputs;
+  doubtful.scale = 6;
+  expect_like_reference({rough}, doubtful);
+  doubtful = inputs;
+  doubtful.q.values[3] = not_a_number;
+  expect_like_reference({rough}, doubtful);
   return rough.run(inputs, Layout::right).dk.values != full.run(inputs, Layout::right).dk.values;
 }
 

@@ -31,7 +31,7 @@ template <class Real>
 using GatheredPanel = Real[block_columns][host_panel];
 
 template <class Real>
-struct HostProduct {
+struct HostBlockProduct {
   using Lanes = RowLanes<Real>;
   using Panel = GatheredPanel<Real>;
   static constexpr int lanes = vector_lanes<Real>;

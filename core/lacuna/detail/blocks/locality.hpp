@@ -151,7 +151,7 @@ LocalityPoints<MemorySpace> find_locality_points(
 // Bisection.
 
 /// The rows of each member, in `2^level` nearly equal parts made of whole leaves.
-struct Parts {
+struct BisectionParts {
   KOKKOS_FUNCTION std::int64_t begin(std::int64_t part) const {
     const std::int64_t member = part >> level;
     const std::int64_t first_leaf = (part - (member << level)) * leaves >> level;
@@ -218,7 +218,7 @@ struct FindBisector {
     planes[part] = plane;
   }
 
-  Parts parts;
+  BisectionParts parts;
   const float* points;
   const std::uint32_t* order;
   Bisector* planes;
@@ -236,7 +236,7 @@ struct BisectionKey {
     return static_cast<std::uint64_t>(part) << height_bits | ascending >> (32 - height_bits);
   }
 
-  Parts parts;
+  BisectionParts parts;
   const float* points;
   const std::uint32_t* order;
   const Bisector* planes;
@@ -260,7 +260,7 @@ Kokkos::View<std::uint32_t*, MemorySpace> order_by_bisection(
   generate(exec, label, buffers.values, rows, Position{});
   Workspace<MemorySpace> workspace;
   for (int level = 0; level < bits_for(leaves); ++level) {
-    const Parts parts{Divider(shape.rows()), leaf_rows, leaves, level};
+    const BisectionParts parts{Divider(shape.rows()), leaf_rows, leaves, level};
     const std::int64_t count = shape.batch() << level;
     for_each_index(exec, label, count,
                    FindBisector{parts, points.data(), buffers.values, planes.data()});

@@ -114,6 +114,23 @@ struct TensorProduct {
     }
   }
 
+  /// Finds again, slowly, the dot products of floats that are NaN. An infinity makes them so even
+  /// where they should be infinite, since its low part is NaN.
+  KOKKOS_FORCEINLINE_FUNCTION void mend_dots(Weights& dots, Word live, Own& own, Gathered& gathered,
+                                             int packs) const {
+    LACUNA_IMPL_UNROLL
+    for (int i = 0; i < tiles * 4; ++i) {
+      float& dot = dots[i / 4][i % 4];
+      if (dot == dot || (live & fragment_bit(i / 4, i % 4)) == 0) continue;
+      dot = 0;
+      LACUNA_IMPL_NO_UNROLL
+      for (int f = 0; f < packs * pack_size<Scalar>; ++f) {
+        dot += *own.at(warp * warp_rows + lane / 4 + i % 4 / 2 * 8, f) *
+               *gathered.at(i / 4 * tile_columns + lane % 4 * 2 + i % 2, f);
+      }
+    }
+  }
+
   /// The weights as the tensor cores take them.
   struct Rounded {
     Word steps[is_float ? tiles : tiles / 2][4];
@@ -151,9 +168,9 @@ struct TensorProduct {
             Team::advanced(b, panel * Gathered::panel_bytes + step * 16 * Gathered::row_bytes));
       }
     } else if constexpr (is_float) {
-      Split<4> a[tiles];
+      Split<4, InTf32> a[tiles];
       LACUNA_IMPL_UNROLL
-      for (int step = 0; step < tiles; ++step) a[step] = Split<4>(weights.steps[step]);
+      for (int step = 0; step < tiles; ++step) a[step] = Split<4, InTf32>(weights.steps[step]);
       LACUNA_IMPL_UNROLL
       for (int panel = 0; panel < Tiles / panel_tiles; ++panel) {
         if (reads(first_panel + panel, packs)) {
@@ -228,13 +245,14 @@ struct TensorProduct {
   // floats. But tensor cores cut off their sums instead of rounding them. So each takes only a few
   // terms, the small ones apart, before an ordinary addition.
 
-  template <int Count>
+  template <int Count, bool InTf32>
   struct Split {
     Split() = default;
     KOKKOS_FORCEINLINE_FUNCTION explicit Split(const Word (&whole)[Count]) {
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < Count; ++k) {
-        high[k] = (whole[k] + 0x1000U) & 0xffffe000U;
+        // The shorter form may lose a NaN, which the low part then has.
+        high[k] = InTf32 ? Team::round_to_tf32(whole[k]) : (whole[k] + 0x1000U) & 0xffffe000U;
         low[k] = bits_as<Word>(bits_as<float>(whole[k]) - bits_as<float>(high[k]));
       }
     }
@@ -245,7 +263,8 @@ struct TensorProduct {
   template <bool InTf32>
   struct SplitSum {
     template <bool Swapped, int Count>
-    KOKKOS_FORCEINLINE_FUNCTION void add(const Split<4>& a, const Split<Count>& b, int first = 0) {
+    KOKKOS_FORCEINLINE_FUNCTION void add(const Split<4, InTf32>& a, const Split<Count, InTf32>& b,
+                                         int first = 0) {
       if (InTf32)
         return Team::template multiply<float>(large, a.high, b.high[first], b.high[first + 1]);
       if (Swapped) Team::template multiply<float>(small, a.high, b.low[first], b.low[first + 1]);
@@ -277,8 +296,8 @@ struct TensorProduct {
         Team::template load_matrices<false>(
             b, gathered.pack((tile + lane / 16) * tile_columns + lane % 8, first + lane / 8 % 2));
         if constexpr (is_float) {
-          parts[tile].template add<Swapped>(Split<4>(a), Split<4>(b), 0);
-          parts[tile + 1].template add<Swapped>(Split<4>(a), Split<4>(b), 2);
+          parts[tile].template add<Swapped>(Split<4, InTf32>(a), Split<4, InTf32>(b), 0);
+          parts[tile + 1].template add<Swapped>(Split<4, InTf32>(a), Split<4, InTf32>(b), 2);
         } else {
           Team::template multiply<Scalar>(dots[tile], a, b[0], b[1]);
           Team::template multiply<Scalar>(dots[tile + 1], a, b[2], b[3]);
@@ -292,7 +311,8 @@ struct TensorProduct {
   }
 
   template <bool InTf32>
-  KOKKOS_FORCEINLINE_FUNCTION void add_float_sums(float (*sums)[4], const Split<4> (&a)[tiles],
+  KOKKOS_FORCEINLINE_FUNCTION void add_float_sums(float (*sums)[4],
+                                                  const Split<4, InTf32> (&a)[tiles],
                                                   Gathered& gathered, int panel) const {
     SplitSum<InTf32> parts[panel_tiles];
     LACUNA_IMPL_UNROLL
@@ -302,7 +322,7 @@ struct TensorProduct {
       const unsigned column = step * tile_columns + lane % 4 * 2;
       const Word b[2] = {*reinterpret_cast<const Word*>(gathered.at(column, feature)),
                          *reinterpret_cast<const Word*>(gathered.at(column + 1, feature))};
-      parts[i % panel_tiles].template add<false>(a[step], Split<2>(b));
+      parts[i % panel_tiles].template add<false>(a[step], Split<2, InTf32>(b));
     }
     LACUNA_IMPL_UNROLL
     for (int tile = 0; tile < panel_tiles; ++tile) parts[tile].add_to(sums[tile]);

@@ -163,6 +163,11 @@ struct TensorTeam {
     }
   }
 
+  __device__ static Word round_to_tf32(Word number) {
+    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(number) : "f"(__uint_as_float(number)));
+    return number;
+  }
+
   /// Two numbers rounded to 16 bits, the first in the lower half.
   template <class Scalar>
   __device__ static Word pack(float first, float second) {

@@ -31,7 +31,8 @@ class Call {
         graph_(graph),
         plan_(exec, options.template get<tpetra::Plan<Matrix>>()),
         workspace_(options.template get<Workspace<SpaceOf<Matrix>>>()),
-        traffic_(traffic) {
+        traffic_(traffic),
+        keeps_plan_(options.template get<tpetra::Plan<Matrix>>() != nullptr) {
     LACUNA_IMPL_REQUIRE_ACCESS("tpetra", Exec, SpaceOf<Matrix>);
     if (graph_.is_null()) throw ArgumentError(message(op, "the graph is null"));
   }
@@ -121,6 +122,8 @@ class Call {
   bool has_halo() const { return !graph_->getImporter().is_null(); }
 
   SetUp<Matrix>& set_up() const { return *set_up_; }
+  /// Null unless the caller has a plan: one call would not repay it.
+  auto* attention_plan() const { return keeps_plan_ ? &set_up_->attention : nullptr; }
   Workspace<SpaceOf<Matrix>>& workspace() const {
     return workspace_ ? *workspace_ : set_up_->workspace;
   }
@@ -148,6 +151,7 @@ class Call {
   PlanForCall<Exec, tpetra::Plan<Matrix>> plan_;
   Workspace<SpaceOf<Matrix>>* workspace_;
   tpetra::Traffic* traffic_;
+  bool keeps_plan_;
   SetUp<Matrix>* set_up_ = nullptr;
 };
 

@@ -40,7 +40,7 @@ struct RunningError {
 
 /// For solvers that take the rows in any order: lower bounds on the pivots of every matrix within
 /// the margin of this one. They are all positive if it is dominant or definite, or a real one plus
-/// a skew-symmetric one, however its rows and columns are scaled.
+/// a skew-symmetric one, however its rows are scaled, and within wide limits its columns.
 ///
 /// A run of rows maps the ratio `t` of the upper entry to the pivot of the row before it to
 /// `ratio + through * t / (1 - feedback * t)`, which is that of its own last row.
@@ -63,7 +63,7 @@ struct PivotBound {
 
   KOKKOS_FORCEINLINE_FUNCTION void join(const PivotBound& next) {
     const Real taken = ratio * next.feedback;
-    const Real inverse = if_else(taken < 0, Real(0), inverse_if_positive(1 - taken));
+    const Real inverse = if_else(taken < 0, Real(0), inverse_if(taken < 1, 1 - taken));
     const Real passed = through * inverse;
     feedback = multiply_add(passed, next.feedback, feedback);
     through = passed * (next.through * inverse);
@@ -78,19 +78,28 @@ struct PivotBound {
   Real through = 1;
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION static Real inverse_if_positive(Real pivot) {
-    return inverse_of(if_else(pivot > 0, pivot, nan_value<Real>));
+  /// Columns whose scales differ by more than this leave the matrix in doubt. Otherwise a `through`
+  /// that matters is far above `negligible`, which keeps a CPU from its slow subnormal numbers.
+  static constexpr Real widest_ratio = sizeof(Real) == 4 ? 0x1p14 : static_cast<Real>(0x1p100);
+  static constexpr Real negligible = static_cast<Real>(sizeof(Real) == 4 ? 0x1p-100 : 0x1p-500);
+
+  KOKKOS_FORCEINLINE_FUNCTION static Real inverse_if(bool is_safe, Real pivot) {
+    return inverse_of(if_else(is_safe, pivot, not_a_number<Real>()));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void extend(Real lower, Real main, Real upper) {
     // A pair of entries that enlarges the pivot is left out.
     lower = if_else(lower * ratio < 0, Real(0), lower);
+    const Real pivot = multiply_add(-lower, ratio, main * (1 - screen_margin<Real>));
     const Real inverse =
-        inverse_if_positive(multiply_add(-lower, ratio, main * (1 - screen_margin<Real>)));
+        inverse_if(pivot * widest_ratio > std::fabs(lower) + std::fabs(upper), pivot);
     const Real returned = through * (lower * inverse);
     feedback += returned;
     ratio = upper * inverse;
     through = returned * ratio;
+#ifndef LACUNA_IMPL_DEVICE_PASS
+    through = if_else(std::fabs(through) < negligible, Real(0), through);
+#endif
   }
 };
 

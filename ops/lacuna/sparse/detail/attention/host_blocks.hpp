@@ -19,7 +19,7 @@ inline namespace LACUNA_IMPL_HOST_ABI {
 template <class Scalar>
 class HostBlockKernel {
   using Real = Accumulator<Scalar>;
-  using Product = HostProduct<Real>;
+  using Product = HostBlockProduct<Real>;
   using Lanes = RowLanes<Real>;
   using Panel = GatheredPanel<Real>;
   static constexpr int height = host_window_rows;

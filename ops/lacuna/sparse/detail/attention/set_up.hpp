@@ -56,9 +56,8 @@ bool has_equal_arrays(const Exec& exec, const Pattern& a, const Pattern& b) {
          are_equal(a.columns(), b.columns());
 }
 
-/// Without a `rule`, it makes no windows. Waits for `exec`.
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
-SetUp<Ordinal, Offset, MemorySpace> make_set_up(
+SetUp<Ordinal, Offset, MemorySpace> analyse_pattern(
     const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
     const WindowRule* rule, Workspace<MemorySpace>* workspace) {
   constexpr const char* label = "lacuna::attention::places";
@@ -93,6 +92,15 @@ SetUp<Ordinal, Offset, MemorySpace> make_set_up(
                 WritePlace<Offset>{kept.places.data()});
   }
   return kept;
+}
+
+/// Without a `rule`, it makes no windows. Waits for `exec`.
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+SetUp<Ordinal, Offset, MemorySpace> make_set_up(
+    const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
+    const WindowRule* rule, Workspace<MemorySpace>* workspace) {
+  return with_memory_errors("attention",
+                            [&] { return analyse_pattern(exec, pattern, rule, workspace); });
 }
 
 }  // namespace lacuna::detail::attention_impl

@@ -81,7 +81,7 @@ class TensorSweep {
     LACUNA_IMPL_NO_UNROLL
     for (Care care = Care::exact; !is_done; care = Care::by_entry) {
       walk<false>(care);
-      is_done = !Team::any(care == Care::exact && !normalises && is_in_doubt(care));
+      is_done = !Team::any(care == Care::exact && is_in_doubt(care));
     }
     finish(normalises);
   }
@@ -155,6 +155,10 @@ class TensorSweep {
                   weights[side], shared_.own[side], gathered[side], sweep_.packs[side]);
             }
           });
+          if (!Fused && Product::is_float && care == Care::by_entry) {
+            stages_.product.mend_dots(weights[key_side], live, shared_.own[key_side],
+                                      gathered[key_side], sweep_.packs[key_side]);
+          }
           if constexpr (!Fused) find_scores(weights[key_side], live, block, sources.bias);
           if constexpr (is_forward) {
             weigh<Fused>(weights[0], live);
