@@ -6,9 +6,8 @@ import os
 import sys
 from pathlib import Path
 
-from figures import parts
+from figures import parts, results
 from figures.bench import Bench
-from figures.results import Results
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -52,16 +51,11 @@ def main() -> None:
             f"measure.py: cannot run {', '.join(sorted(missing))}: files needs --files, "
             "portable needs --portable, and threads a build for the CPU"
         )
-    results = Results(bench.machine, bench.build)
-    if arguments.results.exists():
-        results = Results.load(arguments.results)
-        if (results.machine, results.build) != (bench.machine, bench.build):
-            sys.exit(f"measure.py: {arguments.results} is of {results.machine}, {results.build}")
-
+    kept = results.load(arguments.results) if arguments.results.exists() else {}
     for name in arguments.parts or possible:
         print(f"measuring {name}", flush=True)
-        results.parts[name] = possible[name]()
-        results.save(arguments.results)
+        kept[name] = possible[name]()
+        results.save(kept, arguments.results)
     if failures := bench.failures + (portable.failures if portable else []):
         sys.exit("\n".join(["measure.py: these rows failed, and are left out:", *failures]))
 

@@ -6,8 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from figures import blocks, chart
-from figures.results import Results
+from figures import blocks, chart, results
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -15,14 +14,14 @@ BLOCK = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 def documents() -> dict[Path, str]:
     gpu, cpu, host = (
-        Results.load(ROOT / f"perf_test/results/{name}.json") for name in ("gpu", "cpu", "host")
+        results.load(ROOT / f"perf_test/results/{name}.json") for name in ("gpu", "cpu", "host")
     )
     texts = blocks.every_block(gpu, cpu, host)
     made = {
         path: BLOCK.sub(lambda block: f"{block[1]}{texts[block[2]]}\n{block[3]}", path.read_text())
         for path in (ROOT / "README.md", ROOT / "docs/performance.md")
     }
-    panels = {results.machine: blocks.charted_rows(results) for results in (gpu, cpu)}
+    panels = {"GPU": blocks.charted_rows(gpu), "CPU": blocks.charted_rows(cpu)}
     return made | {ROOT / "docs/speed.svg": chart.draw(panels, blocks.CHARTED)}
 
 

@@ -24,8 +24,10 @@ def describe_machine(on_gpu: bool) -> str:
     if on_gpu:
         query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
         return subprocess.check_output(query, text=True).splitlines()[0]
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{cores()} cores of {model[1] if model else platform.machine()}"
+    facts = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"model name\s*: (.*)", facts)
+    vectors = " with AVX-512" if " avx512f" in facts else " with AVX2" if " avx2" in facts else ""
+    return f"{cores()} cores of {model[1] if model else platform.machine()}{vectors}"
 
 
 class Bench:
@@ -53,7 +55,8 @@ class Bench:
             if re.fullmatch(pattern, name) and not (self.on_gpu and TOO_SLOW_ON_GPU.fullmatch(name))
         ]
         report = self.report(names, [*inputs, f"--export={export}"] if export else inputs, threads)
-        part = Part(rounded(float(report["context"]["copy_rate_gb_per_s"])), {})
+        rate = rounded(float(report["context"]["copy_rate_gb_per_s"]))
+        part = Part(self.machine, self.build, rate, {})
         for row in report["benchmarks"]:
             if row.get("error_occurred"):
                 self.failures.append(f"{row['name']}: {row['error_message']}")

@@ -19,7 +19,7 @@ DEPTHWISE = ["depthwise", "depthwise_input_grad", "depthwise_filter_grad"]
 def family_rows(results: Results) -> Rows:
     """Those of the generated inputs at their usual size."""
     rows: Rows = {}
-    for name, part in results.parts.items():
+    for name, part in results.items():
         if name not in ("masks", "files", "growth", "portable", "threads"):
             rows |= net_of_restoring(part.rows)
     return rows
@@ -27,18 +27,21 @@ def family_rows(results: Results) -> Rows:
 
 def charted_rows(results: Results) -> Rows:
     """Without the loop over a batch's members, which is too easy a rival."""
-    rows = family_rows(results) | results.parts["files"].rows
+    rows = family_rows(results) | results["files"].rows
     return {name: row for name, row in rows.items() if "/batch_of_" not in name}
 
 
 def machines(all_results: dict[str, Results]) -> str:
     lines = []
     for name, results in all_results.items():
-        rates = [part.copy_gb_per_s for part in results.parts.values()]
-        span = dict.fromkeys(f"{rate:,.0f}" for rate in (min(rates), max(rates)))
-        peers = dict.fromkeys(peer for part in results.parts.values() for peer in part.peers)
-        lines.append([name, results.machine, " to ".join(span), ", ".join([results.build, *peers])])
-    return tables.markdown(["machine", "hardware", "copy rate, GB/s", "software"], lines)
+        for machine, build in dict.fromkeys((own.machine, own.build) for own in results.values()):
+            parts = {k: v for k, v in results.items() if (v.machine, v.build) == (machine, build)}
+            rates = [part.copy_gb_per_s for part in parts.values()]
+            span = dict.fromkeys(f"{rate:,.0f}" for rate in (min(rates), max(rates)))
+            peers = dict.fromkeys(peer for part in parts.values() for peer in part.peers)
+            software = ", ".join([build, *peers])
+            lines.append([name, machine, ", ".join(parts), " to ".join(span), software])
+    return tables.markdown(["machine", "hardware", "parts", "copy rate, GB/s", "software"], lines)
 
 
 def with_products(rows: Rows) -> Rows:
@@ -52,8 +55,8 @@ def with_products(rows: Rows) -> Rows:
 
 def of_one_machine(results: Results) -> dict[str, str]:
     rows = family_rows(results)
-    masks = results.parts["masks"].rows
-    if portable := results.parts.get("portable"):
+    masks = results["masks"].rows
+    if portable := results.get("portable"):
         rows |= {f"{name}_portable": row for name, row in portable.rows.items()}
     return {
         "losses": tables.losses(charted_rows(results)),
@@ -73,17 +76,17 @@ def of_one_machine(results: Results) -> dict[str, str]:
         "svd": tables.by_implementation(rows, "(svd|singular_values)/[^/]*"),
         "bias": tables.beside_best(rows, ["bias_add", "bias_grad"], floor=True),
         "depthwise": tables.beside_best(rows, DEPTHWISE, floor=True),
-        "files": tables.beside_best(results.parts["files"].rows, ON_FILES),
-        "growth": tables.growth(results.parts["growth"].rows),
+        "files": tables.beside_best(results["files"].rows, ON_FILES),
+        "growth": tables.growth(results["growth"].rows),
     }
 
 
 def every_block(gpu: Results, cpu: Results, host: Results) -> dict[str, str]:
     blocks = {
         "machines": machines({"GPU": gpu, "CPU": cpu, "host": host}),
-        "threads": tables.scaling(host.parts["threads"].rows),
+        "threads": tables.scaling(host["threads"].rows),
         "mask headlines": tables.mask_headlines(
-            gpu.parts["masks"].rows,
+            gpu["masks"].rows,
             {
                 "gencast_4x128": "GenCast's mesh, 33 M entries, 4 heads of 128",
                 "weathernext_6x128": "WeatherNext's mesh, 127 M entries, 6 heads of 128",

@@ -83,7 +83,7 @@ def threads(bench: Bench) -> Part:
         "|(gather|scatter)_nd/slice64|tridiagonal_solve/(one_system|contiguous_32)"
         "|svd/float_1000x32x32|depthwise/32x144x56_k3s1d1m1_nchw_float)/lacuna"
     )
-    every = Part(0, {})
+    every = Part(bench.machine, bench.build, 0, {})
     for count in sorted({min(4**power, cores()) for power in range(cores().bit_length())}):
         part = bench.run(pattern, threads=count)
         every.copy_gb_per_s = part.copy_gb_per_s

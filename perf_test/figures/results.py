@@ -1,4 +1,4 @@
-"""What was measured on one machine, and its JSON form."""
+"""What was measured on one kind of machine, and its JSON form."""
 
 import json
 from dataclasses import dataclass, field
@@ -23,37 +23,30 @@ Rows = dict[str, Row]
 class Part:
     """One run of the benchmark, and of the peers straight after it."""
 
+    machine: str
+    build: str
     copy_gb_per_s: float
     rows: Rows
     peers: list[str] = field(default_factory=list)
 
 
-@dataclass
-class Results:
-    machine: str
-    build: str
-    parts: dict[str, Part] = field(default_factory=dict)
+# By name. Each may come from another run, on another model.
+Results = dict[str, Part]
 
-    @staticmethod
-    def load(path: Path) -> "Results":
-        stored = json.loads(path.read_text())
-        results = Results(stored["machine"], stored["build"])
-        for name, part in stored["parts"].items():
-            rows = {key: Row(*numbers) for key, numbers in part["rows"].items()}
-            results.parts[name] = Part(part["copy_gb_per_s"], rows, part["peers"])
-        return results
 
-    def save(self, path: Path) -> None:
-        """With a line for each row."""
-        stored = {
-            "machine": self.machine,
-            "build": self.build,
-            "columns": Row._fields,
-            "parts": {name: vars(part) for name, part in self.parts.items()},
-        }
-        partial = path.with_suffix(".partial")
-        partial.write_text(json.dumps(stored).replace('], "', '],\n"') + "\n")
-        partial.replace(path)
+def load(path: Path) -> Results:
+    return {
+        name: Part(**part | {"rows": {key: Row(*row) for key, row in part["rows"].items()}})
+        for name, part in json.loads(path.read_text())["parts"].items()
+    }
+
+
+def save(results: Results, path: Path) -> None:
+    """With a line for each row."""
+    stored = {"columns": Row._fields, "parts": {name: vars(part) for name, part in results.items()}}
+    partial = path.with_suffix(".partial")
+    partial.write_text(json.dumps(stored).replace('], "', '],\n"') + "\n")
+    partial.replace(path)
 
 
 def rounded(number: float) -> float:
