@@ -4,8 +4,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
+#include <vector>
 
 namespace lacuna::test {
 namespace {
@@ -18,17 +20,21 @@ bool bound_doubts(int rows, int run, double decades,
   const auto scale = [=](int k) {
     return static_cast<float>(std::pow(10, decades / 2 * std::sin(k * k)));
   };
-  detail::tridiagonal::PivotBound<float> whole;
+  using Bound = detail::tridiagonal::PivotBound<float>;
+  Bound whole;
   for (int first = 0; first < rows; first += run) {
-    detail::tridiagonal::PivotBound<float> part;
+    Bound part;
+    std::vector<ScreenedRow> own;
     for (int i = first; i < std::min(first + run, rows); ++i) {
       ScreenedRow row = row_at(i);
       if (i == 0) row[0] = 0;
       if (i == rows - 1) row[2] = 0;
       for (int k = 0; k < 3; ++k) row[k] *= (i % 3 == 0 ? -1 : 1) * scale(i + rows) * scale(i + k);
-      part.observe(row);
+      part.observe(own.emplace_back(row));
     }
-    whole.join(part);
+    const bool is_strict =
+        std::all_of(own.begin(), own.end(), detail::tridiagonal::is_strictly_dominant<float, 3>);
+    whole.join(is_strict ? Bound::of_dominant(own.front(), own.back()) : part);
   }
   return whole.is_in_doubt();
 }
@@ -60,7 +66,10 @@ TEST(TridiagonalScreen, PassesDefiniteAndSkewMatricesButNoSingularOne) {
       EXPECT_FALSE(doubts([](int) { return ScreenedRow{{-1, 2, -1}}; }));
       EXPECT_FALSE(doubts([](int) { return ScreenedRow{{-3, 1, 3}}; }));
       EXPECT_FALSE(doubts([&](int i) { return i == 0 ? ScreenedRow{{0, 1, 0}} : neumann(i); }));
+      EXPECT_FALSE(doubts([](int) { return ScreenedRow{{1, 2.5, 1}}; }));
       EXPECT_TRUE(doubts(neumann));
+      // Its null vector halves at each row from the one that is not dominant.
+      EXPECT_TRUE(doubts([](int i) { return ScreenedRow{{-1, i == 500 ? 1 : 2.5F, -1}}; }));
       EXPECT_TRUE(doubts([](int) { return ScreenedRow{{-1, 1.99F, -1}}; }));
       EXPECT_TRUE(doubts([](int i) { return ScreenedRow{{-1, i == 500 ? 0.F : 3.F, -1}}; }));
     }

@@ -48,6 +48,21 @@ template <class T>
 struct PivotBound {
   using Real = RealOf<T>;
 
+  /// A coarser one, for strictly dominant rows: they take any ratio below 1 to another.
+  template <int Size>
+  KOKKOS_FORCEINLINE_FUNCTION static PivotBound of_dominant(const Row<T, Size>& first,
+                                                            const Row<T, Size>& last) {
+    const auto almost_one = [](const T& entry, [[maybe_unused]] const T& main) {
+      const Real size = if_else(is_zero(entry), Real(0), 1 - epsilon<Real>);
+      if constexpr (is_complex<T>) {
+        return size;
+      } else {
+        return if_else((entry < 0) == (main < 0), size, -size);
+      }
+    };
+    return {almost_one(last[2], last[1]), almost_one(first[0], first[1]), 0};
+  }
+
   template <int Size>
   KOKKOS_FORCEINLINE_FUNCTION void observe(const Row<T, Size>& row) {
     if constexpr (is_complex<T>) {
@@ -103,13 +118,22 @@ struct PivotBound {
   }
 };
 
+template <class T, int Size>
+KOKKOS_FORCEINLINE_FUNCTION bool is_dominant(const Row<T, Size>& row, RealOf<T> allowance) {
+  return multiply_add(allowance, max_abs_part(row[1]), -modulus_bound(row[0])) >
+         modulus_bound(row[2]);
+}
+
+template <class T, int Size>
+KOKKOS_FORCEINLINE_FUNCTION bool is_strictly_dominant(const Row<T, Size>& row) {
+  return is_dominant(row, 1 - 2 * screen_margin<RealOf<T>>);
+}
+
 /// Such rows need no exchanges, and the time that saves pays for their PivotBound.
 template <class T, int Size>
 KOKKOS_FORCEINLINE_FUNCTION bool is_weakly_dominant(const Row<T, Size>& row) {
   // A main entry that is the sum of the others may have been rounded down.
-  constexpr RealOf<T> allowance = 1 + screen_margin<RealOf<T>>;
-  return multiply_add(allowance, max_abs_part(row[1]), -modulus_bound(row[0])) >
-         modulus_bound(row[2]);
+  return is_dominant(row, 1 + screen_margin<RealOf<T>>);
 }
 
 }  // namespace lacuna::detail::tridiagonal

@@ -229,7 +229,12 @@ class RowPart {
                                                 const TakeBound& take_bound) {
     Row<T, 4> own[Count];
     access_.load(own);
-    if (screens) {
+    bool is_strict = true;
+    LACUNA_IMPL_UNROLL
+    for (const Row<T, 4>& row : own) is_strict &= is_strictly_dominant(row);
+    if (screens && is_strict) {
+      take_bound(PivotBound<T>::of_dominant(own[0], own[Count - 1]));
+    } else if (screens) {
       PivotBound<T> bound;
       LACUNA_IMPL_UNROLL
       for (const Row<T, 4>& row : own) bound.observe(row);
@@ -237,8 +242,10 @@ class RowPart {
     }
     if constexpr (Pivots) {
       bool needs_exchanges = false;
-      LACUNA_IMPL_UNROLL
-      for (const Row<T, 4>& row : own) needs_exchanges |= !is_weakly_dominant(row);
+      if (!is_strict) {
+        LACUNA_IMPL_UNROLL
+        for (const Row<T, 4>& row : own) needs_exchanges |= !is_weakly_dominant(row);
+      }
       if (needs_exchanges) return eliminate_inside<true>(own, check);
     }
     return eliminate_inside<false>(own, check);
