@@ -33,6 +33,7 @@ bool bound_doubts(int rows, int run, double decades,
       part.observe(own.emplace_back(row));
     }
     const bool is_strict =
+        own.size() > 1 &&
         std::all_of(own.begin(), own.end(), detail::tridiagonal::is_strictly_dominant<float, 3>);
     whole.join(is_strict ? Bound::of_dominant(own.front(), own.back()) : part);
   }
@@ -67,6 +68,7 @@ TEST(TridiagonalScreen, PassesDefiniteAndSkewMatricesButNoSingularOne) {
       EXPECT_FALSE(doubts([](int) { return ScreenedRow{{-3, 1, 3}}; }));
       EXPECT_FALSE(doubts([&](int i) { return i == 0 ? ScreenedRow{{0, 1, 0}} : neumann(i); }));
       EXPECT_FALSE(doubts([](int) { return ScreenedRow{{1, 2.5, 1}}; }));
+      EXPECT_FALSE(doubts([](int i) { return ScreenedRow{{-1, i / 48 == 7 ? 2.F : 3.F, -1}}; }));
       EXPECT_TRUE(doubts(neumann));
       // Its null vector halves at each row from the one that is not dominant.
       EXPECT_TRUE(doubts([](int i) { return ScreenedRow{{-1, i == 500 ? 1 : 2.5F, -1}}; }));

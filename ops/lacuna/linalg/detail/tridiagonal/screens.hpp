@@ -48,19 +48,21 @@ template <class T>
 struct PivotBound {
   using Real = RealOf<T>;
 
-  /// A coarser one, for strictly dominant rows: they take any ratio below 1 to another.
+  /// A coarser one, for two or more strictly dominant rows. They take any ratio below 1 to another,
+  /// so it is enough that the first row brings it there.
   template <int Size>
   KOKKOS_FORCEINLINE_FUNCTION static PivotBound of_dominant(const Row<T, Size>& first,
                                                             const Row<T, Size>& last) {
-    const auto almost_one = [](const T& entry, [[maybe_unused]] const T& main) {
-      const Real size = if_else(is_zero(entry), Real(0), 1 - epsilon<Real>);
+    const auto share = [](const T& outer, const T& main, const T& inner) {
+      const Real inverse = inverse_of(
+          multiply_add(1 - 2 * screen_margin<Real>, max_abs_part(main), -modulus_bound(inner)));
       if constexpr (is_complex<T>) {
-        return size;
+        return modulus_bound(outer) * inverse;
       } else {
-        return if_else((entry < 0) == (main < 0), size, -size);
+        return outer * std::copysign(inverse, main);
       }
     };
-    return {almost_one(last[2], last[1]), almost_one(first[0], first[1]), 0};
+    return {share(last[2], last[1], last[0]), share(first[0], first[1], first[2]), 0};
   }
 
   template <int Size>
