@@ -5,8 +5,10 @@
 #   BLAS_MATRICES  scalar/ordinal/offset
 #   MATRICES       the same, without the sets that name an offset; REAL_MATRICES are the real ones
 #   SCALARS        the scalars of those; REALS are the real ones
+#   BLAS_SCALARS   the scalars of BLAS_MATRICES
 #   HALF_MATRICES  scalar/ordinal/offset for half and bfloat16, which are in no list above; HALVES are their scalars
-set(lacuna_kinds ANY OFFSETS PATTERNS BLAS_MATRICES MATRICES REAL_MATRICES SCALARS REALS HALF_MATRICES HALVES)
+set(lacuna_kinds ANY OFFSETS PATTERNS BLAS_MATRICES MATRICES REAL_MATRICES SCALARS REALS BLAS_SCALARS HALF_MATRICES
+                 HALVES)
 
 # The C++ names in an item of a list, with commas between them.
 function(lacuna_type_names result item)
@@ -45,6 +47,7 @@ foreach(types IN LISTS LACUNA_INSTANTIATE)
     continue()
   endif()
   list(APPEND lacuna_BLAS_MATRICES ${scalar}/${ordinal}/${offset})
+  list(APPEND lacuna_BLAS_SCALARS ${scalar})
   if(is_blas_only)
     continue()
   endif()

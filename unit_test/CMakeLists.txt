@@ -36,6 +36,14 @@ function(lacuna_add_tests label)
   endforeach()
 endfunction()
 
+# Adds tests of tensor-core kernels on a CPU. The emulation needs glibc's coroutines.
+function(lacuna_add_emulated_tests label source)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+    target_sources(lacuna_test_${label} PRIVATE ${source})
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endfunction()
+
 add_subdirectory(core)
 add_subdirectory(sparse)
 add_subdirectory(blas)

@@ -31,20 +31,32 @@ struct Paths {
   std::vector<std::string> all;
   std::optional<std::string> matrix_output;
   std::optional<std::string> node_names;
+  std::optional<std::string> order;
 };
+
+/// For a second output, which must be none of the other files.
+void require_own_file(const char* refusal, const std::string& own,
+                      const std::vector<std::string>& others) {
+  for (const std::string& path : others) {
+    std::error_code missing;
+    if (std::filesystem::absolute(path).lexically_normal() ==
+            std::filesystem::absolute(own).lexically_normal() ||
+        std::filesystem::equivalent(path, own, missing)) {
+      throw UsageError(refusal + path);
+    }
+  }
+}
 
 /// Runs a command, having first refused the outputs that it could not write.
 void run_with(const Paths& paths, const Command& command) {
   if (paths.matrix_output) detail::storage_for(*paths.matrix_output, Storage::sparse);
-  if (!paths.node_names) return command();
-  for (const std::string& path : paths.all) {
-    std::error_code missing;
-    if (std::filesystem::absolute(path).lexically_normal() ==
-            std::filesystem::absolute(*paths.node_names).lexically_normal() ||
-        std::filesystem::equivalent(path, *paths.node_names, missing)) {
-      throw UsageError("--renumber: the names would replace " + path);
-    }
+  std::vector<std::string> taken = paths.all;
+  if (paths.order) {
+    require_own_file("--order: the order would replace ", *paths.order, taken);
+    taken.push_back(*paths.order);
   }
+  if (!paths.node_names) return command();
+  require_own_file("--renumber: the names would replace ", *paths.node_names, taken);
   detail::PieceWriter file(*paths.node_names, detail::run_in_sequence);
   const NodeNames& names = text_options.node_names.emplace();
   command();
@@ -213,6 +225,14 @@ class Declaration {
     return *this;
   }
 
+  Declaration& order(const char* help) {
+    const auto store = [paths = paths_, &target = arguments_->order](const std::string& given) {
+      paths->order = target = given == "-" ? "/dev/stdout" : given;
+    };
+    parser_->add_option_function<std::string>("--order", store, help)->type_name("PATH");
+    return *this;
+  }
+
   template <class Value, class Names>
   Declaration& choice(const char* name, Value Arguments::*member, const Names& names,
                       const char* help) {
@@ -242,7 +262,8 @@ constexpr std::array<detail::Named<Mask>, 3> mask_names{
     {{"pattern", Mask::pattern}, {"boolean", Mask::boolean}, {"additive", Mask::additive}}};
 
 void declare_commands(CLI::App& app, Command& chosen) {
-  Declaration<InfoArguments>(app, chosen, "info", "Print a matrix's shape, entries and row lengths")
+  Declaration<InfoArguments>(app, chosen, "info",
+                             "Print a matrix's shape, entries, row lengths and reuse")
       .input("FILE");
 
   Declaration<SpyArguments>(app, chosen, "spy", "Draw a matrix's pattern and row lengths")
@@ -272,6 +293,12 @@ void declare_commands(CLI::App& app, Command& chosen) {
       .output()
       .flag("--conjugate", &TransposeArguments::conjugate,
             "Conjugate too, which gives the adjoint");
+
+  Declaration<ReorderArguments>(
+      app, chosen, "reorder", "Renumber the rows, and the columns of a square matrix, for locality")
+      .input("A")
+      .output()
+      .order("Also write a line for each new row, with its old number");
 
   Declaration<AddArguments>(app, chosen, "add", "Add two matrices of one shape")
       .two_inputs()

@@ -60,6 +60,13 @@ struct TransposeArguments {
 };
 void run(const TransposeArguments& arguments);
 
+struct ReorderArguments {
+  std::string input;
+  std::string output;
+  std::string order;
+};
+void run(const ReorderArguments& arguments);
+
 struct TwoInputs {
   std::string first;
   std::string second;

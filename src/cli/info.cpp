@@ -5,7 +5,9 @@
 
 #include <lacuna/io/detail/host.hpp>
 #include <lacuna/io/detail/names.hpp>
+#include <lacuna/sparse/locality_order.hpp>
 
+#include <iomanip>
 #include <iostream>
 
 namespace lacuna::cli {
@@ -24,6 +26,19 @@ void run(const InfoArguments& arguments) {
             << "shape:      " << detail::extents_text(info.extents) << '\n'
             << "entries:    " << offsets(rows) << '\n';
   print_row_lengths(std::cout, RowLengths(offsets.data(), rows));
+  if (info.storage == Storage::dense) return;
+
+  // The rest takes longer than reading did.
+  std::cout << std::flush;
+  try {
+    const auto locality = detail::find_locality(Exec(), pattern);
+    if (locality.reuse == 0) return;
+    std::cout << std::fixed << std::setprecision(2) << "\nreuse:      " << locality.given_reuse
+              << " as given, " << locality.reuse << " after lacuna reorder\n";
+  } catch (const MemoryError&) {
+    // The file is sound, which the exit status should say.
+    std::cout << "\nreuse:      not counted, for lack of memory\n";
+  }
 }
 
 }  // namespace lacuna::cli

@@ -25,6 +25,8 @@
 #include <lacuna/sparse/coo.hpp>
 #include <lacuna/sparse/dense.hpp>
 #include <lacuna/sparse/entries_per_member.hpp>
+#include <lacuna/sparse/locality_order.hpp>
+#include <lacuna/sparse/permute.hpp>
 #include <lacuna/sparse/row_indices.hpp>
 #include <lacuna/sparse/scale.hpp>
 #include <lacuna/sparse/softmax.hpp>

@@ -2,6 +2,8 @@ lacuna_add_tests(
   blas
   ../reference/blas.cpp
   add_test.cpp
+  block_cases.cpp
+  blocks_test.cpp
   gradient_test.cpp
   kokkos_kernels_test.cpp
   operands.cpp
@@ -16,3 +18,4 @@ lacuna_add_tests(
 if(LACUNA_ENABLE_CUSPARSE)
   target_sources(lacuna_test_blas PRIVATE cusparse_test.cpp)
 endif()
+lacuna_add_emulated_tests(blas emulated_test.cpp)

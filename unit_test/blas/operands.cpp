@@ -1,6 +1,7 @@
 #include "blas/operands.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 namespace lacuna::test {
@@ -60,6 +61,45 @@ Csr stencil(std::int64_t side) {
     }
   }
   return with_random_values(positions, 2);
+}
+
+Csr pattern_where(const Shape& shape, const std::function<bool(int, int, int)>& has, int sets) {
+  Coo positions{shape, {}, {}, {}};
+  const auto rows = static_cast<int>(shape.rows());
+  for (int row = 0; row < shape.stacked_rows(); ++row) {
+    for (int column = 0; column < shape.cols(); ++column) {
+      if (has(row / rows, row % rows, column)) append(positions, row, column);
+    }
+  }
+  return with_random_values(positions, 3, sets);
+}
+
+Csr ragged_band(const Shape& shape, int sets) {
+  const auto has = [](int member, int i, int j) {
+    return i != 21 + member &&
+           (j < 64 && i < 20 ? true : std::abs(i - j) < 30 && (i * 7 + j * j + member) % 5 != 0);
+  };
+  return pattern_where(shape, has, sets);
+}
+
+Csr disordered_band() {
+  Csr band = ragged_band({150, 140});
+  band.columns[band.offsets[140]] = band.columns[band.offsets[140] + 1];
+  for (int row = 0; row < 150; ++row) {
+    std::shuffle(band.columns.begin() + band.offsets[row],
+                 band.columns.begin() + band.offsets[row + 1], std::mt19937(row));
+  }
+  return band;
+}
+
+Csr shuffled_grid(int side, int reach) {
+  std::vector<int> points(std::size_t{1} * side * side);
+  std::iota(points.begin(), points.end(), 0);
+  std::shuffle(points.begin(), points.end(), std::mt19937(1));
+  return pattern_where({size_of(points), size_of(points)}, [&](int /*member*/, int i, int j) {
+    return std::abs(points[i] / side - points[j] / side) <= reach &&
+           std::abs(points[i] % side - points[j] % side) <= reach;
+  });
 }
 
 DenseOperand random_operand(std::int64_t members, std::int64_t rows, std::int64_t heads,

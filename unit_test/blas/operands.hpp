@@ -6,6 +6,7 @@
 #include "support/tensors.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 #include <vector>
 
@@ -45,6 +46,18 @@ Csr arrow(std::int64_t order);
 
 /// The 27-point stencil on a cube.
 Csr stencil(std::int64_t side);
+
+/// Row `i` has the columns `j` for which `has(member, i, j)`, in order.
+Csr pattern_where(const Shape& shape, const std::function<bool(int, int, int)>& has, int sets = 1);
+
+/// Full blocks, ragged ones and empty ones, and an empty row.
+Csr ragged_band(const Shape& shape, int sets = 1);
+
+/// One with unsorted rows, and a duplicate near its end.
+Csr disordered_band();
+
+/// The points of a square grid within `reach` steps of each other, numbered at random.
+Csr shuffled_grid(int side, int reach);
 
 DenseOperand random_operand(std::int64_t members, std::int64_t rows, std::int64_t heads,
                             std::int64_t features, unsigned seed);

@@ -39,7 +39,7 @@ void check_sample(const SampleCase& sample) {
   } else {
     detail::run_sddmm<Backend>(
         Exec(), scalar<Scalar>(alpha), {"a", detail::read_tensor(a.matrices())},
-        {"b", detail::read_tensor(b.matrices())}, scalar<Scalar>(beta), c, nullptr);
+        {"b", detail::read_tensor(b.matrices())}, scalar<Scalar>(beta), c, nullptr, nullptr);
   }
   expect_equal(host_csr(c), reference::sample(alpha, left, right, beta, old));
 }

@@ -21,7 +21,9 @@ TEST_F(Info, PrintsShapeEntriesAndRowLengths) {
             "               0           1  ##########\n"
             "               1           4  ########################################\n"
             "             2-3           0\n"
-            "             4-7           1  ##########\n");
+            "             4-7           1  ##########\n"
+            "\n"
+            "reuse:      1.80 as given, 1.80 after lacuna reorder\n");
 }
 
 TEST_F(Info, DescribesAMatrixWithoutRows) {

@@ -127,5 +127,44 @@ struct PlannedBlas {
 };
 const RegisterFamily<PlannedBlas> blas("blas");
 
+/// A band with enough work for windows, after some scattered rows that stay outside them.
+FloatMatrix band_and_scattered_rows() {
+  constexpr std::int64_t rows = 4096;
+  constexpr std::int64_t length = 400;
+  Csr matrix = random_matrix({128, rows}, Indices(128, 20), Order::canonical);
+  matrix.shape = {rows, rows};
+  for (std::int64_t row = 128; row < rows; ++row) {
+    for (std::int64_t k = 0; k < length; ++k) {
+      matrix.columns.push_back(row * (rows - length) / rows + k);
+    }
+    matrix.offsets.push_back(matrix.nnz());
+  }
+  matrix.values.resize(matrix.columns.size());
+  return device_csr(matrix);
+}
+
+template <class Scalar>
+struct PlannedBlocks {
+  static constexpr std::int64_t features = 64;
+  using Vectors = Kokkos::View<Scalar**, Kokkos::LayoutRight, Memory>;
+
+  void run(const Exec& exec) {
+    const Vectors xs(x.data(), pattern.shape().rows(), features);
+    const Vectors ys(y.data(), pattern.shape().rows(), features);
+    sddmm(exec, 0.125F, xs, transposed(xs), 0, a, plan);
+    spmm(exec, 1, a, xs, 0, ys, plan);
+    spmm(exec, 1, transposed(a), xs, 1, ys, plan);
+  }
+  std::string results() const { return bytes_of(y); }
+
+  ProductPlan<> plan;
+  CsrPattern<> pattern = band_and_scattered_rows().pattern();
+  CsrMatrix<Scalar> a{pattern, poisoned<Scalar>(pattern.nnz())};
+  Array<Scalar> x = device_values<Scalar>(random_reals(pattern.shape().rows() * features, 1, 1));
+  Array<Scalar> y = poisoned<Scalar>(detail::extent_of(x));
+};
+const RegisterFamily<PlannedBlocks<float>> float_blocks("product blocks");
+const RegisterFamily<PlannedBlocks<half>> half_blocks("product blocks in half");
+
 }  // namespace
 }  // namespace lacuna::test::products

@@ -57,6 +57,9 @@ FloatMatrix round_trips(const Exec& exec, const FloatMatrix& a, Workspace<>& wor
   const FloatMatrix nonzeros = to_csr(exec, dense, workspace);
   const FloatMatrix sampled = sample_dense(exec, dense, nonzeros.pattern());
 
+  const auto order = locality_order(exec, sampled.pattern());
+  EXPECT_EQ(permute(exec, sampled, order, workspace).nnz(), a.nnz());
+
   const auto coo = to_coo(exec, from_crs_matrix(exec, to_crs_matrix(exec, sampled)));
   const auto offsets = detail::allocate<int, Memory>(exec, "test::offsets", chain_rows + 1);
   compress_rows(exec, coo.rows(), offsets);

@@ -104,9 +104,20 @@ class Softmax : public testing::Test {};
 #ifdef LACUNA_FULL_TESTS
 using RealMatrices = WithEveryIndex<float, double, Kokkos::Experimental::half_t>;
 #else
-using RealMatrices = testing::Types<FloatMatrix, DoubleMatrix, HalfMatrix>;
+using RealMatrices = testing::Types<FloatMatrix, DoubleMatrix, HalfMatrix, CsrMatrix<half>>;
 #endif
 TYPED_TEST_SUITE(Softmax, RealMatrices);
+
+TEST(SoftmaxOfBfloat16, SumsInFloat) {
+  // A sum in bfloat16 would stop at 256.
+  constexpr int length = 4096;
+  Csr row = random_matrix({1, length}, {length}, Order::canonical);
+  row.values.assign(length, 3);
+  const auto x = device_csr<CsrMatrix<bfloat16>>(row);
+  const auto y = softmax(Exec(), x);
+  expect_values(host_values(y.values()), Values(length, 1.0 / length));
+  expect_values(host_values(softmax_grad(Exec(), y, x).values()), Values(length, 0));
+}
 
 TYPED_TEST(Softmax, AndBothGradientsAreWithinTheBoundOfTheReference) {
   const Tolerance tolerance = tolerance_for<typename TypeParam::value_type>();

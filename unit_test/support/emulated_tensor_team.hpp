@@ -22,7 +22,7 @@ namespace lacuna::test {
 
 class Coroutines {
  public:
-  using Words = std::array<std::uint32_t, 6>;
+  using Words = std::array<std::uint32_t, 12>;
   struct Copy {
     void* to;
     const void* from;
@@ -107,6 +107,11 @@ struct EmulatedTensorTeam {
     return bytes < multiprocessor_kib * 1024;
   }
 
+  template <class Exec>
+  static bool is_fast_in_double(const Exec& /*exec*/) {
+    return IsHopper;
+  }
+
   template <class Exec, class Kernel>
   static void launch(const Exec& /*exec*/, const char* /*label*/, int count, const Kernel& kernel) {
     struct alignas(1024) Room {
@@ -131,7 +136,10 @@ struct EmulatedTensorTeam {
 
   template <class T>
   static T shuffle(T value, unsigned from) {
-    return detail::bits_as<T>(Coroutines::get().exchange({detail::bits_as<Word>(value)})[from][0]);
+    Coroutines::Words own{};
+    std::memcpy(own.data(), &value, sizeof(T));
+    std::memcpy(&value, Coroutines::get().exchange(own)[from].data(), sizeof(T));
+    return value;
   }
   static float shuffle_xor(float value, int bits) { return shuffle(value, lane() ^ bits); }
   static float exp2(float x) {
@@ -173,6 +181,18 @@ struct EmulatedTensorTeam {
       add_terms<Scalar>(
           c[e], [&](unsigned k) { return left_word(all, e, k); },
           [&](unsigned k) { return all[(lane() % 4 * 2 + e % 2) * 4 + k % 4][4 + k / 4]; });
+    }
+  }
+
+  static void multiply(double (&c)[4], const double (&a)[4], double b0, double b1) {
+    using Numbers = std::array<double, 6>;
+    const auto* const all = Coroutines::get().exchange(
+        detail::bits_as<Coroutines::Words>(Numbers{a[0], a[1], a[2], a[3], b0, b1}));
+    for (unsigned i = 0; i < 4 * 8; ++i) {
+      const unsigned e = i / 8;
+      const unsigned k = i % 8;
+      c[e] += detail::bits_as<Numbers>(all[lane() / 4 * 4 + k % 4])[k / 4 * 2 + e / 2] *
+              detail::bits_as<Numbers>(all[(lane() % 4 * 2 + e % 2) * 4 + k % 4])[4 + k / 4];
     }
   }
 

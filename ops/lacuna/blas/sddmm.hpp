@@ -2,14 +2,17 @@
 
 #include <lacuna/blas/detail/sddmm/entry.hpp>
 #include <lacuna/blas/operand.hpp>
+#include <lacuna/blas/product_plan.hpp>
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/workspace.hpp>
 
 namespace lacuna {
 
-template <class MemorySpace = detail::DefaultMemorySpace>
-struct SddmmOptions : detail::Options<Workspace<MemorySpace>&> {
+template <class MemorySpace = detail::DefaultMemorySpace, class Ordinal = int,
+          class Offset = Ordinal>
+struct SddmmOptions
+    : detail::Options<ProductPlan<Ordinal, Offset, MemorySpace>&, Workspace<MemorySpace>&> {
   using SddmmOptions::Options::Options;
 };
 
@@ -17,23 +20,27 @@ struct SddmmOptions : detail::Options<Workspace<MemorySpace>&> {
 ///
 /// `a` and `b` are Views with the axes that spmm takes, or Operands; `c` has a value set for each
 /// head. A batch or a head axis of one in `a` or `b` broadcasts, and one that `c` lacks is summed
-/// over. `c` is not read if `beta` is 0, nor `a` and `b` if `alpha` is. Throws ShapeError,
-/// ArgumentError.
+/// over. `c` is not read if `beta` is 0, nor `a` and `b` if `alpha` is.
+///
+/// With a ProductPlan, rows that share columns are multiplied in blocks, which may change the last
+/// bits. 16-bit numbers are summed in `float`. Throws ShapeError, ArgumentError.
 template <class Exec, class A, class B, class Scalar, class Ordinal, class Offset,
           class MemorySpace>
-void sddmm(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a, const B& b,
-           detail::NonDeduced<Scalar> beta,
+void sddmm(const Exec& exec, detail::Accumulator<Scalar> alpha, const A& a, const B& b,
+           detail::Accumulator<Scalar> beta,
            const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
-           const detail::NonDeduced<SddmmOptions<MemorySpace>>& options = {}) {
-  static_assert(detail::is_blas_scalar<Scalar> && detail::is_dense_of<A, Scalar, 2, 4>() &&
+           const detail::NonDeduced<SddmmOptions<MemorySpace, Ordinal, Offset>>& options = {}) {
+  static_assert(detail::is_product_scalar<Scalar> && detail::is_dense_of<A, Scalar, 2, 4>() &&
                     detail::is_dense_of<B, Scalar, 2, 4>(),
-                "lacuna::sddmm: a, b and c must all be float, double or complex, a and b Views of "
+                "lacuna::sddmm: a, b and c must all be half, bfloat16, float, double or complex, a "
+                "and b Views of "
                 "rank 2 to 4, and c writable");
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, MemorySpace);
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<A>);
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<B>);
   detail::run_sddmm(exec, alpha, detail::dense_input("a", detail::as_operand(a)),
                     detail::dense_input("b", transposed(b)), beta, c,
+                    options.template get<ProductPlan<Ordinal, Offset, MemorySpace>>(),
                     options.template get<Workspace<MemorySpace>>());
 }
 
@@ -42,7 +49,7 @@ template <class Exec, class A, class B, class Ordinal, class Offset, class Memor
 [[nodiscard]] CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace> sddmm(
     const Exec& exec, const A& a, const B& b,
     const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
-    const detail::NonDeduced<SddmmOptions<MemorySpace>>& options = {}) {
+    const detail::NonDeduced<SddmmOptions<MemorySpace, Ordinal, Offset>>& options = {}) {
   using Matrix = CsrMatrix<detail::ScalarOf<A>, Ordinal, Offset, MemorySpace>;
   auto c = detail::allocate_sddmm_result<Exec, Matrix>(
       exec, detail::dense_input("a", detail::as_operand(a)),

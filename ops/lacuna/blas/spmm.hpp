@@ -21,16 +21,17 @@ namespace detail {
 template <class A, class B>
 using SparseOf = CsrOf<std::conditional_t<is_csr<MatrixOf<A>>, A, B>>;
 
-template <class Exec, class Sparse, class X, class Y, class Scalar>
-void sparse_times_dense(const Exec& exec, const ProductNames& names, Scalar alpha,
+template <class Exec, class Sparse, class X, class Y>
+void sparse_times_dense(const Exec& exec, const ProductNames& names, SumOf<Sparse> alpha,
                         const Operand<Sparse>& a, const char* x_name, const Operand<X>& x,
-                        Scalar beta, const Operand<Y>& y,
+                        SumOf<Sparse> beta, const Operand<Y>& y,
                         const SpmmOptions<CsrOf<Sparse>, Exec>& options) {
-  static_assert(is_blas_scalar<Scalar> && is_dense_of<X, Scalar, 2, 4>() &&
+  using Scalar = ScalarOf<Sparse>;
+  static_assert(is_product_scalar<Scalar> && is_dense_of<X, Scalar, 2, 4>() &&
                     is_dense_of<Y, Scalar, 2, 4>() &&
                     std::is_same_v<typename Y::value_type, Scalar>,
-                "lacuna::spmm: a, b and c must all be float, double or complex; one of a and b a "
-                "CsrMatrix; the other and c Views of rank 2 to 4; and c writable");
+                "lacuna::spmm: a, b and c must all be half, bfloat16, float, double or complex; "
+                "one of a and b a CsrMatrix; the other and c Views of rank 2 to 4; and c writable");
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Sparse>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<X>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Y>);
@@ -49,10 +50,12 @@ void sparse_times_dense(const Exec& exec, const ProductNames& names, Scalar alph
 /// read if `beta` is 0, nor `a` and `b` if `alpha` is.
 ///
 /// A transposed sparse `a`, or a sparse `b` that is not transposed, needs a set-up phase, which
-/// waits; a ProductPlan keeps it. Throws ShapeError, ArgumentError.
+/// waits; a ProductPlan keeps it. With a plan, rows that share columns are multiplied in blocks,
+/// which may change the last bits. 16-bit numbers are summed in `float`. Throws ShapeError,
+/// ArgumentError.
 template <class Exec, class A, class B, class C>
-void spmm(const Exec& exec, detail::ScalarOf<A> alpha, const A& a, const B& b,
-          detail::ScalarOf<A> beta, const C& c,
+void spmm(const Exec& exec, detail::SumOf<A> alpha, const A& a, const B& b, detail::SumOf<A> beta,
+          const C& c,
           const SpmmOptions<detail::SparseOf<A, B>, detail::NonDeduced<Exec>>& options = {}) {
   if constexpr (detail::is_csr<detail::MatrixOf<A>>) {
     detail::sparse_times_dense(exec, {"a", "op(a)", "op(b)", "c"}, alpha, detail::as_operand(a),

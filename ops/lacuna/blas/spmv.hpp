@@ -25,14 +25,14 @@ struct SpmvOptions : detail::ProductOptions<Exec, Matrix, 1> {
 /// A transposed `a` needs a set-up phase, which waits; a ProductPlan keeps it. Throws ShapeError,
 /// ArgumentError.
 template <class Exec, class A, class X, class Y>
-void spmv(const Exec& exec, detail::ScalarOf<A> alpha, const A& a, const X& x,
-          detail::ScalarOf<A> beta, const Y& y,
-          const SpmvOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
+void spmv(const Exec& exec, detail::SumOf<A> alpha, const A& a, const X& x, detail::SumOf<A> beta,
+          const Y& y, const SpmvOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
   using Scalar = detail::ScalarOf<A>;
-  static_assert(detail::is_blas_scalar<Scalar> && detail::is_dense_of<X, Scalar, 1, 3>() &&
+  static_assert(detail::is_product_scalar<Scalar> && detail::is_dense_of<X, Scalar, 1, 3>() &&
                     detail::is_dense_of<Y, Scalar, 1, 3>() &&
                     std::is_same_v<typename Y::value_type, Scalar>,
-                "lacuna::spmv: a, x and y must all be float, double or complex, x and y Views of "
+                "lacuna::spmv: a, x and y must all be half, bfloat16, float, double or complex, x "
+                "and y Views of "
                 "rank 1 to 3, and y writable");
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<A>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<X>);

@@ -51,7 +51,7 @@ void attend_into(const Exec& exec, const Pattern& pattern, const Q& q, const K& 
                  const Out& out, const Tensor<Accumulator<ElementOf<Q>>>* log_sum_exp,
                  const Settings& options) {
   static_assert(
-      is_attention_scalar<ElementOf<Q>> && are_vectors_of<ElementOf<Q>, Q, K, V, Out>() &&
+      is_real_floating<ElementOf<Q>> && are_vectors_of<ElementOf<Q>, Q, K, V, Out>() &&
           are_writable<Out>,
       "lacuna::attention: q, k, v and out must be Views of one rank, from 2 to 4, and all float, "
       "double, half or bfloat16; and out writable");
@@ -136,7 +136,7 @@ void attention_grad(
                                                   Offset, MemorySpace>>& options = {}) {
   namespace impl = detail::attention_impl;
   using Scalar = impl::ElementOf<Q>;
-  static_assert(impl::is_attention_scalar<Scalar> &&
+  static_assert(detail::is_real_floating<Scalar> &&
                     impl::are_vectors_of<Scalar, Q, K, V, Out, DOut, DQ, DK, DV>() &&
                     impl::are_writable<DQ, DK, DV> && impl::is_log_sum_exp_of<Q, LogSumExp>,
                 "lacuna::attention_grad: the Views must have the types and ranks that attention "

@@ -47,7 +47,7 @@ void spmm(const Exec& exec, typename Tpetra::CrsMatrix<Types...>::scalar_type al
   const auto multiply = [&](const auto& from, Value kept, auto& to) {
     lacuna::spmm(
         exec, Value(alpha), Operand(call.local(a), op), local_view(from, Tpetra::Access::ReadOnly),
-        kept, local_view(to, Tpetra::Access::ReadWrite), {call.set_up().product, call.workspace()});
+        kept, local_view(to, Tpetra::Access::ReadWrite), {call.product_plan(), call.workspace()});
   };
   if (transposes) {
     auto& share = call.share_of(Halo::first_sum, c);

@@ -4,34 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 namespace lacuna::test {
 namespace {
-
-/// Row `i` has the columns `j` for which `has(member, i, j)`, in order.
-Csr pattern_where(const Shape& shape, const std::function<bool(int, int, int)>& has, int sets = 1) {
-  Csr pattern;
-  pattern.shape = shape;
-  pattern.sets = sets;
-  for (int row = 0; row < shape.stacked_rows(); ++row) {
-    const auto rows = static_cast<int>(shape.rows());
-    for (int column = 0; column < shape.cols(); ++column) {
-      if (has(row / rows, row % rows, column)) pattern.columns.push_back(column);
-    }
-    pattern.offsets.push_back(pattern.nnz());
-  }
-  return pattern;
-}
-
-/// Full blocks, ragged ones and empty ones, and an empty row.
-Csr ragged_band(const Shape& shape, int sets = 1) {
-  const auto has = [](int member, int i, int j) {
-    return i != 21 + member &&
-           (j < 64 && i < 20 ? true : std::abs(i - j) < 30 && (i * 7 + j * j + member) % 5 != 0);
-  };
-  return pattern_where(shape, has, sets);
-}
 
 /// Fills all the bits of a float, which TF32 alone would lose.
 AttentionInputs with_full_precision(AttentionInputs inputs) {
@@ -107,13 +82,7 @@ void check_block_patterns(const AttentionRunners& runners) {
   }
   {
     SCOPED_TRACE("unsorted rows, and a duplicate in one window");
-    Csr pattern = ragged_band({150, 140});
-    pattern.columns[pattern.offsets[140]] = pattern.columns[pattern.offsets[140] + 1];
-    for (int row = 0; row < 150; ++row) {
-      std::shuffle(pattern.columns.begin() + pattern.offsets[row],
-                   pattern.columns.begin() + pattern.offsets[row + 1], std::mt19937(row));
-    }
-    expect_right(runners, attention_inputs(pattern, {16, 16}));
+    expect_right(runners, attention_inputs(disordered_band(), {16, 16}));
   }
 }
 

@@ -4,32 +4,9 @@
 #include "support/tool_events.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <random>
 
 namespace lacuna::test {
 namespace {
-
-/// The points of a square grid within `reach` steps of each other, numbered at random.
-Csr shuffled_grid(int side, int reach) {
-  const int count = side * side;
-  Indices numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  std::shuffle(numbers.begin(), numbers.end(), std::mt19937(1));
-  Csr grid;
-  grid.shape = {count, count};
-  for (const std::int64_t point : numbers) {
-    for (int other = 0; other < count; ++other) {
-      if (std::abs(point / side - numbers[other] / side) <= reach &&
-          std::abs(point % side - numbers[other] % side) <= reach) {
-        grid.columns.push_back(other);
-      }
-    }
-    grid.offsets.push_back(grid.nnz());
-  }
-  grid.values.resize(grid.columns.size());
-  return grid;
-}
 
 auto set_up_for(const Csr& matrix, const detail::WindowRule& rule) {
   Workspace<>* const none = nullptr;
@@ -81,7 +58,7 @@ TEST(AttentionPlans, SplitALongWindowIntoEqualPieces) {
 TEST(AttentionPlans, OrderTheRowsOfAMeshThatIsTooThinForWindows) {
   const AttentionInputs inputs = attention_inputs(shuffled_grid(40, 1), {8, 8, 2});
   const auto ordering = [](const Exec& /*exec*/, int /*key_width*/, int /*value_width*/) {
-    return detail::attention_impl::BlockKernels<Exec, float>{{64, inf, 1024, 2, true}};
+    return detail::attention_impl::SweepKernels<Exec, float>{{64, inf, 1024, 2, true}};
   };
   EXPECT_EQ(detail::extent_of(
                 set_up_for(inputs.pattern, ordering(Exec(), 8, 8).rule).by_query.rest.origins),

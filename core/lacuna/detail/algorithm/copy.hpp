@@ -24,10 +24,9 @@ namespace lacuna::detail {
 
 /// What a copy leaves in the place of `old`.
 template <class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION Scalar blend(Scalar beta, Scalar old, Scalar copied) {
+KOKKOS_FORCEINLINE_FUNCTION Scalar blend(Accumulator<Scalar> beta, Scalar old, Scalar copied) {
   using Real = Accumulator<Scalar>;
-  return static_cast<Scalar>(
-      scale_add(static_cast<Real>(beta), static_cast<Real>(old), static_cast<Real>(copied)));
+  return static_cast<Scalar>(scale_add(beta, static_cast<Real>(old), static_cast<Real>(copied)));
 }
 
 /// One axis of both sides of a copy.
@@ -81,7 +80,7 @@ struct HostCopy {
   static constexpr int padding = cache_line / sizeof(Scalar);
 
   HostCopy(const Scalar* source, Scalar* target, const std::array<CopyAxis, 4>& all,
-           Scalar old_factor, bool conjugates)
+           Accumulator<Scalar> old_factor, bool conjugates)
       : from(source),
         to(target),
         axes(all),
@@ -160,14 +159,15 @@ struct HostCopy {
         }
       }
     };
-    if (x_stride != 1 || axes[0].to != 1) return run(x_stride, axes[0].to, beta != Scalar{});
-    beta != Scalar{} ? run(1, 1, true) : run(1, 1, false);
+    if (x_stride != 1 || axes[0].to != 1)
+      return run(x_stride, axes[0].to, beta != Accumulator<Scalar>{});
+    beta != Accumulator<Scalar>{} ? run(1, 1, true) : run(1, 1, false);
   }
 
   const Scalar* from;
   Scalar* to;
   std::array<CopyAxis, 4> axes;
-  Scalar beta;
+  Accumulator<Scalar> beta;
   bool conjugate;
   int width;
   /// Between the buffer's rows.
@@ -179,7 +179,7 @@ struct HostCopy {
 
 template <class Exec, class Scalar>
 void copy_on_host(const Exec& exec, const char* label, const Dense<const Scalar>& from,
-                  const Dense<Scalar>& to, Scalar beta, bool conjugate) {
+                  const Dense<Scalar>& to, Accumulator<Scalar> beta, bool conjugate) {
   const HostCopy<Scalar> copy(from.data, to.data, copy_axes(from, to), beta, conjugate);
   for_each_index(exec, label, copy.tiles(), copy);
 }
@@ -266,7 +266,8 @@ struct CopyDenseTile {
     const std::int64_t write_step = write.step.x * axes[0].to + write.step.y * axes[1].to;
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < batch; ++k)
-      items[k] = beta != Scalar{} && inside(write[k]) ? target[k * write_step] : Scalar{};
+      items[k] =
+          beta != Accumulator<Scalar>{} && inside(write[k]) ? target[k * write_step] : Scalar{};
     team.barrier();
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < batch; ++k, target += write_step) {
@@ -278,7 +279,7 @@ struct CopyDenseTile {
   const Scalar* from;
   Scalar* to;
   CopyAxis axes[4];
-  Scalar beta;
+  Accumulator<Scalar> beta;
   bool conjugate;
   int x_bits;
   Divider across;
@@ -289,7 +290,7 @@ struct CopyDenseTile {
 
 template <class Team, class Exec, class Scalar>
 void copy_in_teams(const Exec& exec, const char* label, const Dense<const Scalar>& from,
-                   const Dense<Scalar>& to, Scalar beta, bool conjugate) {
+                   const Dense<Scalar>& to, Accumulator<Scalar> beta, bool conjugate) {
   using Kernel = CopyDenseTile<Team, Scalar>;
   // Two of a GPU's cache lines of floats.
   constexpr int usual_x_bits = min(6, Kernel::tile_bits - 1);
@@ -319,7 +320,7 @@ void copy_in_teams(const Exec& exec, const char* label, const Dense<const Scalar
 /// not read if `beta` is 0.
 template <class Backend = void, class Exec, class Scalar>
 void copy_dense(const Exec& exec, const char* label, const Dense<const Scalar>& from,
-                const Dense<Scalar>& to, Scalar beta = {}, bool conjugate = false) {
+                const Dense<Scalar>& to, Accumulator<Scalar> beta = {}, bool conjugate = false) {
   if (to.size() == 0) return;
   if constexpr (is_host<BackendFor<Exec, Backend>>) {
     copy_on_host(exec, label, from, to, beta, conjugate);
@@ -342,5 +343,6 @@ Dense<const Scalar> with_contiguous_vectors(const Exec& exec, const char* label,
 
 #define LACUNA_IMPL_COPY(Scalar) LACUNA_IMPL_ENTRY(copy_dense<void, DefaultExec, Scalar>)
 LACUNA_IMPL_FOR_SCALARS(LACUNA_IMPL_COPY)
+LACUNA_IMPL_FOR_HALVES(LACUNA_IMPL_COPY)
 
 }  // namespace lacuna::detail

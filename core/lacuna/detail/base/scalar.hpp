@@ -20,12 +20,13 @@ inline constexpr bool is_complex = false;
 template <class Real>
 inline constexpr bool is_complex<Kokkos::complex<Real>> = true;
 
-template <class T>
-inline constexpr bool is_real_floating = std::is_floating_point_v<T> || std::is_same_v<T, Half>;
-
 /// Whether it is `lacuna::half` or `lacuna::bfloat16`.
 template <class T>
 inline constexpr bool is_float16 = std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
+
+template <class T>
+inline constexpr bool is_real_floating =
+    std::is_floating_point_v<T> || std::is_same_v<T, Half> || is_float16<T>;
 
 template <class T>
 inline constexpr bool is_index = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);

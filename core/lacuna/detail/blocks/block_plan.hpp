@@ -6,13 +6,14 @@
 #include <lacuna/csr_pattern.hpp>
 #include <lacuna/detail/base/math.hpp>
 #include <lacuna/detail/base/plan.hpp>
-#include <lacuna/detail/blocks/locality.hpp>
+#include <lacuna/detail/blocks/row_order.hpp>
 #include <lacuna/detail/blocks/window_entries.hpp>
 #include <lacuna/detail/blocks/windows.hpp>
 #include <lacuna/detail/rows/row_subset.hpp>
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -240,53 +241,27 @@ BlockPlan<Ordinal, Offset, MemorySpace> make_block_plan(
   return plan;
 }
 
-/// Makes the plans of a pattern and of its transpose, which share the points that order them.
+/// Calls `points()` for the locality points of the rows, if an order may help. Waits for `exec`.
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
-class BlockPlanner {
-  using Pattern = CsrPattern<Ordinal, Offset, MemorySpace>;
+BlockPlan<Ordinal, Offset, MemorySpace> plan_blocks(
+    const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
+    const WindowRule& rule,
+    const NonDeduced<std::function<Kokkos::View<float*, MemorySpace>()>>& points) {
+  if (!fits_windows(pattern, rule.height)) return {{}, all_rows(pattern), {}};
+  WindowEntries<Offset, MemorySpace> entries(exec, pattern, rule.height);
+  const double row_length =
+      static_cast<double>(pattern.nnz()) / static_cast<double>(pattern.shape().stacked_rows());
+  // No order gives a reuse near the row length.
+  const bool may_gain = rule.orders_rest || row_length >= 4 * rule.column_cost;
+  const double gain = may_gain ? improve_order(exec, pattern, entries, points) : 1;
+  // Kernels that go entry by entry gain less from reuse, and lose more by leaving the given order.
+  WindowRule own = rule;
+  own.orders_rest = rule.orders_rest && gain >= 2;
+  return make_block_plan(exec, pattern, entries, own);
+}
 
- public:
-  BlockPlanner(const Exec& exec, const Pattern& pattern, const Pattern& transposed,
-               const WindowRule& rule)
-      : exec_(exec), pattern_(pattern), transposed_(transposed), rule_(rule) {}
-
-  /// Waits for the instance.
-  BlockPlan<Ordinal, Offset, MemorySpace> plan(bool transposes) {
-    const Pattern& own = transposes ? transposed_ : pattern_;
-    const Shape& shape = own.shape();
-    const double row_length = static_cast<double>(own.nnz()) /
-                              static_cast<double>(max<std::int64_t>(shape.stacked_rows(), 1));
-    // Windows count their rows and columns in 32 bits.
-    const bool fits = shape.cols() <= max_value<int> && shape.rows() <= max_value<int> &&
-                      shape.batch() < max_value<int> / (shape.rows() + rule_.height);
-    if (own.nnz() == 0 || !fits) return {{}, all_rows(own), {}};
-
-    WindowEntries<Offset, MemorySpace> entries(exec_, own, rule_.height);
-    const double given_reuse = entries.reuse();
-    // No order of a mesh gives much more than half full windows, or a reuse near the row length.
-    const bool may_gain = shape.rows() > rule_.height && given_reuse < 0.45 * rule_.height &&
-                          (rule_.orders_rest || row_length >= 4 * rule_.column_cost);
-    if (!may_gain) return make_block_plan(exec_, own, entries, rule_);
-
-    if (!points_.of_rows.data()) points_ = find_locality_points(exec_, pattern_, transposed_);
-    const auto order = order_by_bisection(exec_, transposes ? points_.of_columns : points_.of_rows,
-                                          shape, rule_.height);
-    entries.sort(exec_, own, order.data());
-    // In the given order, rows that are neighbours in a window are so in memory too. Kernels that
-    // go entry by entry lose more with that, and gain less from reuse.
-    const double gain = entries.reuse() / given_reuse;
-    WindowRule rule = rule_;
-    rule.orders_rest = rule.orders_rest && gain >= 2;
-    if (gain < 1.25) entries.sort(exec_, own, nullptr);
-    return make_block_plan(exec_, own, entries, rule);
-  }
-
- private:
-  const Exec& exec_;
-  const Pattern& pattern_;
-  const Pattern& transposed_;
-  WindowRule rule_;
-  LocalityPoints<MemorySpace> points_;
-};
+#define LACUNA_IMPL_BLOCK_PLAN(Ordinal, Offset) \
+  LACUNA_IMPL_ENTRY(plan_blocks<DefaultExec, Ordinal, Offset, DefaultMemorySpace>)
+LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_BLOCK_PLAN)
 
 }  // namespace lacuna::detail

@@ -4,13 +4,17 @@
 // no sum ever crosses them, and a gathered vector is read one number at a time.
 
 #include <lacuna/detail/base/backend.hpp>
-#include <lacuna/detail/blocks/windows.hpp>
+#include <lacuna/detail/base/launch.hpp>
+#include <lacuna/detail/base/math.hpp>
+#include <lacuna/detail/blocks/block_tasks.hpp>
 #include <lacuna/detail/host/loops.hpp>
 #include <lacuna/detail/host/simd.hpp>
 #include <lacuna/detail/host/widen.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <cstring>
 
 namespace lacuna::detail {
 
@@ -51,6 +55,16 @@ struct HostBlockProduct {
       int f = 0;
       for (; f + lanes <= width - first; f += lanes) copy_vector(f);
       for (; f < width - first; ++f) row[f] = static_cast<Real>(from[f]);
+    }
+  }
+
+  /// Gathers a block's vectors, and asks for those of the next block if it `has_next`.
+  template <class Scalar>
+  static void gather_block(Panel* to, const Scalar* first, std::int64_t stride, const int* columns,
+                           int width, bool has_next) {
+    for (int column = 0; column < block_columns; ++column) {
+      if (has_next) prefetch_vector(first + columns[block_columns + column] * stride, width);
+      gather(to, column, first + columns[column] * stride, width);
     }
   }
 
@@ -99,6 +113,15 @@ struct HostBlockProduct {
     }
   }
 
+  static bool are_finite(const Lanes* sums, int width) {
+    Lanes zeros = {};
+    for (int f = 0; f < width; ++f) {
+      LACUNA_IMPL_SIMD
+      for (int row = 0; row < host_window_rows; ++row) zeros[row] += sums[f][row] * 0;
+    }
+    return std::all_of(zeros, zeros + host_window_rows, [](Real zero) { return zero == 0; });
+  }
+
  private:
   /// Calls `finish(i, lane, sum)` with each vector of `sum = a[i][0] b[0] + a[i][1] b[1] + ...`
   template <int Stride, int DepthStride, class Finish>
@@ -124,6 +147,80 @@ struct HostBlockProduct {
     }
   }
 };
+
+/// Follows the entries of a piece's rows from one block to the next.
+class BlockEntries {
+ public:
+  BlockEntries(const BlockTasks& tasks, int piece) : map_(tasks.entry_map) {
+    std::copy_n(tasks.windows.starts_of(piece), host_window_rows, starts_);
+  }
+
+  static bool is_empty(const std::uint32_t* masks) {
+    return std::all_of(masks, masks + host_window_rows, [](auto mask) { return mask == 0; });
+  }
+
+  /// Calls `visit(column, row, the entry's element of values)`.
+  template <class T, class Visit>
+  void for_each(const std::uint32_t* masks, T* values, const Visit& visit) const {
+    const auto through = [&](const auto& map) {
+      for (int row = 0; row < host_window_rows; ++row) {
+        std::int64_t entry = starts_[row];
+        for (std::uint32_t left = masks[row]; left != 0; left &= left - 1) {
+          visit(lowest_bit(left), row, values[map(entry++)]);
+        }
+      }
+    };
+    map_.is_identity() ? through([](std::int64_t entry) { return entry; }) : through(map_);
+  }
+
+  /// Writes `to[column][row]`, with zeros where there is no entry.
+  template <class Scalar>
+  void read(const std::uint32_t* masks, const Scalar* values,
+            RowLanes<Accumulator<Scalar>>* to) const {
+    const auto spread = [&](RowLanes<Scalar>* dense) {
+      std::memset(static_cast<void*>(dense), 0, block_columns * sizeof(*dense));
+      for_each(masks, values,
+               [=](int column, int row, Scalar value) { dense[column][row] = value; });
+    };
+    if constexpr (is_float16<Scalar>) {
+      RowLanes<Scalar> narrow[block_columns];
+      spread(narrow);
+      for (int column = 0; column < block_columns; ++column) {
+        for (int row = 0; row < host_window_rows; row += vector_lanes<float>)
+          store_vector(to[column] + row, load_widened(narrow[column] + row));
+      }
+    } else {
+      spread(to);
+    }
+  }
+
+  /// Asks for the next block's values. The hardware does not follow so many rows at once.
+  template <class Scalar>
+  void expect(const Scalar* values) const {
+    if (!map_.is_identity()) return;
+    for (const std::int64_t start : starts_) prefetch_gathered(values + start, block_columns);
+  }
+
+  void pass(const std::uint32_t* masks) {
+    for (int row = 0; row < host_window_rows; ++row) starts_[row] += count_bits(masks[row]);
+  }
+
+ private:
+  EntryMap map_;
+  std::int64_t starts_[host_window_rows];
+};
+
+/// Each thread makes one `Kernel` on its share of the room, and runs tasks until none is left.
+template <class Kernel, class Exec, class Arguments>
+void run_host_tasks(const Exec& exec, const char* label, const Arguments& arguments,
+                    std::int64_t tasks, std::int64_t room_each) {
+  std::atomic<int> next{0};
+  for_each_index(exec, label, min<std::int64_t>(exec.concurrency(), tasks),
+                 [&](std::int64_t worker) {
+                   Kernel kernel(arguments, arguments.room + worker * room_each);
+                   for (int task = next++; task < tasks; task = next++) kernel.run(task);
+                 });
+}
 
 }  // namespace LACUNA_IMPL_HOST_ABI
 }  // namespace lacuna::detail

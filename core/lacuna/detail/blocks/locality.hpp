@@ -272,4 +272,12 @@ Kokkos::View<std::uint32_t*, MemorySpace> order_by_bisection(
   return buffers.values == order.data() ? order : spare;
 }
 
+#define LACUNA_IMPL_BISECTION() \
+  LACUNA_IMPL_ENTRY(order_by_bisection<DefaultExec, DefaultMemorySpace>)
+LACUNA_IMPL_FOR_ANY(LACUNA_IMPL_BISECTION)
+
+#define LACUNA_IMPL_LOCALITY_POINTS(Ordinal, Offset) \
+  LACUNA_IMPL_ENTRY(find_locality_points<DefaultExec, Ordinal, Offset, DefaultMemorySpace>)
+LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_LOCALITY_POINTS)
+
 }  // namespace lacuna::detail

@@ -5,11 +5,13 @@
 // the columns `l % 4 * 2` and the next. `Team` is a TensorTeam.
 
 #include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/cache_hints.hpp>
 #include <lacuna/detail/base/complex.hpp>
 #include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/base/scalar.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -20,8 +22,8 @@ inline constexpr int tensor_window_rows = 4 * warp_rows;
 inline constexpr int tensor_team_size = 4 * 32;
 inline constexpr int tile_columns = 8;
 
-template <int Columns>
-using Fragments = float[Columns / tile_columns][4];
+template <class Real, int Columns>
+using Fragments = Real[Columns / tile_columns][4];
 
 /// A lane's bit for element `e` of a tile, in the word that says which of its elements exist.
 KOKKOS_FORCEINLINE_FUNCTION constexpr std::uint32_t fragment_bit(int tile, int e) {
@@ -58,25 +60,28 @@ struct SharedVectors {
 template <class Team, class Scalar, int Columns, int Width>
 struct TensorProduct {
   using Word = std::uint32_t;
+  using Real = Accumulator<Scalar>;
   using Own = SharedVectors<Scalar, tensor_window_rows, Width>;
   using Gathered = SharedVectors<Scalar, Columns, Width>;
-  using Weights = Fragments<Columns>;
+  using Weights = Fragments<Real, Columns>;
   static constexpr int tiles = Columns / tile_columns;
   static constexpr int panel_tiles = Own::panel_width / tile_columns;
   /// Of 32 bytes each.
   static constexpr int panel_steps = 4;
 
+  static constexpr bool is_short = sizeof(Scalar) == 2;
   static constexpr bool is_float = sizeof(Scalar) == 4;
-  static constexpr bool in_groups = Team::has_warp_groups && !is_float && Columns == 64;
+  static constexpr bool is_double = sizeof(Scalar) == 8;
+  static constexpr bool in_groups = Team::has_warp_groups && is_short && Columns == 64;
 
-  /// Products in `float` leave out the panels beyond a vector's packs, and the others need zeros.
+  /// Products in 16 bits need zeros in the panels beyond a vector's packs. Others leave them out.
   KOKKOS_FORCEINLINE_FUNCTION static bool reads(int panel, int packs) {
-    return !is_float || panel == 0 || panel * Own::panel_packs < packs;
+    return is_short || panel == 0 || panel * Own::panel_packs < packs;
   }
 
   /// Calls `start()`, which may start several products, and waits for them.
   template <int Count, int Tiles, class Start>
-  KOKKOS_FORCEINLINE_FUNCTION static void complete(float (&sums)[Count][Tiles][4],
+  KOKKOS_FORCEINLINE_FUNCTION static void complete(Real (&sums)[Count][Tiles][4],
                                                    const Start& start) {
     const auto receive = [&] {
       if constexpr (in_groups) {
@@ -95,7 +100,7 @@ struct TensorProduct {
   /// With `Swapped`, each has the bits that it would have if its two vectors changed places.
   template <bool Swapped, bool InTf32>
   KOKKOS_FORCEINLINE_FUNCTION void start_dots(Weights& dots, Own& own, Gathered& gathered,
-                                              [[maybe_unused]] int packs) const {
+                                              [[maybe_unused]] int packs, bool adds = false) const {
     if constexpr (in_groups) {
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < Own::panels * panel_steps; ++k) {
@@ -103,13 +108,18 @@ struct TensorProduct {
         const unsigned offset = k / panel_steps * Own::panel_bytes + k % panel_steps * 32;
         Team::template start_dots<Scalar>(dots, Team::advanced(Team::describe(own.bytes), offset),
                                           Team::advanced(Team::describe(gathered.bytes), offset),
-                                          k > 0);
+                                          adds || k > 0);
       }
     } else {
-      clear(dots);
+      if (!adds) clear(dots);
       LACUNA_IMPL_UNROLL
       for (int panel = 0; panel < Own::panels; ++panel) {
-        if (reads(panel, packs)) add_dots<Swapped, InTf32>(dots, own, gathered, panel);
+        if (!reads(panel, packs)) continue;
+        if constexpr (is_double) {
+          add_double_dots(dots, own, gathered, panel);
+        } else {
+          add_dots<Swapped, InTf32>(dots, own, gathered, panel);
+        }
       }
     }
   }
@@ -133,18 +143,24 @@ struct TensorProduct {
 
   /// The weights as the tensor cores take them.
   struct Rounded {
-    Word steps[is_float ? tiles : tiles / 2][4];
+    std::conditional_t<is_double, double, Word> steps[is_short ? tiles / 2 : tiles][4];
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION static Rounded rounded(const Weights& weights) {
+  /// From Weights, or from words that hold the 16 bits of one each.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Rounded rounded(const T (&weights)[tiles][4]) {
     Rounded result;
     LACUNA_IMPL_UNROLL
     for (int i = 0; i < tiles * 2; ++i) {
-      const float* const pair = &weights[i / 2][i % 2 * 2];
-      if constexpr (is_float) {
+      const T* const pair = &weights[i / 2][i % 2 * 2];
+      if constexpr (!is_short) {
+        using Bits = std::conditional_t<is_double, double, Word>;
         // A lane's two columns serve as depths `l % 4` and `l % 4 + 4`.
-        result.steps[i / 2][i % 2] = bits_as<Word>(pair[0]);
-        result.steps[i / 2][i % 2 + 2] = bits_as<Word>(pair[1]);
+        result.steps[i / 2][i % 2] = bits_as<Bits>(pair[0]);
+        result.steps[i / 2][i % 2 + 2] = bits_as<Bits>(pair[1]);
+      } else if constexpr (std::is_same_v<T, Word>) {
+        // Here and now, which frees their registers for the next.
+        result.steps[i / 4][i % 4] = afresh(static_cast<int>(pair[0] + (pair[1] << 16)));
       } else {
         result.steps[i / 4][i % 4] = Team::template pack<Scalar>(pair[0], pair[1]);
       }
@@ -154,7 +170,7 @@ struct TensorProduct {
 
   /// Adds the weighted sums of the gathered vectors' features from `first_panel` on.
   template <bool InTf32, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION void start_sums(float (&sums)[Tiles][4], const Rounded& weights,
+  KOKKOS_FORCEINLINE_FUNCTION void start_sums(Real (&sums)[Tiles][4], const Rounded& weights,
                                               Gathered& gathered, int first_panel,
                                               [[maybe_unused]] int packs) const {
     if constexpr (in_groups) {
@@ -166,6 +182,16 @@ struct TensorProduct {
         Team::template start_product<Scalar>(
             sums + panel * panel_tiles, weights.steps[step],
             Team::advanced(b, panel * Gathered::panel_bytes + step * 16 * Gathered::row_bytes));
+      }
+    } else if constexpr (is_double) {
+      LACUNA_IMPL_UNROLL
+      for (int i = 0; i < Tiles * tiles; ++i) {
+        const int tile = i / tiles;
+        if (!reads(first_panel + tile / panel_tiles, packs)) continue;
+        const unsigned feature = first_panel * Own::panel_width + tile * tile_columns + lane / 4;
+        const unsigned column = i % tiles * tile_columns + lane % 4 * 2;
+        Team::multiply(sums[tile], weights.steps[i % tiles], *gathered.at(column, feature),
+                       *gathered.at(column + 1, feature));
       }
     } else if constexpr (is_float) {
       Split<4, InTf32> a[tiles];
@@ -194,25 +220,24 @@ struct TensorProduct {
 
   /// The same, slowly, over only the elements in `live`: zero times NaN would be NaN.
   template <int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION void add_sums_by_entry(float (&sums)[Tiles][4],
-                                                     const Weights& weights, Word live,
-                                                     Gathered& gathered, int first_panel,
+  KOKKOS_FORCEINLINE_FUNCTION void add_sums_by_entry(Real (&sums)[Tiles][4], const Weights& weights,
+                                                     Word live, Gathered& gathered, int first_panel,
                                                      int packs) const {
     // An array with a running index leaves the registers, so the weights themselves must not be it.
-    float own[tiles * 4];
+    Real own[tiles * 4];
     LACUNA_IMPL_UNROLL
     for (int i = 0; i < tiles * 4; ++i) own[i] = weights[i / 4][i % 4];
     LACUNA_IMPL_UNROLL
     for (int panel = 0; panel < Tiles / panel_tiles; ++panel) {
       if (!reads(first_panel + panel, packs)) continue;
-      Fragments<Own::panel_width> found = {};
+      Fragments<Real, Own::panel_width> found = {};
       LACUNA_IMPL_NO_UNROLL
       for (int column = 0; column < Columns; ++column) {
         const unsigned holder = lane / 4 * 4 + column % tile_columns / 2;
         const Word bits = Team::shuffle(live, holder);
         LACUNA_IMPL_UNROLL
         for (int e = 0; e < 4; e += 2) {
-          const float weight =
+          const Real weight =
               Team::shuffle(own[column / tile_columns * 4 + e + column % 2], holder);
           if ((bits & fragment_bit(column / tile_columns, e + column % 2)) == 0) continue;
           LACUNA_IMPL_UNROLL
@@ -220,8 +245,8 @@ struct TensorProduct {
             const Scalar* const pair =
                 gathered.at(column, (first_panel + panel) * Own::panel_width +
                                         i / 2 * tile_columns + lane % 4 * 2);
-            float& sum = found[i / 2][e + i % 2];
-            sum = multiply_add(weight, static_cast<float>(pair[i % 2]), sum);
+            Real& sum = found[i / 2][e + i % 2];
+            sum = multiply_add(weight, static_cast<Real>(pair[i % 2]), sum);
           }
         }
       }
@@ -232,7 +257,7 @@ struct TensorProduct {
   }
 
   template <int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION static void clear(float (&sums)[Tiles][4]) {
+  KOKKOS_FORCEINLINE_FUNCTION static void clear(Real (&sums)[Tiles][4]) {
     LACUNA_IMPL_UNROLL
     for (int i = 0; i < Tiles * 4; ++i) sums[i / 4][i % 4] = 0;
   }
@@ -241,6 +266,26 @@ struct TensorProduct {
   unsigned lane;
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION void add_double_dots(Weights& dots, Own& own, Gathered& gathered,
+                                                   int panel) const {
+    LACUNA_IMPL_UNROLL
+    for (int step = 0; step < 2; ++step) {
+      // A lane's pack serves as both its depths. Every second pack leaves no bank to two rows.
+      const auto load = [&](auto& vectors, unsigned first_row) {
+        return *reinterpret_cast<const Pack<double, 2>*>(
+            vectors.pack(first_row + lane / 4, panel * Own::panel_packs + lane % 4 * 2 + step));
+      };
+      const auto upper = load(own, warp * warp_rows);
+      const auto lower = load(own, warp * warp_rows + 8);
+      const double a[4] = {upper[0], lower[0], upper[1], lower[1]};
+      LACUNA_IMPL_UNROLL
+      for (int tile = 0; tile < tiles; ++tile) {
+        const auto b = load(gathered, tile * tile_columns);
+        Team::multiply(dots[tile], a, b[0], b[1]);
+      }
+    }
+  }
+
   // A `float` is the sum of two TF32 numbers, and three products of those are as accurate as one of
   // floats. But tensor cores cut off their sums instead of rounding them. So each takes only a few
   // terms, the small ones apart, before an ordinary addition.

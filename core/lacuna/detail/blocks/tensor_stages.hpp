@@ -12,10 +12,19 @@
 
 namespace lacuna::detail {
 
+/// The teams that a multiprocessor holds at once, if a thread needs so many registers.
+template <class Team>
+constexpr unsigned tensor_teams(std::size_t shared_bytes, std::size_t registers) {
+  // The driver keeps a kilobyte for each team.
+  return static_cast<unsigned>(min(Team::multiprocessor_kib * 1024 / (shared_bytes + 1024),
+                                   max<std::size_t>(65536 / tensor_team_size / registers, 1)));
+}
+
 /// The team takes `Columns` in a step.
 template <class Team, class Scalar, int Columns, int Width>
 struct TensorStages {
   using Product = TensorProduct<Team, Scalar, Columns, Width>;
+  using Real = typename Product::Real;
   using Word = std::uint32_t;
   static constexpr int height = tensor_window_rows;
   static constexpr int panel_packs = Product::Own::panel_packs;
@@ -73,6 +82,50 @@ struct TensorStages {
     }
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION int steps() const { return piece.blocks * block_columns / Columns; }
+
+  /// The columns whose vectors this thread helps to copy, and its share of the masks.
+  class Gather {
+    using Gathered = typename Product::Gathered;
+
+   public:
+    KOKKOS_FORCEINLINE_FUNCTION explicit Gather(const TensorStages& stages)
+        : first_(Team::rank() / panel_packs),
+          offset_(afresh(static_cast<int>(Gathered::offset(first_, Team::rank() % panel_packs)))),
+          own_(stages.windows.columns_of(stages.piece.first_block) + first_),
+          masks_(stages.windows.masks_of(stages.piece.first_block) + 4 * Team::rank()) {}
+
+    /// Well before the copies, or those would wait for their addresses.
+    KOKKOS_FORCEINLINE_FUNCTION void read_columns(unsigned step) {
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < turns; ++k)
+        columns_[k] = load_constant(own_ + std::uint64_t{step} * Columns + k * vectors_at_once);
+    }
+
+    /// Calls `visit(place, offset, column)` for the columns last read.
+    template <class Visit>
+    KOKKOS_FORCEINLINE_FUNCTION void for_each(const Visit& visit) const {
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < turns; ++k) {
+        visit(first_ + k * vectors_at_once, offset_ + k * vectors_at_once * Gathered::row_bytes,
+              static_cast<Word>(columns_[k]));
+      }
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void start_masks(Masks (&masks)[2], unsigned step) const {
+      if (Team::rank() >= sizeof(Masks) / pack_bytes) return;
+      Team::start_copy(masks[step % 2].of + 4 * Team::rank(),
+                       masks_ + std::uint64_t{step * Columns / block_columns} * height, true);
+    }
+
+   private:
+    unsigned first_;
+    unsigned offset_;
+    const int* own_;
+    const Word* masks_;
+    int columns_[turns];
+  };
+
   /// Calls `work(stage, step, between)` for each step. `fetch(side, stage, place, offset, column)`
   /// starts the copies of one of a column's two vectors, and `work` must call `between()` after its
   /// last use of side 0 and before its first of side 1. No thread may still be using the stages.
@@ -82,49 +135,34 @@ struct TensorStages {
   template <int Stages, class Fetch, class Work>
   KOKKOS_FORCEINLINE_FUNCTION void walk(Masks (&masks)[2], const Fetch& fetch,
                                         const Work& work) const {
-    using Gathered = typename Product::Gathered;
-    const int steps = piece.blocks * block_columns / Columns;
-    const unsigned first = Team::rank() / panel_packs;
-    const unsigned offset =
-        afresh(static_cast<int>(Gathered::offset(first, Team::rank() % panel_packs)));
-    const int* const own = windows.columns_of(piece.first_block) + first;
-    const Word* const own_masks = windows.masks_of(piece.first_block) + 4 * Team::rank();
-    // Read ahead of the copies, or those would wait for their addresses.
-    int columns[turns];
-    const auto read_columns = [&](unsigned step) {
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < turns; ++k)
-        columns[k] = load_constant(own + std::uint64_t{step} * Columns + k * vectors_at_once);
-    };
+    const int count = steps();
+    Gather gather(*this);
     const auto start = [&](int side, unsigned step) {
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < turns; ++k) {
-        fetch(side, step % Stages, first + k * vectors_at_once,
-              offset + k * vectors_at_once * Gathered::row_bytes, columns[k]);
-      }
+      gather.for_each([&](unsigned own_place, unsigned offset, Word column) {
+        fetch(side, step % Stages, own_place, offset, column);
+      });
       if (side == 1) {
-        read_columns(min<unsigned>(step + 1, steps - 1));
-      } else if (Team::rank() < sizeof(Masks) / pack_bytes) {
-        Team::start_copy(masks[step % 2].of + 4 * Team::rank(),
-                         own_masks + std::uint64_t{step * Columns / block_columns} * height, true);
+        gather.read_columns(min<unsigned>(step + 1, count - 1));
+      } else {
+        gather.start_masks(masks, step);
       }
     };
-    read_columns(0);
+    gather.read_columns(0);
     start(0, 0);
     if (Stages == 2) start(1, 0);
     LACUNA_IMPL_NO_UNROLL
-    for (int step = 0; step < steps; ++step) {
+    for (int step = 0; step < count; ++step) {
       Team::finish_copies();
       if (Stages == 1) {
         start(1, step);
-      } else if (step + 1 < steps) {
+      } else if (step + 1 < count) {
         start(0, step + 1);
         start(1, step + 1);
       }
       work(step & (Stages - 1), step, [&] {
         if (Stages == 2) return;
         Team::finish_copies();
-        if (step + 1 < steps) start(0, step + 1);
+        if (step + 1 < count) start(0, step + 1);
       });
     }
   }
@@ -150,28 +188,28 @@ struct TensorStages {
       }
     }
 
-    /// Calls `visit(tile, e, exists, position)` for each element, after count_from. One that is no
-    /// entry has the position of some other, so that the loads need no branch.
-    template <class Visit>
-    KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(const EntryMap& map, const Visit& visit) const {
-      map.around([&](const auto& position_of) {
+    /// Calls `visit(tile, e, exists, its address in values)` for each element, after count_from.
+    template <class T, class Visit>
+    KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(const EntryMap& map, T* values,
+                                                    const Visit& visit) const {
+      map.around(values, [&](const auto& run_at) {
         LACUNA_IMPL_UNROLL
         for (int r = 0; r < 2; ++r) {
-          std::int64_t start =
-              load_constant(stages.windows.starts_of(stages.number) + stages.place(r)) + before[r];
+          const auto address_of = run_at(
+              load_constant(stages.windows.starts_of(stages.number) + stages.place(r)) + before[r]);
+          unsigned passed = 0;
           LACUNA_IMPL_UNROLL
           for (int word = 0; word < words; ++word) {
-            const Word all = mask(word, r);
-            const Word own = all >> first_column();
-            const std::int64_t first = own == 0 ? 0 : start + count_bits(all) - count_bits(own);
+            const Word own = mask(word, r) >> first_column();
+            passed += count_bits(mask(word, r));
             LACUNA_IMPL_UNROLL
-            for (int i = 0; i < Product::tiles / words * 2; ++i) {
-              const Word bit = Word{1} << (i / 2 * tile_columns + i % 2);
-              const bool exists = (own & bit) != 0;
-              visit(word * 4 + i / 2, 2 * r + i % 2, exists,
-                    position_of(first, exists ? count_bits(own & (bit - 1)) : 0));
+            for (int tile = 0; tile < Product::tiles / words; ++tile) {
+              const Word rest = own >> tile * tile_columns;
+              const unsigned k = passed - count_bits(rest);
+              const bool exists[2] = {(rest & 1) != 0, (rest & 2) != 0};
+              visit(word * 4 + tile, 2 * r, exists[0], address_of(k, exists[0]));
+              visit(word * 4 + tile, 2 * r + 1, exists[1], address_of(k + (rest & 1), exists[1]));
             }
-            start += count_bits(all);
           }
         }
       });
@@ -198,18 +236,18 @@ struct TensorStages {
   /// pass through the warp's rows of `room`, and leave in whole cache lines. A factor of 0 gives
   /// zeros.
   template <int Tiles, class TargetOf>
-  KOKKOS_FORCEINLINE_FUNCTION void store(const float (&sums)[Tiles][4], const float (&factors)[2],
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Real (&sums)[Tiles][4], const Real (&factors)[2],
                                          typename Product::Own& room, int packs,
                                          const TargetOf& target_of) const {
     LACUNA_IMPL_UNROLL
     for (int i = 0; i < Tiles * 2; ++i) {
-      const float factor = factors[i % 2];
-      const float* const pair = sums[i / 2] + i % 2 * 2;
-      const Pack<float, 2> scaled{
+      const Real factor = factors[i % 2];
+      const Real* const pair = sums[i / 2] + i % 2 * 2;
+      const Pack<Real, 2> scaled{
           {factor == 0 ? 0 : pair[0] * factor, factor == 0 ? 0 : pair[1] * factor}};
       void* const to = room.at(place(i % 2), i / 2 * tile_columns + product.lane % 4 * 2);
-      if constexpr (Product::is_float) {
-        *static_cast<Pack<float, 2>*>(to) = scaled;
+      if constexpr (!Product::is_short) {
+        *static_cast<Pack<Real, 2>*>(to) = scaled;
       } else {
         *static_cast<Word*>(to) = Team::template pack<Scalar>(scaled[0], scaled[1]);
       }

@@ -136,17 +136,18 @@ class WindowEntries {
     grid_.count = static_cast<int>(pattern.shape().batch() * grid_.per_member.divisor());
     device_starts_ = allocate<WindowStart, MemorySpace>(exec, label, grid_.count + 1);
     starts_.resize(grid_.count + 1);
-    sort(exec, pattern, nullptr);
+    sort(exec, pattern, {});
   }
 
-  /// Starts again with the rows in this order, which must outlive it. Waits for `exec`.
+  /// Starts again with the rows in this order, or as given if it is empty. Waits for `exec`.
   template <class Exec, class Ordinal>
   void sort(const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
-            const std::uint32_t* order) {
+            const Kokkos::View<std::uint32_t*, MemorySpace>& order) {
     const std::int64_t nnz = pattern.nnz();
     const int column_bits = bits_for(pattern.shape().cols());
     Workspace<MemorySpace>* const no_workspace = nullptr;
-    grid_.order = order;
+    order_ = order;
+    grid_.order = order.data();
     for_each_index(exec, label, std::int64_t{grid_.count} * grid_.height,
                    WriteRowPlace{grid_, places_.data()});
     SortBuffers<std::uint64_t, Index> buffers{keys_.data(), keys_.data() + nnz, values_.data(),
@@ -186,6 +187,7 @@ class WindowEntries {
 
  private:
   WindowGrid grid_;
+  Kokkos::View<std::uint32_t*, MemorySpace> order_;
   Kokkos::View<std::uint32_t*, MemorySpace> places_;
   Kokkos::View<std::uint64_t*, MemorySpace> keys_;
   Kokkos::View<Index*, MemorySpace> values_;

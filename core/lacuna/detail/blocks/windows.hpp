@@ -4,6 +4,7 @@
 // in ascending order, in blocks, and each block has a bit mask for each row. So a kernel gathers a
 // column's vector once for the whole window, and multiplies dense blocks.
 
+#include <lacuna/detail/base/cache_hints.hpp>
 #include <lacuna/detail/base/index_math.hpp>
 #include <lacuna/detail/base/scalar.hpp>
 
@@ -100,14 +101,29 @@ class EntryMap {
   template <class Offset>
   explicit EntryMap(const Offset* order) : order_(order), is_wide_(sizeof(Offset) == 8) {}
 
-  /// Calls `loop(position_of)`, where `position_of(start, k)` maps `start + k` without a branch.
-  template <class Loop>
-  KOKKOS_FORCEINLINE_FUNCTION void around(const Loop& loop) const {
+  bool is_identity() const { return order_ == nullptr; }
+  /// On a CPU, unless it is the identity.
+  std::int64_t operator()(std::int64_t entry) const {
+    return is_wide_ ? static_cast<const std::int64_t*>(order_)[entry]
+                    : static_cast<const std::uint32_t*>(order_)[entry];
+  }
+
+  /// For a GPU. Calls `loop(run_at)`, where `run_at(start)(k, exists)` is the address of entry
+  /// `start + k`, found without a branch. If that does not exist, neither may what is at the
+  /// address.
+  template <class T, class Loop>
+  KOKKOS_FORCEINLINE_FUNCTION void around(T* values, const Loop& loop) const {
     const auto through = [&](const auto* order) {
-      loop([=](std::int64_t start, unsigned k) { return (order + start)[k]; });
+      loop([=](std::int64_t start) {
+        return [=, first = keep_in_registers(order + start)](unsigned k, bool exists) {
+          return values + (exists ? load_constant(first + k) : 0);
+        };
+      });
     };
     if (!order_) {
-      loop([](std::int64_t start, unsigned k) { return start + k; });
+      loop([=](std::int64_t start) {
+        return [first = keep_in_registers(values + start)](unsigned k, bool) { return first + k; };
+      });
     } else if (is_wide_) {
       through(static_cast<const std::int64_t*>(order_));
     } else {

@@ -77,6 +77,11 @@ struct TensorTeam {
     return bytes <= exec.cuda_device_prop().sharedMemPerBlockOptin;
   }
 
+  /// Only the cards for computing centres have fast tensor cores for `double`.
+  static bool is_fast_in_double(const Kokkos::Cuda& exec) {
+    return exec.cuda_device_prop().major <= 10 && exec.cuda_device_prop().minor == 0;
+  }
+
   template <class Kernel>
   static void launch(const Kokkos::Cuda& exec, const char* label, int count, const Kernel& kernel) {
     constexpr std::size_t bytes = sizeof(typename Kernel::Shared);
@@ -161,6 +166,23 @@ struct TensorTeam {
     } else {
       LACUNA_IMPL_MMA("m16n8k8.row.col.f32.tf32.tf32.f32");
     }
+  }
+
+  /// The same in `double`, for a depth of 8.
+  __device__ static void multiply(double (&c)[4], const double (&a)[4], double b0, double b1) {
+#if __CUDA_ARCH__ >= 900
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
+        "{%8, %9}, {%0, %1, %2, %3};"
+        : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
+        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b0), "d"(b1));
+#else
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+          : "+d"(c[k % 2 * 2]), "+d"(c[k % 2 * 2 + 1])
+          : "d"(a[k]), "d"(k < 2 ? b0 : b1));
+    }
+#endif
   }
 
   __device__ static Word round_to_tf32(Word number) {

@@ -110,7 +110,7 @@ struct EntryVectors {
   const Scalar* right(int i) const {
     return first_right + static_cast<std::int64_t>(columns[i]) * right_stride;
   }
-  const Scalar* later(int i) const { return right(min(i + gather_distance, horizon - 1)); }
+  const Scalar* later(int i) const { return right(min(i + distance, horizon - 1)); }
 
   int size;
   /// So many columns may be read ahead. Another member's only make a wrong guess.
@@ -122,6 +122,7 @@ struct EntryVectors {
   const Scalar* first_right;
   std::int64_t left_stride;
   std::int64_t right_stride;
+  int distance = gather_distance;
 };
 
 /// Writes up to a register past the end. A product's bits depend on its two vectors alone.

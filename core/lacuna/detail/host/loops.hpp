@@ -30,6 +30,9 @@ inline constexpr int prefetch_distance = 8;
 /// The same for prefetch_gathered, which can have more lines on their way.
 inline constexpr int gather_distance = 24;
 
+/// The same for rows in an order that finds most of their vectors in the cache.
+inline constexpr int ordered_gather_distance = 8 * gather_distance;
+
 /// The same for gathers of single numbers.
 inline constexpr int element_distance = 64;
 

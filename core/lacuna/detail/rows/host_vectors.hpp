@@ -6,6 +6,7 @@
 #include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/host/loops.hpp>
+#include <lacuna/detail/host/widen.hpp>
 #include <lacuna/detail/rows/cut_totals.hpp>
 #include <lacuna/detail/rows/group_walk.hpp>
 #include <lacuna/detail/rows/host_tile.hpp>
@@ -14,6 +15,7 @@
 
 #include <cstdint>
 #include <numeric>
+#include <type_traits>
 
 namespace lacuna::detail {
 inline namespace LACUNA_IMPL_HOST_ABI {
@@ -34,10 +36,21 @@ inline void for_each_feature(const Visit& visit) {
   }
 }
 
+/// Whether an operator's rows lie apart if it has `origins`. It then has `expect(set, row, first
+/// entry, entries)`, and its sources have `vector(entry)`, which reads no weight of another row.
+template <class Op, class = void>
+inline constexpr bool has_rows_apart = false;
+template <class Op>
+inline constexpr bool has_rows_apart<Op, std::enable_if_t<Op::has_rows_apart>> = true;
+
 template <class Offset, class Op>
 struct HostVectorTile {
   using Total = typename Op::value_type;
 
+  using Term = decltype(std::declval<const Op&>().sources(0, 0)(0));
+  /// Whether it sums 16-bit vectors with `float` weights.
+  static constexpr bool widens = is_float16<std::decay_t<decltype(*Term::vector)>> &&
+                                 std::is_same_v<decltype(Term::weight), float>;
   /// Eight registers of AVX2, which leaves as many for the operands.
   static constexpr int widest_block = max<int>(256 / sizeof(Total), 1);
 
@@ -57,6 +70,13 @@ struct HostVectorTile {
       if (op.reads_target() && row + prefetch_distance < count) {
         expect_target(tile, row + prefetch_distance);
       }
+      if constexpr (has_rows_apart<Op>) {
+        if (op.origins && row + prefetch_distance < count) {
+          const Span later = span_of(tile, row + prefetch_distance);
+          op.expect(tile.first.set, tile.first_row + later.row, tile.first.index + later.begin,
+                    later.size());
+        }
+      }
       for (; first + widest_block <= layout.width; first += widest_block) {
         sum_block<1, widest_block>(tile, span, piece, first, 0);
       }
@@ -64,11 +84,27 @@ struct HostVectorTile {
     }
   }
 
+  int look_ahead() const {
+    if constexpr (has_rows_apart<Op>) {
+      if (op.origins) return ordered_gather_distance;
+    }
+    return gather_distance;
+  }
+
+  template <class Source>
+  static auto vector_of(const Source& source, std::int64_t entry) {
+    if constexpr (has_rows_apart<Op>) {
+      return source.vector(entry);
+    } else {
+      return source(entry).vector;
+    }
+  }
+
   /// No earlier step asks for these, and in a short tile they are a good part of the whole.
   void expect_start(const Tile<Offset>& tile, int rows) const {
     const auto source = op.sources(tile.first.set, tile.first_row);
-    for (int i = 0; i < min(gather_distance, tile.size); ++i) {
-      prefetch_vector(source(tile.first.index + i).vector, layout.width);
+    for (int i = 0; i < min(look_ahead(), tile.size); ++i) {
+      prefetch_vector(vector_of(source, tile.first.index + i), layout.width);
     }
     if (!op.reads_target()) return;
     for (int row = 0; row < min(prefetch_distance, rows); ++row) expect_target(tile, row);
@@ -86,7 +122,7 @@ struct HostVectorTile {
   void sum_rest(const Tile<Offset>& tile, Span span, Total* piece, std::int64_t first) const {
     if constexpr (Size == 0) {
       sum_block<1, 1>(tile, span, piece, first, 0);
-    } else if (const std::int64_t rest = layout.width - first; rest > Size) {
+    } else if (const std::int64_t rest = layout.width - first; rest > Size - int{widens}) {
       sum_block<2, Size>(tile, span, piece, first, rest - Size);
     } else {
       sum_rest<Size / 2>(tile, span, piece, first);
@@ -100,16 +136,29 @@ struct HostVectorTile {
     const auto each = [](const auto& visit) { for_each_feature<Parts, Size>(visit); };
     const auto source = op.sources(tile.first.set, tile.first_row + span.row);
     const std::int64_t offset = first * layout.source_stride;
+    const int distance = look_ahead();
     Total totals[Parts][Size];
     each([&](int part, int j) { totals[part][j] = op.identity(); });
     for (int i = span.begin; i < span.end; ++i) {
-      const int ahead = min(i + gather_distance, tile.size - 1);
-      prefetch_gathered(source(tile.first.index + ahead).vector + offset, Parts * Size);
+      const int ahead = min(i + distance, tile.size - 1);
+      prefetch_gathered(vector_of(source, tile.first.index + ahead) + offset, Parts * Size);
       const auto term = source(tile.first.index + i);
       const auto* elements = term.vector + offset;
-      each([&](int part, int j) {
-        totals[part][j] = op.add(totals[part][j], term.weight, elements[part * step + j]);
-      });
+      if constexpr (widens && Size % vector_lanes<float> == 0) {
+        // A compiler does not find the instruction that widens them.
+        unroll<Parts * Size / vector_lanes<float>>([&](int k) {
+          const int part = k * vector_lanes<float> / Size;
+          const int j = k * vector_lanes<float> % Size;
+          const Vector<float> wide = load_widened(elements + part * step + j);
+          store_vector(totals[part] + j, make_vector<float>([&](int lane) {
+                         return op.add(totals[part][j + lane], term.weight, wide[lane]);
+                       }));
+        });
+      } else {
+        each([&](int part, int j) {
+          totals[part][j] = op.add(totals[part][j], term.weight, elements[part * step + j]);
+        });
+      }
     }
 
     if (piece) {

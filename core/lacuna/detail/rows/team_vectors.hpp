@@ -102,7 +102,9 @@ struct ReduceVectorTile {
   static constexpr bool is_whole = std::is_same_v<Lane, WholePack<features>>;
   /// Vectors in flight in each lane, and the teams whose registers then fit.
   static constexpr int batch = is_narrow ? 8 : is_whole && !reads_target_early<Op> ? 6 : 4;
-  static constexpr unsigned resident_teams = is_narrow ? 10 : is_whole ? 8 : 6;
+  static constexpr unsigned resident_teams = is_narrow                                  ? 10
+                                             : is_whole && sizeof(Totals) <= pack_bytes ? 8
+                                                                                        : 6;
 
   struct Target {
     TargetOf<Op>* vector;
@@ -240,7 +242,8 @@ struct TeamVectors {
   static void reduce(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
                      std::int64_t longest_row, const experimental::VectorLayout& layout,
                      const Op& op, const CutTotals<typename Op::value_type>& pieces) {
-    constexpr int features = pack_size<typename Op::value_type>;
+    constexpr int features =
+        is_float16<TargetOf<Op>> ? pack_size<half> : pack_size<typename Op::value_type>;
     // A narrow vector that is no whole number of packs has a lane for each feature.
     constexpr std::int64_t widest_without_packs = 16;
     const bool whole = layout.width % features == 0;

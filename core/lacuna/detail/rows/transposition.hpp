@@ -164,6 +164,19 @@ Transposition<Ordinal, Offset, MemorySpace> make_transposition(
   return {transpose_pattern(exec, pattern, order.data(), workspace), order};
 }
 
+/// Where the entries of a pattern's sorted rows are, from its transposition. Waits for `exec`.
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+Kokkos::View<Offset*, MemorySpace> sorted_order_of(
+    const Exec& exec, const Transposition<Ordinal, Offset, MemorySpace>& transposed,
+    Workspace<MemorySpace>* workspace) {
+  constexpr const char* label = "lacuna::transpose::back";
+  const auto back = make_transposition(exec, transposed.pattern, workspace);
+  const auto order = allocate<Offset, MemorySpace>(exec, label, back.pattern.nnz());
+  permute(exec, label, order.data(), extent_of(order), transposed.order.data(), back.order.data());
+  fence(exec, label);
+  return order;
+}
+
 #define LACUNA_IMPL_TRANSPOSITION(Ordinal, Offset) \
   LACUNA_IMPL_ENTRY(transpose_pattern<DefaultExec, Ordinal, Offset, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_TRANSPOSITION)

@@ -24,6 +24,10 @@ inline constexpr bool is_blas_scalar =
     std::is_same_v<T, float> || std::is_same_v<T, double> ||
     std::is_same_v<T, Kokkos::complex<float>> || std::is_same_v<T, Kokkos::complex<double>>;
 
+/// Products with a dense operand also take 16-bit numbers, which they sum in `float`.
+template <class T>
+inline constexpr bool is_product_scalar = is_blas_scalar<T> || is_float16<T>;
+
 template <class T>
 inline constexpr bool is_csr = false;
 template <class Scalar, class Ordinal, class Offset, class MemorySpace>
@@ -32,6 +36,10 @@ inline constexpr bool is_csr<CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>> = 
 /// The scalar of a matrix or a View, wrapped or not.
 template <class T>
 using ScalarOf = std::remove_const_t<typename MatrixOf<T>::value_type>;
+
+/// The type of a product's sums, and of its `alpha` and `beta`.
+template <class T>
+using SumOf = Accumulator<ScalarOf<T>>;
 
 template <class T>
 using MemoryOf = typename MatrixOf<T>::memory_space;
@@ -118,8 +126,9 @@ struct Scaling {
   KOKKOS_FUNCTION Scalar operator()(Scalar sum, Scalar old) const {
     return scale_add(alpha, conjugate_if(conjugate, sum), scale_add(beta, old, Scalar{}));
   }
-  KOKKOS_FUNCTION void update(Scalar& element, Scalar sum) const {
-    element = (*this)(sum, reads_old() ? element : Scalar{});
+  template <class Element>
+  KOKKOS_FUNCTION void update(Element& element, Scalar sum) const {
+    element = (*this)(sum, reads_old() ? static_cast<Scalar>(element) : Scalar{});
   }
 
   Scalar alpha;

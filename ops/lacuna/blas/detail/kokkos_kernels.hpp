@@ -131,6 +131,7 @@ int compute_capability([[maybe_unused]] const Exec& exec) {
 /// mode, which adds with atomics.
 template <class Exec, class Matrix, int Rank>
 struct Adapter<EngineKind::kokkos_kernels, DenseProduct<Exec, Matrix>, Rank> {
+  static_assert(is_blas_scalar<ScalarOf<Matrix>>, "lacuna: only Engine::lacuna takes 16-bit types");
   using Layout = std::conditional_t<runs_on_host<Exec>, Kokkos::LayoutRight, Kokkos::LayoutLeft>;
 
   template <class T>

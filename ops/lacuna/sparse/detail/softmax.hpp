@@ -145,5 +145,6 @@ void run_softmax_grad(const Exec& exec,
   LACUNA_IMPL_ENTRY(run_softmax<void, DefaultExec, Scalar, Ordinal, Offset, DefaultMemorySpace>) \
   LACUNA_IMPL_ENTRY(run_softmax_grad<DefaultExec, Scalar, Ordinal, Offset, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_REAL_MATRICES(LACUNA_IMPL_SOFTMAX)
+LACUNA_IMPL_FOR_HALF_MATRICES(LACUNA_IMPL_SOFTMAX)
 
 }  // namespace lacuna::detail

@@ -122,8 +122,9 @@ class Call {
   bool has_halo() const { return !graph_->getImporter().is_null(); }
 
   SetUp<Matrix>& set_up() const { return *set_up_; }
-  /// Null unless the caller has a plan: one call would not repay it.
+  /// Null unless the caller has a plan: one call would not repay them.
   auto* attention_plan() const { return keeps_plan_ ? &set_up_->attention : nullptr; }
+  auto* product_plan() const { return keeps_plan_ ? &set_up_->product : nullptr; }
   Workspace<SpaceOf<Matrix>>& workspace() const {
     return workspace_ ? *workspace_ : set_up_->workspace;
   }

@@ -109,6 +109,7 @@ bool meets_known_fault(const SingleProduct<Matrix>& product) {
 /// spmv and spmm.
 template <class Matrix, int Rank>
 struct Adapter<EngineKind::cusparse, DenseProduct<Kokkos::Cuda, Matrix>, Rank> {
+  static_assert(is_blas_scalar<ScalarOf<Matrix>>, "lacuna: only Engine::lacuna takes 16-bit types");
   using Product = DenseProduct<Kokkos::Cuda, Matrix>;
 
   template <int DenseRank>

@@ -36,7 +36,8 @@ template <class Pointer>
 using Owned = std::shared_ptr<std::remove_pointer_t<Pointer>>;
 
 template <class Scalar>
-inline constexpr cudaDataType scalar_type = std::is_same_v<Scalar, float>    ? CUDA_R_32F
+inline constexpr cudaDataType scalar_type = std::is_same_v<Scalar, half>     ? CUDA_R_16F
+                                            : std::is_same_v<Scalar, float>  ? CUDA_R_32F
                                             : std::is_same_v<Scalar, double> ? CUDA_R_64F
                                             : sizeof(Scalar) == 8            ? CUDA_C_32F
                                                                              : CUDA_C_64F;

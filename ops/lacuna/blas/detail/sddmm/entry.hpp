@@ -2,10 +2,12 @@
 
 // sddmm: its long sums, the layouts that its kernels need, and its checks.
 
+#include <lacuna/blas/detail/blocks/kernels.hpp>
 #include <lacuna/blas/detail/sddmm/common.hpp>
 #include <lacuna/blas/detail/sddmm/host.hpp>
 #include <lacuna/blas/detail/sddmm/team.hpp>
-#include <lacuna/detail/algorithm/copy.hpp>
+#include <lacuna/blas/product_plan.hpp>
+#include <lacuna/detail/algorithm/staging.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/long_sums.hpp>
 #include <lacuna/detail/base/scratch.hpp>
@@ -20,19 +22,21 @@ inline constexpr std::int64_t longest_plain_dot = 8 * longest_plain_sum;
 
 template <class Scalar>
 struct AddPartialDot {
+  using Sum = Accumulator<Scalar>;
+
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    auto total = static_cast<WideSum<Scalar>>(partials[i]);
+    auto total = static_cast<WideSum<Sum>>(partials[i]);
     if (!is_first) total += totals[i];
     if (is_last) {
-      scaling.update(values[i], static_cast<Scalar>(total));
+      scaling.update(values[i], static_cast<Sum>(total));
     } else {
       totals[i] = total;
     }
   }
-  const Scalar* partials;
-  WideSum<Scalar>* totals;
+  const Sum* partials;
+  WideSum<Sum>* totals;
   Scalar* values;
-  Scaling<Scalar> scaling;
+  Scaling<Sum> scaling;
   bool is_first;
   bool is_last;
 };
@@ -43,10 +47,9 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpa
 void sample_in_chunks(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>& whole,
                       std::int64_t count, Scratch<Exec, MemorySpace>& scratch,
                       const Sample& sample) {
-  auto* const totals = scratch.template take<WideSum<Scalar>>(count);
+  auto* const totals = scratch.template take<WideSum<Accumulator<Scalar>>>(count);
   auto chunk = whole;
-  chunk.values = scratch.template take<Scalar>(count);
-  chunk.scaling = {Scalar(1), Scalar{}, false};
+  chunk.partials = scratch.template take<Accumulator<Scalar>>(count);
   const std::int64_t width = whole.left.feature.extent;
   for (std::int64_t first = 0; first < width; first += longest_plain_dot) {
     const std::int64_t size = min(width - first, longest_plain_dot);
@@ -55,7 +58,7 @@ void sample_in_chunks(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>&
     chunk.left.feature.extent = chunk.right.feature.extent = size;
     sample(chunk);
     for_each_index(exec, "lacuna::sddmm::pieces", count,
-                   AddPartialDot<Scalar>{chunk.values, totals, whole.values, whole.scaling,
+                   AddPartialDot<Scalar>{chunk.partials, totals, whole.values, whole.scaling,
                                          first == 0, first + size == width},
                    short_loop);
   }
@@ -125,11 +128,14 @@ SummedAxes find_summed_axes(const DenseArgument<const Scalar>& a,
 }
 
 /// `b` has the Op that gives the transpose of `op(b)`, so that both have a vector for each row.
+/// Tests have their own `choose`.
 template <class Backend = void, class Exec, class Matrix>
-void run_sddmm(const Exec& exec, ScalarOf<Matrix> alpha,
+void run_sddmm(const Exec& exec, SumOf<Matrix> alpha,
                const DenseArgument<const ScalarOf<Matrix>>& a,
-               const DenseArgument<const ScalarOf<Matrix>>& b, ScalarOf<Matrix> beta,
-               const Matrix& c, WorkspaceFor<Matrix>* workspace) {
+               const DenseArgument<const ScalarOf<Matrix>>& b, SumOf<Matrix> beta, const Matrix& c,
+               PlanFor<ProductPlan, Matrix>* plan, WorkspaceFor<Matrix>* workspace,
+               ChooseProductKernels<Exec, SddmmBlocks<ScalarOf<Matrix>>> choose =
+                   product_kernels<Exec, ScalarOf<Matrix>, false>) {
   using Scalar = ScalarOf<Matrix>;
   using Vectors = Sampling<Scalar, typename Matrix::ordinal_type, typename Matrix::offset_type>;
   constexpr const char* op = "sddmm";
@@ -142,31 +148,56 @@ void run_sddmm(const Exec& exec, ScalarOf<Matrix> alpha,
   require_no_shared_elements(op, "c", values, "a", left);
   require_no_shared_elements(op, "c", values, "b", right);
   require_off_patterns(op, "c", c.values(), c.pattern());
+  auto* const set_up = plan ? &set_up_of(op, *plan, c.pattern()) : nullptr;
+  if (set_up && !workspace) workspace = &set_up->workspace;
   if (c.nnz() == 0) return;
-  if (alpha == Scalar{} || left.size() == 0 || right.size() == 0) {
+  if (alpha == SumOf<Matrix>{} || left.size() == 0 || right.size() == 0) {
     return copy_dense(exec, "lacuna::sddmm::scale", {}, values, beta);
   }
 
-  const auto rows = experimental::rows_of(c);
   Scratch scratch(exec, workspace);
-  const Vectors sampling{rows.tiles(),
-                         c.pattern().columns().data(),
+  auto lefts = fold_into_vectors(exec, left, summed, scratch);
+  auto rights = fold_into_vectors(exec, right, summed, scratch);
+  const ProductRows<Exec, typename Matrix::pattern_type, SddmmBlocks<Scalar>> rows(
+      exec, op, c.pattern(), c.sets(), rights, set_up ? &set_up->windows : nullptr, choose);
+  const Scaling<SumOf<Matrix>> scaling{alpha, beta, conjugates(b.op)};
+  if (rows.has_windows()) {
+    const Staging<Exec, Scalar, MemoryOf<Matrix>> staging(exec, "lacuna::sddmm::pack", scratch);
+    lefts = staging.input(lefts);
+    rights = staging.input(rights);
+    rows.kernels.run(exec, "lacuna::sddmm::blocks",
+                     {{rows.windows, rows.entry_map, c.sets(), 1},
+                      values.data,
+                      c.nnz(),
+                      lefts,
+                      rights,
+                      static_cast<int>(padded_width(lefts)),
+                      scaling,
+                      scratch.template take<SumOf<Matrix>>(rows.kernels.room_numbers)});
+  }
+  if (rows.rest.rows.entries() == 0) return;
+
+  const Vectors sampling{rows.rest.rows.tiles(),
+                         rows.rest.columns.data(),
+                         rows.rest.origins.data(),
                          values.data,
-                         fold_into_vectors(exec, left, summed, scratch),
-                         fold_into_vectors(exec, right, summed, scratch),
+                         c.nnz(),
+                         lefts,
+                         rights,
                          Stacking(shape.rows(), c.sets()),
                          shape.batch() == 1 && c.sets() == 1,
                          conjugates(a.op) != conjugates(b.op),
-                         {alpha, beta, conjugates(b.op)}};
+                         scaling};
   const auto sample = [&](const Vectors& vectors) {
     if constexpr (is_host<BackendFor<Exec, Backend>>) {
       sample_on_host(exec, vectors);
     } else {
-      sample_in_lanes(exec, vectors, rows.longest_row());
+      sample_in_lanes(exec, vectors, rows.rest.rows.longest_row());
     }
   };
-  if constexpr (has_wide_sum<Scalar>) {
-    if (sampling.left.feature.extent > longest_plain_dot) {
+  if constexpr (has_wide_sum<SumOf<Matrix>>) {
+    static_assert(widest_planned <= longest_plain_dot, "chunks cover every row");
+    if (lefts.feature.extent > longest_plain_dot) {
       return sample_in_chunks(exec, sampling, extent_of(c.values()), scratch, sample);
     }
   }
@@ -189,5 +220,6 @@ Matrix allocate_sddmm_result(const Exec& exec, const DenseArgument<const ScalarO
   LACUNA_IMPL_ENTRY(run_sddmm<void, DefaultExec, CsrMatrix<__VA_ARGS__>>) \
   LACUNA_IMPL_ENTRY(allocate_sddmm_result<DefaultExec, CsrMatrix<__VA_ARGS__>>)
 LACUNA_IMPL_FOR_BLAS_MATRICES(LACUNA_IMPL_SDDMM)
+LACUNA_IMPL_FOR_HALF_MATRICES(LACUNA_IMPL_SDDMM)
 
 }  // namespace lacuna::detail

@@ -19,18 +19,46 @@ struct HostDots {
     const Tile<Offset> tile = sampling.tiles[number];
     HostBuffer<std::uint16_t> rows;
     number_rows(tile, rows);
-    HostBuffer<Scalar> dots;
-    for_each_member(tile, sampling.left.row.extent, [&](const MemberPart& part) {
+    HostBuffer<Accumulator<Scalar>> dots;
+    const auto sample = [&](const MemberPart& part) {
       const auto first = sampling.row(tile, part.first_row);
       const int size = part.end - part.begin;
-      find_dots<Scalar, Ordinal>({size, size, part.first_row, &rows[part.begin],
+      find_dots<Scalar, Ordinal>({size, tile.size - part.begin, part.first_row, &rows[part.begin],
                                   sampling.columns + tile.first.index + part.begin, first.left,
-                                  first.right, sampling.left.row.stride, sampling.right.row.stride},
+                                  first.right, sampling.left.row.stride, sampling.right.row.stride,
+                                  sampling.origins ? ordered_gather_distance : gather_distance},
                                  sampling.left.feature.extent, sampling.conjugate_left,
-                                 &dots[part.begin]);
-    });
-    Scalar* const values = sampling.values + tile.first.value;
-    for (int i = 0; i < tile.size; ++i) sampling.scaling.update(values[i], dots[i]);
+                                 dots.data());
+      const auto own = sampling;
+      for (int i = 0; i < size; ++i) own.store(first.shift + part.begin + i, dots[i]);
+    };
+    sampling.origins ? for_each_run(tile, sample)
+                     : for_each_member(tile, sampling.left.row.extent, sample);
+  }
+
+  /// Calls `visit(part)` for each run of rows that are neighbours in one member of the pattern.
+  template <class Visit>
+  void for_each_run(const Tile<Offset>& tile, const Visit& visit) const {
+    const RowOrigin* const origins = sampling.origins + tile.first_row;
+    const int count = span_count(tile);
+    for (MemberPart part{}; part.first_row < count; part.first_row = part.end_row) {
+      if (const int later = part.first_row + prefetch_distance; later < count) {
+        const auto row = sampling.row(tile, later);
+        const Span span = span_of(tile, later);
+        prefetch_vector(row.left, sampling.left.feature.extent);
+        prefetch_vector(sampling.values + row.shift + span.begin, span.size());
+      }
+      const std::int64_t first = origins[part.first_row].row;
+      const std::int64_t end = (sampling.stacking.member(first) + 1) * sampling.left.row.extent;
+      std::int64_t next = first;
+      while (part.end_row < count && next < end && origins[part.end_row].row == next) {
+        ++part.end_row;
+        ++next;
+      }
+      part.begin = part.end;
+      part.end = span_of(tile, part.end_row - 1).end;
+      visit(part);
+    }
   }
 
   Sampling<Scalar, Ordinal, Offset> sampling;

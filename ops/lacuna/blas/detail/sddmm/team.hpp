@@ -35,7 +35,8 @@ struct SampleInLanes {
   using Staged = StagedTile<Exec, Ordinal>;
   using Row = typename Sampling<Scalar, Ordinal, Offset>::Row;
 
-  using SumOfDots = SumOfArrays<Scalar, batch>;
+  using Sum = Accumulator<Scalar>;
+  using SumOfDots = SumOfArrays<Sum, batch>;
   using Dots = typename SumOfDots::value_type;
 
   KOKKOS_FUNCTION void operator()(const Member& member) const {
@@ -51,8 +52,8 @@ struct SampleInLanes {
     const GroupWalk walk(tile, member.team_size() << split_bits,
                          part * member.team_size() + member.team_rank());
     const auto visit = [&](Span span) {
-      sample(member, sampling.row(tile, span.row), staged.columns.data() + span.begin, span.size(),
-             sampling.values + whole.first.value + span.begin);
+      const Row row = sampling.row(whole, span.row);
+      sample(member, row, staged.columns.data() + span.begin, span.size(), row.shift + span.begin);
     };
     if (longest_row > walk.share()) {
       walk.for_long_parts([&](Span span, bool /*opens*/) { visit(span); });
@@ -63,7 +64,8 @@ struct SampleInLanes {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void sample(const Member& member, const Row& row,
-                                          const Ordinal* columns, int size, Scalar* values) const {
+                                          const Ordinal* columns, int size,
+                                          std::int64_t position) const {
     LACUNA_IMPL_NO_UNROLL
     for (int i = 0; i < size; i += batch) {
       const int count = min(size - i, +batch);
@@ -72,23 +74,24 @@ struct SampleInLanes {
       for (int k = 0; k < batch; ++k) {
         partners[k] = sampling.partner(row, columns[i + min(k, count - 1)]);
       }
-      finish(member, row.left, partners, count, values + i, std::bool_constant<Shuffles>{});
+      finish(member, row.left, partners, count, position + i, std::bool_constant<Shuffles>{});
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(const Member& member, const Scalar* left,
                                           const Scalar* const (&partners)[batch], int count,
-                                          Scalar* values, std::false_type /*shuffles*/) const {
+                                          std::int64_t position,
+                                          std::false_type /*shuffles*/) const {
     Dots dots{};
     Kokkos::parallel_reduce(
         Kokkos::ThreadVectorRange(member, lanes),
         [&](int lane, Dots& partial) { add_lane(lane, left, partners, count, partial); },
         NestedReducer<SumOfDots>{{}, &dots});
     Kokkos::parallel_for(Kokkos::ThreadVectorRange(member, count), [&](int own) {
-      Scalar dot = dots.of[0];
+      Sum dot = dots.of[0];
       LACUNA_IMPL_UNROLL
       for (int k = 1; k < batch; ++k) dot = own == k ? dots.of[k] : dot;
-      sampling.scaling.update(values[own], dot);
+      sampling.store(position + own, dot);
     });
   }
 
@@ -96,13 +99,13 @@ struct SampleInLanes {
   /// With a lane for each entry of the batch.
   __device__ __forceinline__ void finish(const Member& member, const Scalar* left,
                                          const Scalar* const (&partners)[batch], int count,
-                                         Scalar* values, std::true_type /*shuffles*/) const {
+                                         std::int64_t position, std::true_type /*shuffles*/) const {
     const LaneGroup group(member.team_rank() * batch + static_cast<int>(threadIdx.x), team_threads,
                           batch);
     Dots dots{};
     add_lane(group.lane(), left, partners, count, dots);
-    const Scalar dot = group.sum_each(dots.of);
-    if (group.lane() < count) sampling.scaling.update(values[group.lane()], dot);
+    const Sum dot = group.sum_each(dots.of);
+    if (group.lane() < count) sampling.store(position + group.lane(), dot);
   }
 #endif
 
@@ -131,8 +134,9 @@ struct SampleInLanes {
         const int k = i / features % batch;
         const int p = i / features / batch;
         const int j = i % features;
-        dots.of[k] = multiply_add(conjugate_if(sampling.conjugate_left, lefts[p][j]),
-                                  rights[k][p][j], dots.of[k]);
+        dots.of[k] =
+            multiply_add(conjugate_if(sampling.conjugate_left, static_cast<Sum>(lefts[p][j])),
+                         static_cast<Sum>(rights[k][p][j]), dots.of[k]);
       }
     }
   }

@@ -1,7 +1,8 @@
 #pragma once
 
-// What the plan of spmv and spmm keeps, and the arguments of their engines and kernels.
+// What a ProductPlan keeps, and the arguments of the engines and kernels of spmv and spmm.
 
+#include <lacuna/blas/detail/blocks/plan.hpp>
 #include <lacuna/blas/detail/common.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
 #include <lacuna/detail/rows/transposition.hpp>
@@ -97,6 +98,8 @@ struct ProductSetUp {
   };
 
   std::optional<Transposition<Ordinal, Offset, MemorySpace>> transposition;
+  std::optional<ProductWindows<Ordinal, Offset, MemorySpace>> windows;
+  std::optional<ProductWindows<Ordinal, Offset, MemorySpace>> transposed_windows;
   std::optional<ColumnRuns<Offset, MemorySpace>> column_runs;
   std::optional<ColumnWindows> column_windows;
   ForEngine plain;
@@ -135,8 +138,8 @@ struct DenseProduct {
   Dense<const Scalar> x;
   bool conjugate_x;
   Dense<Scalar> y;
-  Scalar alpha;
-  Scalar beta;
+  Accumulator<Scalar> alpha;
+  Accumulator<Scalar> beta;
   SumOrder order;
   /// Null for Lacuna's own kernels.
   ForEngine* kept;
@@ -148,7 +151,7 @@ template <class Scalar, class Ordinal>
 struct ProductArrays {
   template <class Product>
   ProductArrays(const Product& product, const Dense<const Scalar>& from, const Dense<Scalar>& to,
-                Scalar beta)
+                Accumulator<Scalar> beta)
       : columns(product.pattern.columns().data()),
         values(product.values),
         set_stride(product.sets > 1 ? product.pattern.nnz() : 0),
@@ -189,7 +192,7 @@ struct ProductArrays {
   bool is_plain;
   /// Whether the values are to be conjugated.
   bool conjugate;
-  Scaling<Scalar> scaling;
+  Scaling<Accumulator<Scalar>> scaling;
 };
 
 template <class Matrix>

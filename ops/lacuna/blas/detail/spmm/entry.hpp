@@ -2,82 +2,34 @@
 
 // spmv and spmm: the choice of kernel, the checks, the set-up, and the way to an engine.
 
+#include <lacuna/blas/detail/blocks/kernels.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/spmm/column_runs.hpp>
 #include <lacuna/blas/detail/spmm/column_windows.hpp>
 #include <lacuna/blas/detail/spmm/common.hpp>
 #include <lacuna/blas/detail/spmm/host.hpp>
 #include <lacuna/blas/detail/spmm/team.hpp>
+#include <lacuna/blas/detail/spmm/vectors.hpp>
 #include <lacuna/blas/engine.hpp>
 #include <lacuna/blas/product_plan.hpp>
 #include <lacuna/detail/algorithm/copy.hpp>
-#include <lacuna/detail/base/cache_hints.hpp>
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/detail/base/scratch.hpp>
-#include <lacuna/experimental/vector_primitives.hpp>
 #ifdef LACUNA_IMPL_CUDA_SCHEDULE
 #include <lacuna/blas/detail/spmm/short_rows.hpp>
 #endif
 
 #include <cstdint>
-#include <memory>
 #include <utility>
 
 namespace lacuna::detail {
 
-template <class Scalar, class Ordinal>
-struct SpmmOp : experimental::Sum<Scalar> {
-  using Arrays = ProductArrays<Scalar, Ordinal>;
-
-  struct Sources {
-    KOKKOS_FUNCTION experimental::WeightedVector<Scalar, Scalar> operator()(std::int64_t k) const {
-      return {inputs.x + static_cast<std::int64_t>(load_once(columns + k)) * pitch,
-              conjugate_if(conjugate, load_once(inputs.values + k))};
-    }
-    typename Arrays::Inputs inputs;
-    const Ordinal* columns;
-    std::int64_t pitch;
-    bool conjugate;
-  };
-
-  KOKKOS_FUNCTION Sources sources(int set, std::int64_t row) const {
-    return {arrays.inputs(set, row), arrays.columns, arrays.x.row.stride, arrays.conjugate};
-  }
-  KOKKOS_FUNCTION static Scalar add(Scalar sum, Scalar value, Scalar element) {
-    return multiply_add(value, element, sum);
-  }
-  KOKKOS_FUNCTION Scalar* target(int set, std::int64_t row) const {
-    return arrays.target(set, row);
-  }
-  KOKKOS_FUNCTION bool reads_target() const { return arrays.scaling.reads_old(); }
-  KOKKOS_FUNCTION Scalar result(Scalar sum, Scalar old) const { return arrays.scaling(sum, old); }
-
-  Arrays arrays;
-};
-
-/// The kernel gathers whole vectors, so operands whose features are apart go through row-major
-/// copies: two streaming passes cost far less than a memory sector for every element.
-template <class Backend, class Product>
-void balanced_spmm(const Product& product) {
-  using Scalar = typename Product::Scalar;
-  using Kernel = SpmmOp<Scalar, typename Product::Matrix::ordinal_type>;
-  const auto& exec = product.exec;
-  Scratch scratch(exec, product.workspace);
-  const auto x = with_contiguous_vectors(exec, "lacuna::spmm::pack", product.x, scratch);
-  const bool direct = product.y.has_contiguous_vectors();
-  const auto y =
-      direct ? product.y : product.y.packed(scratch.template take<Scalar>(product.y.size()));
-  experimental::reduce_row_vectors<Backend>(
-      exec, "lacuna::spmm::rows", product.rows().for_vectors(y.feature.extent),
-      {y.feature.extent, 1, 1, x.is_aligned() && y.is_aligned()},
-      Kernel{{}, {product, x, y, direct ? product.beta : Scalar{}}}, product.workspace);
-  if (!direct) copy_dense(exec, "lacuna::spmm::unpack", y.read_only(), product.y, product.beta);
-}
-
 template <class Backend, class Product>
 void balanced_spmv(const Product& product) {
   const ArraysOf<typename Product::Matrix> arrays(product, product.x, product.y, product.beta);
-  if constexpr (is_host<Backend>) {
+  if constexpr (is_float16<typename Product::Scalar>) {
+    reduce_terms<Backend>(product, arrays, AnyTerm<decltype(arrays)>{arrays});
+  } else if constexpr (is_host<Backend>) {
     host_spmv(product, arrays);
   } else {
     if constexpr (uses_cuda_schedule<typename Product::Exec>) {
@@ -174,12 +126,15 @@ void check_product(const char* op, const ProductNames& names, const Matrix& a,
   require_off_patterns(op, names.result, footprint_of(y), a.pattern());
 }
 
+/// Tests have their own `choose`.
 template <class Chosen = void, class Exec, class Matrix>
-void multiply_dense(const Exec& exec, const ProductNames& names, ScalarOf<Matrix> alpha,
+void multiply_dense(const Exec& exec, const ProductNames& names, SumOf<Matrix> alpha,
                     const ConstCsr<Matrix>& a, Op a_op,
-                    const DenseArgument<const ScalarOf<Matrix>>& from, ScalarOf<Matrix> beta,
+                    const DenseArgument<const ScalarOf<Matrix>>& from, SumOf<Matrix> beta,
                     const DenseArgument<ScalarOf<Matrix>>& to,
-                    const ProductSettings<Exec, Matrix>& settings) {
+                    const ProductSettings<Exec, Matrix>& settings,
+                    ChooseProductKernels<Exec, SpmmBlocks<ScalarOf<Matrix>>> choose =
+                        product_kernels<Exec, ScalarOf<Matrix>, true>) {
   using Backend = BackendFor<Exec, Chosen>;
   using Scalar = ScalarOf<Matrix>;
   auto [is_spmv, engine, order, given, workspace] = settings;
@@ -195,23 +150,22 @@ void multiply_dense(const Exec& exec, const ProductNames& names, ScalarOf<Matrix
     std::swap(x.head, x.feature);
     std::swap(y.head, y.feature);
   }
-  // Lacuna's own product of a transpose with a vector needs no transposed pattern.
-  const bool by_columns = transposes(a_op) && y.feature.extent == 1 && !engine;
+  // Lacuna's own product of a transpose with a vector needs no transposed pattern, but
+  // it adds into `y`, which 16 bits would round each time.
+  const bool by_columns =
+      transposes(a_op) && y.feature.extent == 1 && !engine && !is_float16<Scalar>;
   const bool scatters = by_columns && !is_host<Backend> && order == SumOrder::any && !given;
   const bool in_order = by_columns && !scatters;
   const bool transposing = transposes(a_op) && !by_columns;
 
   PlanForCall plan(exec, given);
   PlanFor<ProductSetUp, Matrix>* set_up = nullptr;
-  if (given || in_order || transposing || engine) {
-    const auto make = [] { return std::make_unique<PlanFor<ProductSetUp, Matrix>>(); };
-    set_up = PlanAccess::prepare(op, *plan, a.pattern(), make).get();
-  }
+  if (given || in_order || transposing || engine) set_up = &set_up_of(op, *plan, a.pattern());
   // A plan's own workspace would keep the scratch of the sort for good.
   auto* const for_set_up = workspace;
   if (given && !workspace) workspace = &set_up->workspace;
   if (y.size() == 0) return;
-  if (alpha == Scalar{} || a.nnz() == 0) {
+  if (alpha == SumOf<Matrix>{} || a.nnz() == 0) {
     return copy_dense(exec, is_spmv ? "lacuna::spmv::scale" : "lacuna::spmm::scale", {}, y, beta);
   }
   if (transposing && !set_up->transposition) {
@@ -243,16 +197,24 @@ void multiply_dense(const Exec& exec, const ProductNames& names, ScalarOf<Matrix
       order,
       engine ? (transposing ? &set_up->transposed : &set_up->plain) : nullptr,
       workspace};
-  if constexpr (!is_host<Backend>) {
-    if (scatters) return scattering_spmv<Backend>(product);
+  if constexpr (!is_float16<Scalar>) {
+    if constexpr (!is_host<Backend>) {
+      if (scatters) return scattering_spmv<Backend>(product);
+    }
+    if (in_order) return transposed_spmv<Backend>(product, *set_up, for_set_up);
   }
-  if (in_order) return transposed_spmv<Backend>(product, *set_up, for_set_up);
   if (engine && engine(product)) return;
-  y.feature.extent > 1 ? balanced_spmm<Backend>(product) : balanced_spmv<Backend>(product);
+  if (y.feature.extent == 1) return balanced_spmv<Backend>(product);
+  // Windows do not repay their making in one call.
+  auto* const kept = !given        ? nullptr
+                     : transposing ? &set_up->transposed_windows
+                                   : &set_up->windows;
+  balanced_spmm<Backend>(product, {exec, op, product.pattern, product.copies(), x, kept, choose});
 }
 
 #define LACUNA_IMPL_SPMM(...) \
   LACUNA_IMPL_ENTRY(multiply_dense<void, DefaultExec, CsrMatrix<__VA_ARGS__>>)
 LACUNA_IMPL_FOR_BLAS_MATRICES(LACUNA_IMPL_SPMM)
+LACUNA_IMPL_FOR_HALF_MATRICES(LACUNA_IMPL_SPMM)
 
 }  // namespace lacuna::detail

@@ -51,17 +51,23 @@ struct SingleTerm {
   bool conjugate;
 };
 
-template <class Scalar, class Ordinal>
-struct StackedTerm {
-  static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 7 : 0;
-  static constexpr bool loads_tiles = true;
-
+/// For any operands, one entry at a time.
+template <class Arrays>
+struct AnyTerm {
   KOKKOS_FUNCTION auto operator()(std::int64_t row, experimental::Entry entry) const {
     const auto inputs = arrays.inputs(entry.set, row);
     const auto column = static_cast<std::int64_t>(load_once(arrays.columns + entry.index));
     return conjugate_if(arrays.conjugate, load_once(inputs.values + entry.index)) *
            load_constant(inputs.x + column * arrays.x.row.stride);
   }
+  Arrays arrays;
+};
+
+template <class Scalar, class Ordinal>
+struct StackedTerm : AnyTerm<ProductArrays<Scalar, Ordinal>> {
+  static constexpr unsigned resident_teams = sizeof(Scalar) == 4 ? 7 : 0;
+  static constexpr bool loads_tiles = true;
+  using AnyTerm<ProductArrays<Scalar, Ordinal>>::arrays;
 
   template <class Steps, class Offset, int Items>
   KOKKOS_FORCEINLINE_FUNCTION void load_tile(const Steps& steps, const Tile<Offset>& tile,
@@ -97,22 +103,23 @@ struct StackedTerm {
     }
     gather([&](int k) { return rows.rows[steps.striped(k)]; });
   }
-
-  ProductArrays<Scalar, Ordinal> arrays;
 };
+
+template <class Backend, class Product, class Arrays, class Term>
+void reduce_terms(const Product& product, const Arrays& arrays, const Term& term) {
+  experimental::reduce_rows<Backend>(product.exec, "lacuna::spmv::rows", product.rows(), term,
+                                     experimental::Sum<Accumulator<typename Product::Scalar>>{},
+                                     StoreRowSum<Arrays>{arrays}, product.workspace);
+}
 
 template <class Team, class Product, class Scalar, class Ordinal>
 void tiled_spmv(const Product& product, const ProductArrays<Scalar, Ordinal>& arrays) {
-  const auto run = [&](const auto& term) {
-    experimental::reduce_rows<Team>(
-        product.exec, "lacuna::spmv::rows", product.rows(), term, experimental::Sum<Scalar>{},
-        StoreRowSum<ProductArrays<Scalar, Ordinal>>{arrays}, product.workspace);
-  };
   if (arrays.is_plain && arrays.x.member.stride == 0 && arrays.x.row.is_contiguous()) {
-    run(SingleTerm<Scalar, Ordinal>{arrays.values, arrays.columns, arrays.x.data,
-                                    arrays.conjugate});
+    reduce_terms<Team>(product, arrays,
+                       SingleTerm<Scalar, Ordinal>{arrays.values, arrays.columns, arrays.x.data,
+                                                   arrays.conjugate});
   } else {
-    run(StackedTerm<Scalar, Ordinal>{arrays});
+    reduce_terms<Team>(product, arrays, StackedTerm<Scalar, Ordinal>{{arrays}});
   }
 }
 

@@ -38,9 +38,6 @@ inline constexpr bool are_writable = (!std::is_const_v<typename Views::value_typ
 template <class View>
 using ElementOf = typename View::non_const_value_type;
 
-template <class T>
-inline constexpr bool is_attention_scalar = is_real_floating<T> || is_float16<T>;
-
 /// Where Kokkos' half has 16 bits, the kernels take it as Lacuna's.
 template <class T>
 using Stored = std::conditional_t<std::is_same_v<T, Half> && sizeof(T) == 2, half, T>;

@@ -14,7 +14,7 @@ namespace lacuna::detail::attention_impl {
 
 /// The widths are whole packs.
 template <class Exec, class Scalar>
-BlockKernels<Exec, Scalar> block_kernels([[maybe_unused]] const Exec& exec,
+SweepKernels<Exec, Scalar> block_kernels([[maybe_unused]] const Exec& exec,
                                          [[maybe_unused]] int key_width,
                                          [[maybe_unused]] int value_width) {
   if constexpr (runs_on_host<Exec>) {
@@ -24,9 +24,7 @@ BlockKernels<Exec, Scalar> block_kernels([[maybe_unused]] const Exec& exec,
     return tensor_block_kernels<TensorTeam, Exec, Scalar>(exec, key_width, value_width);
 #endif
   } else {
-    // No window is kept, but the caches still gain from an order of the rows.
-    constexpr int rows_together = 64;
-    return {{rows_together, infinity<double>, 1024, block_unit, true}};
+    return {order_alone};
   }
 }
 

@@ -9,7 +9,7 @@
 
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/scratch.hpp>
-#include <lacuna/detail/blocks/windows.hpp>
+#include <lacuna/detail/blocks/block_tasks.hpp>
 #include <lacuna/sparse/detail/attention/operands.hpp>
 
 #include <cstdint>
@@ -34,38 +34,11 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int outputs_of(BlockPass pass) {
   return pass == BlockPass::keys ? sides : 1;
 }
 
-/// One piece of a window, for one member and head.
-struct BlockTask {
-  KOKKOS_FORCEINLINE_FUNCTION Place place(int row) const { return {member, row, head}; }
-
-  int number;
-  WindowPiece piece;
-  int member;
-  int head;
-  int set;
-};
-
 template <class Scalar>
-struct BlockSweep : Operands<Scalar> {
+struct BlockSweep : Operands<Scalar>, BlockTasks {
   using Real = Accumulator<Scalar>;
   /// A row's partial results start with its SoftmaxCarry.
   static constexpr int carry_numbers = 4;
-
-  KOKKOS_FUNCTION std::int64_t sets() const { return copies * heads.divisor(); }
-  std::int64_t tasks() const { return windows.piece_count * sets(); }
-
-  /// The heads of a piece are neighbours, since their vectors are. Then come its neighbours.
-  KOKKOS_FORCEINLINE_FUNCTION BlockTask task(int number) const {
-    const auto stacked = static_cast<int>(heads.quotient(number & max_value<int>));
-    const auto copy = static_cast<int>(pieces.quotient(stacked & max_value<int>));
-    return task(stacked - copy * windows.piece_count, copy,
-                number - stacked * static_cast<int>(heads.divisor()));
-  }
-  KOKKOS_FORCEINLINE_FUNCTION BlockTask task(int number, int copy, int head) const {
-    const WindowPiece piece = windows.pieces[number];
-    return {number, piece, copy + static_cast<int>(windows.member_of(piece)), head,
-            copy * static_cast<int>(heads.divisor()) + head};
-  }
 
   KOKKOS_FORCEINLINE_FUNCTION int widest() const {
     return max(this->width(key_side), this->width(value_side));
@@ -75,7 +48,7 @@ struct BlockSweep : Operands<Scalar> {
   }
   /// Where a piece leaves its results for one place of a window that is split.
   KOKKOS_FORCEINLINE_FUNCTION Real* partial(int slot, int set, int place) const {
-    return partials + ((slot * sets() + set) * windows.height + place) * partial_pitch();
+    return partials + partial_row(slot, set, place) * partial_pitch();
   }
   KOKKOS_FORCEINLINE_FUNCTION Real* partial_sums(Real* row, int output) const {
     return row + carry_numbers + output * widest();
@@ -103,12 +76,6 @@ struct BlockSweep : Operands<Scalar> {
   }
 
   BlockPass pass;
-  Windows windows;
-  EntryMap entry_map;
-  Divider heads;
-  Divider pieces;
-  /// The members that a single pattern serves.
-  int copies;
   bool allows_tf32;
 
   Dense<Real> log_sum_exp{};
@@ -134,18 +101,10 @@ struct JoinPieces {
   };
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    const Windows& windows = sweep.windows;
-    const std::int64_t vector = packs.quotient(i);
-    const auto pack = static_cast<int>(i - vector * packs.divisor());
-    const std::int64_t stacked = height.quotient(vector);
-    const auto own = static_cast<int>(vector - stacked * height.divisor());
-    const std::int64_t number = sets.quotient(stacked);
-    const auto set = static_cast<int>(stacked - number * sets.divisor());
-    const auto copy = static_cast<int>(sweep.heads.quotient(set));
-    const SplitWindow split = windows.splits[number];
-    const BlockTask task =
-        sweep.task(split.first_piece, copy, set - copy * static_cast<int>(sweep.heads.divisor()));
-    const int row = windows.rows_of(split.first_piece)[own];
+    const SplitRows::Part split = rows.part(sweep, i);
+    const BlockTask& task = split.task;
+    const int row = split.row;
+    const int pack = split.pack;
     if (row < 0 || (sweep.pass == BlockPass::normalising && !sweep.wants(task.place(row)))) return;
     // Calls `visit(load(partial))` for each piece, with several loads in flight.
     const auto for_each_piece = [&](const auto& load, const auto& visit) {
@@ -154,8 +113,8 @@ struct JoinPieces {
         decltype(load(sweep.partials)) loaded[batch];
         LACUNA_IMPL_UNROLL
         for (int k = 0; k < batch; ++k) {
-          loaded[k] =
-              load(sweep.partial(task.piece.slot + min(first + k, split.pieces - 1), set, own));
+          loaded[k] = load(sweep.partial(task.piece.slot + min(first + k, split.pieces - 1),
+                                         task.set, split.place));
         }
         LACUNA_IMPL_UNROLL
         for (int k = 0; k < batch; ++k) {
@@ -206,72 +165,43 @@ struct JoinPieces {
   }
 
   BlockSweep<Scalar> sweep;
-  Divider packs;
-  Divider height;
-  Divider sets;
+  SplitRows rows;
 };
 
 template <class Exec, class Scalar>
 void join_pieces(const Exec& exec, const char* label, const BlockSweep<Scalar>& sweep) {
   const int packs =
       sweep.pass == BlockPass::normalising ? 1 : sweep.widest() / pack_features<Scalar>;
-  const int height = sweep.windows.height;
-  for_each_index(exec, label, sweep.windows.split_count * sweep.sets() * height * packs,
-                 JoinPieces<Scalar>{sweep, Divider(packs), Divider(height), Divider(sweep.sets())});
+  const SplitRows rows(sweep, packs);
+  for_each_index(exec, label, rows.count(sweep), JoinPieces<Scalar>{sweep, rows});
 }
 
 /// The block kernels for one type and one pair of widths.
 template <class Exec, class Scalar>
-struct BlockKernels {
-  using Real = Accumulator<Scalar>;
-
-  /// The time of a pass with these windows, if it takes 1 without them, and `elsewhere` for the
-  /// rows outside them.
-  double cost_of(const Windows& windows, std::int64_t sets, double elsewhere = 1) const {
-    if (windows.piece_count == 0) return elsewhere;
-    // A piece takes up to two teams.
-    const bool fits =
-        windows.piece_count * sets <= max_value<int> / 2 && windows.height == rule.height;
-    if (!launch || !fits) return infinity<double>;
-    return windows.share * rule.column_cost * handicap / windows.work_per_column +
-           (1 - windows.share) * elsewhere;
-  }
-
-  /// One after the other, the sweeps use the same scratch.
-  template <class MemorySpace>
-  void take_scratch(Scratch<Exec, MemorySpace>& scratch,
-                    std::initializer_list<BlockSweep<Scalar>*> sweeps) const {
-    std::int64_t numbers = 0;
-    bool has_tasks = false;
-    for (const BlockSweep<Scalar>* sweep : sweeps) {
-      const Windows& windows = sweep->windows;
-      numbers = max(numbers,
-                    windows.slot_count * sweep->sets() * windows.height * sweep->partial_pitch());
-      has_tasks = has_tasks || sweep->tasks() > 0;
-    }
-    Real* const partials = scratch.template take<Real>(numbers);
-    Real* const room = scratch.template take<Real>(has_tasks ? room_numbers : 0);
-    for (BlockSweep<Scalar>* sweep : sweeps) {
-      sweep->partials = partials;
-      sweep->room = room;
-    }
-  }
-
-  void run(const Exec& exec, const char* label, const BlockSweep<Scalar>& sweep) const {
-    if (sweep.tasks() > 0) launch(exec, label, sweep);
-  }
-
-  /// For a plan that this call fills.
-  WindowRule rule;
-  /// Null if there is none for these widths.
-  void (*launch)(const Exec&, const char*, const BlockSweep<Scalar>&) = nullptr;
-  /// How much more than the rule says a column costs at these widths.
-  double handicap = 1;
-  std::int64_t room_numbers = 0;
-};
+using SweepKernels = BlockKernels<Exec, BlockSweep<Scalar>>;
 
 template <class Exec, class Scalar>
-using ChooseBlockKernels = BlockKernels<Exec, Scalar> (*)(const Exec&, int key_width,
+using ChooseBlockKernels = SweepKernels<Exec, Scalar> (*)(const Exec&, int key_width,
                                                           int value_width);
+
+/// One after the other, the sweeps use the same scratch.
+template <class Exec, class Scalar, class MemorySpace>
+void take_block_scratch(const SweepKernels<Exec, Scalar>& kernels,
+                        Scratch<Exec, MemorySpace>& scratch,
+                        std::initializer_list<BlockSweep<Scalar>*> sweeps) {
+  using Real = Accumulator<Scalar>;
+  std::int64_t numbers = 0;
+  bool has_tasks = false;
+  for (const BlockSweep<Scalar>* sweep : sweeps) {
+    numbers = max(numbers, sweep->partial_rows() * sweep->partial_pitch());
+    has_tasks = has_tasks || sweep->tasks() > 0;
+  }
+  Real* const partials = scratch.template take<Real>(numbers);
+  Real* const room = scratch.template take<Real>(has_tasks ? kernels.room_numbers : 0);
+  for (BlockSweep<Scalar>* sweep : sweeps) {
+    sweep->partials = partials;
+    sweep->room = room;
+  }
+}
 
 }  // namespace lacuna::detail::attention_impl

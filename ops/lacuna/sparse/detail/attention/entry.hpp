@@ -67,14 +67,7 @@ struct Division {
     return {operands, rest.columns.data(), rest.origins.data(), stacking};
   }
   BlockSweep<Scalar> by_block(BlockPass pass, const Operands<Scalar>& operands) const {
-    return {operands,
-            pass,
-            windows,
-            entry_map,
-            Divider(stacking.heads()),
-            Divider(windows.piece_count),
-            copies,
-            allows_tf32};
+    return {operands, {windows, entry_map, stacking.heads(), copies}, pass, allows_tf32};
   }
 
   Windows windows;
@@ -86,10 +79,10 @@ struct Division {
 };
 
 template <class Exec, class Scalar, class Pattern>
-BlockKernels<Exec, Scalar> kernels_for(const Exec& exec, const Problem<Scalar, Pattern>& problem,
+SweepKernels<Exec, Scalar> kernels_for(const Exec& exec, const Problem<Scalar, Pattern>& problem,
                                        ChooseBlockKernels<Exec, Scalar> choose) {
   constexpr int features = pack_features<Scalar>;
-  BlockKernels<Exec, Scalar> kernels =
+  SweepKernels<Exec, Scalar> kernels =
       choose(exec, packs_of(problem.k) * features, packs_of(problem.v) * features);
   // A later call may have fewer heads, and should still have pieces enough.
   constexpr int most_sets = 16;
@@ -166,7 +159,7 @@ void forward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpace
   const Operands<Scalar> operands = operands_of(problem, {q, q}, {k, v}, {target, target});
   BlockSweep<Scalar> blocks = rows.by_block(BlockPass::forward, operands);
   blocks.log_sum_exp = log_sum_exp;
-  kernels.take_scratch(scratch, {&blocks});
+  take_block_scratch(kernels, scratch, {&blocks});
   const PreparedPass entries(ForwardPass<Scalar, Ordinal>{{rows.by_entry(operands)}, log_sum_exp},
                              rows.rest.rows, scratch);
   kernels.run(exec, "lacuna::attention::blocks", blocks);
@@ -237,15 +230,16 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
   const Division keys(problem, set_up.transposed.pattern, &set_up.by_key, uses_windows, order);
 
   Scratch scratch(exec, workspace);
-  const Staging<Exec, Scalar, MemorySpace> staging(exec, "lacuna::attention_grad::layout", scratch);
+  const GroupStaging<Exec, Scalar, MemorySpace> staging(exec, "lacuna::attention_grad::layout",
+                                                        scratch);
   const auto q = staging.input(problem.q);
   const auto k = staging.input(problem.k);
   const auto v = staging.input(problem.v);
   const auto out = staging.input(given.out);
   const auto dout = staging.input(given.dout);
   const auto dq = staging.output(given.dq);
-  const auto dk = staging.output(given.dk, problem.group());
-  const auto dv = staging.output(given.dv, problem.group());
+  const auto dk = staging.parts_of(given.dk, problem.group());
+  const auto dv = staging.parts_of(given.dv, problem.group());
   const Statistics statistics = given.log_sum_exp.packed(
       scratch.template take<RowStatistics<Real>>(given.log_sum_exp.size()),
       {&Statistics::feature, &Statistics::row, &Statistics::head, &Statistics::member});
@@ -266,7 +260,7 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
   normalising_blocks.statistics = key_blocks.statistics = query_blocks.statistics = statistics;
   query_blocks.dscores = dscores;
   query_blocks.entries = pattern.nnz();
-  kernels.take_scratch(scratch, {&normalising_blocks, &key_blocks, &query_blocks});
+  take_block_scratch(kernels, scratch, {&normalising_blocks, &key_blocks, &query_blocks});
 
   const PreparedPass normalising(
       NormalisingPass<Scalar, Ordinal>{
@@ -296,8 +290,8 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
     run_with(QueryGradientPass<Scalar, Ordinal>{{query_sweep, statistics}});
   }
   staging.deliver(dq, given.dq);
-  staging.deliver(dk, given.dk);
-  staging.deliver(dv, given.dv);
+  staging.deliver_sum(dk, given.dk);
+  staging.deliver_sum(dv, given.dv);
   if (sums_dscores) {
     generate(exec, "lacuna::attention_grad::bias", dbias.data, dbias.size(),
              SharedBiasGradient<Real>{dscores, dbias.size(), scores});

@@ -8,7 +8,6 @@
 #include <lacuna/sparse/detail/attention/blocks.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <cstring>
 
@@ -88,7 +87,7 @@ class HostBlockKernel {
   void walk(bool by_entry) {
     const Windows& windows = sweep_.windows;
     const auto sources = sweep_.sources(task_.place(0), sweep_.pass == BlockPass::keys);
-    std::copy_n(windows.starts_of(task_.number), height, starts_);
+    BlockEntries entries(sweep_, task_.number);
     std::fill_n(factors_, height, Real{1});
     if (goes_forward(sweep_.pass)) {
       std::fill_n(pivots_, height, lowest<Real>);
@@ -100,20 +99,20 @@ class HostBlockKernel {
     const int end = task_.piece.first_block + task_.piece.blocks;
     for (int block = task_.piece.first_block; block < end; ++block) {
       const std::uint32_t* const masks = windows.masks_of(block);
-      if (std::all_of(masks, masks + height, [](auto mask) { return mask == 0; })) continue;
+      if (BlockEntries::is_empty(masks)) continue;
       std::copy_n(masks, height, live_);
       const int* const columns = windows.columns_of(block);
       for (int side = 0; side < dots_of(sweep_.pass); ++side) {
         gather(sources.first_gathered[side], side, columns, block + 1 < end);
         Product::find_dots(weights_[side], own_[side], gathered_[side], sweep_.width(side));
       }
-      find_scores(sources.bias, masks);
+      find_scores(sources.bias, entries, masks);
       if (goes_forward(sweep_.pass)) {
         gather(sources.first_gathered[value_side], value_side, columns, block + 1 < end);
         weigh();
       } else {
         differentiate(columns);
-        if (sweep_.dscores) record(masks);
+        if (sweep_.dscores) record(entries, masks);
       }
       for_each_output([&](int side) {
         const int width = padded_width(side);
@@ -121,42 +120,23 @@ class HostBlockKernel {
                                               gathered_[side], width, live_)
                  : Product::add_sums(sums_[side], factors_, weights_[side], gathered_[side], width);
       });
-      if (!sweep_.bias && !sweep_.dscores) continue;
-      for (int row = 0; row < height; ++row) starts_[row] += count_bits(masks[row]);
+      if (sweep_.bias || sweep_.dscores) entries.pass(masks);
     }
   }
 
   void gather(const Scalar* first, int side, const int* columns, bool has_next) {
-    const std::int64_t stride = sweep_.gathered[side].row.stride;
-    const int width = sweep_.width(side);
-    for (int column = 0; column < block_columns; ++column) {
-      if (has_next) prefetch_vector(first + columns[block_columns + column] * stride, width);
-      Product::gather(gathered_[side], column, first + columns[column] * stride, width);
-    }
-  }
-
-  /// Calls `visit(column, row, position)`, with the entry's position in the caller's values.
-  template <class Visit>
-  void for_each_entry(const std::uint32_t* masks, const Visit& visit) const {
-    sweep_.entry_map.around([&](const auto& position_of) {
-      for (int row = 0; row < height; ++row) {
-        unsigned k = 0;
-        for (std::uint32_t left = masks[row]; left != 0; left &= left - 1) {
-          visit(lowest_bit(left), row, position_of(starts_[row], k++));
-        }
-      }
-    });
+    Product::gather_block(gathered_[side], first, sweep_.gathered[side].row.stride, columns,
+                          sweep_.width(side), has_next);
   }
 
   bool is_live(int column, int row) const { return (live_[row] >> column & 1) != 0; }
 
   /// Turns the dot products into scores, which are minus infinity where there is no entry.
-  void find_scores(const Scalar* bias, const std::uint32_t* masks) {
+  void find_scores(const Scalar* bias, const BlockEntries& entries, const std::uint32_t* masks) {
     Lanes* const scores = weights_[key_side];
     const Real scale = sweep_.scale;
     if (sweep_.bias) {
-      for_each_entry(masks, [&](int column, int row, std::int64_t position) {
-        const auto own = static_cast<Real>(bias[position]);
+      entries.for_each(masks, bias, [&](int column, int row, Real own) {
         scores[column][row] = multiply_add(scale, scores[column][row], own);
         if (own == -infinity<Real>) live_[row] &= ~(std::uint32_t{1} << column);
       });
@@ -218,22 +198,16 @@ class HostBlockKernel {
     }
   }
 
-  void record(const std::uint32_t* masks) const {
-    Real* const to = sweep_.dscores + task_.set * sweep_.entries;
-    for_each_entry(masks, [&](int column, int row, std::int64_t position) {
-      to[position] = weights_[key_side][column][row];
-    });
+  void record(const BlockEntries& entries, const std::uint32_t* masks) const {
+    entries.for_each(masks, sweep_.dscores + task_.set * sweep_.entries,
+                     [&](int column, int row, Real& to) { to = weights_[key_side][column][row]; });
   }
 
   bool are_sums_finite() const {
-    Lanes zeros = {};
-    for_each_output([&](int side) {
-      for (int f = 0, width = sweep_.width(side); f < width; ++f) {
-        LACUNA_IMPL_SIMD
-        for (int row = 0; row < height; ++row) zeros[row] += sums_[side][f][row] * 0;
-      }
-    });
-    return std::all_of(zeros, zeros + height, [](Real zero) { return zero == 0; });
+    bool all = true;
+    for_each_output(
+        [&](int side) { all = all && Product::are_finite(sums_[side], sweep_.width(side)); });
+    return all;
   }
 
   void finish() const {
@@ -272,7 +246,6 @@ class HostBlockKernel {
   Lanes factors_;
   /// The masks, without the entries that the bias masks.
   std::uint32_t live_[height];
-  std::int64_t starts_[height];
 
   const BlockSweep<Scalar>& sweep_;
   Lanes* own_[sides];
@@ -286,19 +259,12 @@ class HostBlockKernel {
 template <class Exec, class Scalar>
 void sweep_blocks_on_host(const Exec& exec, const char* label, const BlockSweep<Scalar>& sweep) {
   using Kernel = HostBlockKernel<Scalar>;
-  const std::int64_t tasks = sweep.tasks();
-  // Each thread keeps its buffers, and takes the next task until none is left.
-  std::atomic<int> next{0};
-  for_each_index(exec, label, min<std::int64_t>(exec.concurrency(), tasks),
-                 [&](std::int64_t worker) {
-                   Kernel kernel(sweep, sweep.room + worker * Kernel::room_numbers(sweep.widest()));
-                   for (int task = next++; task < tasks; task = next++) kernel.run(task);
-                 });
+  run_host_tasks<Kernel>(exec, label, sweep, sweep.tasks(), Kernel::room_numbers(sweep.widest()));
   join_pieces(exec, label, sweep);
 }
 
 template <class Exec, class Scalar>
-BlockKernels<Exec, Scalar> host_block_kernels(const Exec& exec, int key_width, int value_width) {
+SweepKernels<Exec, Scalar> host_block_kernels(const Exec& exec, int key_width, int value_width) {
   // A third of a block must be entries. Other rows keep their order, which prefetching follows.
   constexpr WindowRule rule{host_window_rows, 10, 256, 128, false};
   // A thread's buffers must stay in its cache.

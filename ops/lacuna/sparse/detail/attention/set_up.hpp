@@ -64,27 +64,30 @@ SetUp<Ordinal, Offset, MemorySpace> analyse_pattern(
   const std::int64_t nnz = pattern.nnz();
   SetUp<Ordinal, Offset, MemorySpace> kept;
   kept.transposed = make_transposition(exec, pattern, workspace);
-  auto& [transposed, order] = kept.transposed;
+  auto& transposed = kept.transposed.pattern;
+  const auto& order = kept.transposed.order;
+  LocalityPoints<MemorySpace> points;
+  const auto plan = [&](bool transposes) {
+    return plan_blocks(exec, transposes ? transposed : pattern, *rule, [&] {
+      if (!points.of_rows.data()) points = find_locality_points(exec, pattern, transposed);
+      return transposes ? points.of_columns : points.of_rows;
+    });
+  };
   if (!rule || nnz == 0) {
     kept.by_query.rest = all_rows(pattern);
     kept.by_key.rest = all_rows(transposed);
   } else if (has_equal_arrays(exec, pattern, transposed)) {
     transposed = pattern;
     kept.places = order;
-    kept.by_query = kept.by_key = BlockPlanner(exec, pattern, pattern, *rule).plan(false);
+    kept.by_query = kept.by_key = plan(false);
     return kept;
   } else {
-    BlockPlanner planner(exec, pattern, transposed, *rule);
-    kept.by_query = planner.plan(false);
-    kept.by_key = planner.plan(true);
+    kept.by_query = plan(false);
+    kept.by_key = plan(true);
   }
 
-  const bool has_windows = kept.by_query.windows.piece_count > 0;
-  if (has_windows && !pattern.is_sorted()) {
-    const auto back = make_transposition(exec, transposed, workspace);
-    kept.sorted_order = allocate<Offset, MemorySpace>(exec, label, nnz);
-    permute(exec, label, kept.sorted_order.data(), nnz, order.data(), back.order.data());
-    fence(exec, label);
+  if (kept.by_query.windows.piece_count > 0 && !pattern.is_sorted()) {
+    kept.sorted_order = sorted_order_of(exec, kept.transposed, workspace);
   }
   if (kept.by_query.windows.share < 1 || kept.by_key.windows.share < 1) {
     kept.places = allocate<Offset, MemorySpace>(exec, label, nnz);

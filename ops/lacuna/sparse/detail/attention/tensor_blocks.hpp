@@ -14,13 +14,10 @@ struct TensorKernel {
   using Sweep = TensorSweep<Team, Scalar, Pass, Width, Columns>;
   using Shared = typename Sweep::Shared;
   static constexpr unsigned threads = tensor_team_size;
-  /// The driver keeps a kilobyte for each team.
-  static constexpr unsigned fitting_teams =
-      Team::multiprocessor_kib * 1024 / (sizeof(Shared) + 1024);
+  static constexpr unsigned fitting_teams = tensor_teams<Team>(sizeof(Shared), 1);
   /// Besides its sums, a thread needs addresses, and in `float` the parts of its operands.
   static constexpr unsigned registers = Sweep::registers + (sizeof(Scalar) == 2 ? 32 : 112);
-  static constexpr unsigned resident_teams =
-      min(fitting_teams, max(65536 / threads / registers, 1U));
+  static constexpr unsigned resident_teams = tensor_teams<Team>(sizeof(Shared), registers);
 
   KOKKOS_FUNCTION void operator()(Shared& shared) const {
     Sweep(sweep, shared, sweep.task(Team::number() / Sweep::parts), Team::number() % Sweep::parts)
@@ -74,7 +71,7 @@ struct TensorKernels {
 };
 
 template <class Team, class Exec, class Scalar, int Width = 64>
-BlockKernels<Exec, Scalar> tensor_block_kernels(const Exec& exec, int key_width, int value_width) {
+SweepKernels<Exec, Scalar> tensor_block_kernels(const Exec& exec, int key_width, int value_width) {
   constexpr bool is_float = sizeof(Scalar) == 4;
   constexpr int most_width = is_float && Team::multiprocessor_kib < 228 ? 128 : 256;
   // Two or three pieces for each team that a large GPU runs at once.

@@ -16,8 +16,7 @@ namespace lacuna::detail::attention_impl {
 /// How a piece is swept. It is swept again in the next way if the results are in doubt.
 enum class Care {
   /// In 16 bits or TF32, without a bias: one instruction scales a dot product and subtracts the
-  /// pivot. That
-  /// rounds the pivot, which therefore must not be coarse.
+  /// pivot. That rounds the pivot, which therefore must not be coarse.
   fused,
   /// Scores are rounded as the other kernels round them.
   exact,
@@ -170,10 +169,9 @@ class TensorSweep {
             });
           }
           if (!Fused && Pass == BlockPass::queries && sweep_.dscores) {
-            float* const to = sweep_.dscores + task_.set * sweep_.entries;
-            block.for_each_entry(sweep_.entry_map,
-                                 [&](int tile, int e, bool exists, std::int64_t position) {
-                                   if (exists) to[position] = weights[key_side][tile][e];
+            block.for_each_entry(sweep_.entry_map, sweep_.dscores + task_.set * sweep_.entries,
+                                 [&](int tile, int e, bool exists, float* to) {
+                                   if (exists) *to = weights[key_side][tile][e];
                                  });
           }
           between();
@@ -200,12 +198,12 @@ class TensorSweep {
       });
       return;
     }
-    block.for_each_entry(sweep_.entry_map,
-                         [&](int tile, int e, bool /*exists*/, std::int64_t position) {
-                           const auto own = static_cast<float>(bias[position]);
-                           scores[tile][e] = multiply_add(sweep_.scale, scores[tile][e], own);
-                           if (own == -infinity<float>) live &= ~fragment_bit(tile, e);
-                         });
+    block.for_each_entry(
+        sweep_.entry_map, bias, [&](int tile, int e, bool exists, const Scalar* from) {
+          const auto own = static_cast<float>(exists ? load_constant(from) : Scalar{});
+          scores[tile][e] = multiply_add(sweep_.scale, scores[tile][e], own);
+          if (own == -infinity<float>) live &= ~fragment_bit(tile, e);
+        });
   }
 
   /// One step of the online softmax. If it is `Fused`, it takes dot products, and so are its
@@ -354,7 +352,7 @@ class TensorSweep {
   const BlockTask task_;
   const Stages stages_;
   const int first_panel_;
-  Fragments<part_width> sums_[outputs];
+  Fragments<float, part_width> sums_[outputs];
   /// Of the lane's two rows. Until the end of a walk, a sum covers only the lane's own columns.
   SoftmaxCarry<float> carries_[2];
 };
