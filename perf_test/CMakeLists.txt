@@ -10,7 +10,7 @@ lacuna_enable_warnings(lacuna_perf_support)
 # A newcomer waits for the demo, so it takes only those objects of the library that it needs.
 get_property(demo_objects GLOBAL PROPERTY LACUNA_KERNEL_OBJECTS)
 list(FILTER demo_objects INCLUDE REGEX
-     "^lacuna_(algorithms|copy|pattern|assembly|softmax|attention|attention_plan|attention_blocks|spmm|sddmm)_(any|float|int|int_int|float_int_int)$|read_any")
+     "^lacuna_(algorithms|copy|pattern|assembly|softmax|attention|attention_plan|attention_blocks|block_plan|product_plan|product_blocks|spmm|sddmm)_(any|float|int|int_int|float_int_int)$|read_any")
 add_executable(lacuna_demo demo.cpp)
 target_link_libraries(lacuna_demo PRIVATE lacuna_perf_support ${demo_objects}
                                           $<$<BOOL:${CMAKE_UNITY_BUILD}>:lacuna_kernels>)

@@ -34,6 +34,7 @@ int run(std::vector<char*> arguments) {
   add_conversion_rows(rows, cases);
   add_primitive_rows(rows, cases);
   add_blas_rows(rows, cases, inputs.to_square, inputs.small_batch);
+  add_planned_product_rows(rows, inputs.are_usual ? Cases() : cases);
   add_reduce_slice_rows(rows, cases);
   if (inputs.are_usual) {
     add_entries_per_member_rows(rows);

@@ -1,8 +1,15 @@
 target_sources(lacuna_bench PRIVATE kokkos_kernels_peer.cpp kokkos_kernels_product.cpp lacuna_dense_runs.cpp
-                                    lacuna_sparse_runs.cpp problems.cpp rows.cpp)
+                                    lacuna_sparse_runs.cpp planned_rows.cpp problems.cpp rows.cpp)
 
 if(LACUNA_ENABLE_CUSPARSE)
   target_sources(lacuna_bench PRIVATE cusparse_peer.cpp)
+endif()
+
+if(TARGET CUDA::cublas)
+  target_sources(lacuna_bench PRIVATE cublas_peer.cpp)
+  target_link_libraries(lacuna_bench PRIVATE CUDA::cublas)
+  set_source_files_properties(planned_rows.cpp TARGET_DIRECTORY lacuna_bench
+                              PROPERTIES COMPILE_DEFINITIONS LACUNA_BENCH_CUBLAS)
 endif()
 
 # Eigen needs the matrices in host memory.

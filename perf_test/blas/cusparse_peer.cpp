@@ -17,9 +17,11 @@ namespace {
 using namespace detail::cusparse;
 
 template <class Real>
-const Real one = 1;
+const detail::Accumulator<Real> one = 1;
 template <class Real>
-const Real zero = 0;
+const detail::Accumulator<Real> zero = 0;
+template <class Real>
+constexpr cudaDataType sum_type = scalar_type<detail::Accumulator<Real>>;
 
 cusparseHandle_t handle() {
   // Never destroyed: that would come after Kokkos has released the device.
@@ -87,7 +89,7 @@ Run product(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
     return fastest({CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}, [&](auto algorithm) {
       const auto call = [=, matrix = describe(a)](auto function, auto last) {
         return function(handle(), op, &one<Real>, matrix.get(), x.get(), &zero<Real>, y.get(),
-                        scalar_type<Real>, algorithm, last);
+                        sum_type<Real>, algorithm, last);
       };
       return analysed_once(call, cusparseSpMV_bufferSize, cusparseSpMV_preprocess, cusparseSpMV);
     });
@@ -99,7 +101,7 @@ Run product(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
                  [&](auto algorithm) {
                    const auto call = [=, matrix = describe(a)](auto function, auto last) {
                      return function(handle(), op, as_stored, &one<Real>, matrix.get(), x.get(),
-                                     &zero<Real>, y.get(), scalar_type<Real>, algorithm, last);
+                                     &zero<Real>, y.get(), sum_type<Real>, algorithm, last);
                    };
                    return analysed_once(call, cusparseSpMM_bufferSize, cusparseSpMM_preprocess,
                                         cusparseSpMM);
@@ -112,7 +114,7 @@ Run sddmm(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
   const auto right = describe_dense(a.cols, dense.width, dense.x.data());
   const auto call = [=, matrix = describe(a)](auto function, auto last) {
     return function(handle(), as_stored, CUSPARSE_OPERATION_TRANSPOSE, &one<Real>, left.get(),
-                    right.get(), &zero<Real>, matrix.get(), scalar_type<Real>,
+                    right.get(), &zero<Real>, matrix.get(), sum_type<Real>,
                     CUSPARSE_SDDMM_ALG_DEFAULT, last);
   };
   return analysed_once(call, cusparseSDDMM_bufferSize, cusparseSDDMM_preprocess, cusparseSDDMM);
@@ -200,7 +202,8 @@ Peer cusparse_peer() {
   return {"cusparse",
           true,
           {{by_cusparse::product<float>, by_cusparse::sddmm<float>},
-           {by_cusparse::product<double>, by_cusparse::sddmm<double>}},
+           {by_cusparse::product<double>, by_cusparse::sddmm<double>},
+           {by_cusparse::product<half>, by_cusparse::sddmm<half>}},
           by_cusparse::transpose,
           by_cusparse::add,
           by_cusparse::spgemm};

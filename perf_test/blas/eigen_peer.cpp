@@ -70,7 +70,7 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 Peer eigen_peer() {
   return {"eigen",
           true,
-          {{by_eigen::product<float>, nullptr}, {by_eigen::product<double>, nullptr}},
+          {{by_eigen::product<float>, nullptr}, {by_eigen::product<double>, nullptr}, {}},
           by_eigen::transpose,
           by_eigen::add,
           by_eigen::spgemm};

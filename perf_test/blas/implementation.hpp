@@ -1,13 +1,16 @@
 #pragma once
 
-// What a library must provide to be timed on the sparse BLAS. Free of Lacuna's headers, so that the
+// What a library must provide to be timed on the sparse BLAS. Free of Lacuna's kernels, so that the
 // peers, which are slow to compile, are not compiled again when those change.
+
+#include <lacuna/half.hpp>
 
 #include <Kokkos_Core.hpp>
 
 #include <cstddef>
 #include <functional>
 #include <tuple>
+#include <vector>
 
 namespace lacuna::bench {
 
@@ -62,12 +65,16 @@ struct Peer {
   const char* name;
   /// Whether the rows of its sparse results are sorted.
   bool sorts;
-  std::tuple<DenseOperators<float>, DenseOperators<double>> dense;
+  std::tuple<DenseOperators<float>, DenseOperators<double>, DenseOperators<half>> dense;
   SparseRun (*transpose)(const RawMatrix& a);
   SparseRun (*add)(const RawMatrix& a, const RawMatrix& b);
   SparseRun (*spgemm)(const RawMatrix& a, const RawMatrix& b);
 };
 
+/// Those that were built, with the fastest first.
+std::vector<Peer> blas_peers();
+
+Peer cublas_peer();
 Peer cusparse_peer();
 Peer eigen_peer();
 Peer kokkos_kernels_peer();

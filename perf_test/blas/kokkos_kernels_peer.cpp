@@ -62,7 +62,7 @@ SparseRun spgemm(const RawMatrix& a, const RawMatrix& b) {
 Peer kokkos_kernels_peer() {
   return {"kokkos_kernels",
           false,
-          {{kokkos_kernels_product<float>, nullptr}, {kokkos_kernels_product<double>, nullptr}},
+          {{kokkos_kernels_product<float>, nullptr}, {kokkos_kernels_product<double>, nullptr}, {}},
           by_kokkos_kernels::transpose,
           by_kokkos_kernels::add,
           by_kokkos_kernels::spgemm<false>};

@@ -23,26 +23,30 @@ auto block_of(const DeviceArray<Real>& data, const DenseOperands<Real>& dense, s
 
 // A width of 1 runs the kernels of spmv.
 template <class Real>
-Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order) {
+Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order,
+                   bool planned) {
   return [=, batch = as_batch(a), x = block_of(dense.x, dense, a.shape().batch()),
           y = block_of(dense.y, dense, a.shape().batch()), plan = std::make_shared<ProductPlan<>>(),
           workspace = std::make_shared<Workspace<>>()] {
     spmm(Exec(), 1, Operand(batch, dense.transposed ? Op::transpose : Op::none), x, 0, y,
-         {order == SumOrder::any ? nullptr : plan.get(), *workspace, order});
+         {planned ? plan.get() : nullptr, *workspace, order});
   };
 }
 
 template <class Real>
-Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense) {
-  return [=, batch = as_batch(a), x = block_of(dense.x, dense, a.shape().batch()),
-          y = block_of(dense.y, dense, a.shape().batch())] {
-    sddmm(Exec(), 1, y, transposed(x), 0, batch);
-  };
+Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, bool planned) {
+  return
+      [=, batch = as_batch(a), x = block_of(dense.x, dense, a.shape().batch()),
+       y = block_of(dense.y, dense, a.shape().batch()), plan = std::make_shared<ProductPlan<>>()] {
+        sddmm(Exec(), 1, y, transposed(x), 0, batch, planned ? plan.get() : nullptr);
+      };
 }
 
-template Run lacuna_product(const Matrix&, const DenseOperands<float>&, SumOrder);
-template Run lacuna_product(const CsrMatrix<double>&, const DenseOperands<double>&, SumOrder);
-template Run lacuna_sddmm(const Matrix&, const DenseOperands<float>&);
-template Run lacuna_sddmm(const CsrMatrix<double>&, const DenseOperands<double>&);
+#define LACUNA_BENCH_RUNS(Real)                                                                    \
+  template Run lacuna_product(const CsrMatrix<Real>&, const DenseOperands<Real>&, SumOrder, bool); \
+  template Run lacuna_sddmm(const CsrMatrix<Real>&, const DenseOperands<Real>&, bool);
+LACUNA_BENCH_RUNS(half)
+LACUNA_BENCH_RUNS(float)
+LACUNA_BENCH_RUNS(double)
 
 }  // namespace lacuna::bench

@@ -10,11 +10,11 @@
 
 namespace lacuna::bench {
 
-/// With a kept plan, but for `SumOrder::any`, whose atomics are for calls without one.
 template <class Real>
-Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order);
+Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order,
+                   bool planned);
 template <class Real>
-Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense);
+Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, bool planned);
 
 /// One shot, or after the first call only the values.
 SparseRun lacuna_sparse(SparseOperator op, const Matrix& a, const Matrix& b, bool planned,

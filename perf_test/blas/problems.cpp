@@ -30,11 +30,10 @@ struct RandomWord {
 };
 
 /// Anything that is not an integer becomes a number that no right result has.
-template <class Real>
-KOKKOS_INLINE_FUNCTION Word word_of(Real value) {
-  const bool in_range = value > -Real{1e9} && value < Real{1e9};
+KOKKOS_INLINE_FUNCTION Word word_of(double value) {
+  const bool in_range = value > -1e9 && value < 1e9;
   const auto whole = in_range ? static_cast<std::int64_t>(value) : 0;
-  return static_cast<Real>(whole) == value ? Word(whole) : Word{0x5bd1e995} << 20;
+  return static_cast<double>(whole) == value ? Word(whole) : Word{0x5bd1e995} << 20;
 }
 
 template <class Real>
@@ -77,7 +76,7 @@ struct Weighted {
 template <class Real>
 struct MarkWrongDot {
   KOKKOS_FUNCTION void operator()(std::int64_t row, Entry entry) const {
-    Real dot = 0;
+    detail::Accumulator<Real> dot = 0;
     for (int f = 0; f < left.width; ++f) dot += left(row, f) * right(columns[entry.index], f);
     if (dot != values[entry.index]) *wrong = 1;
   }
@@ -204,16 +203,14 @@ Job sparse_job(SparseOperator op, const RawMatrix& a, const RawMatrix& b, const 
           is_right, checks::bytes_of(like)};
 }
 
-template CsrMatrix<float> with_integer_values(const CsrPattern<>&, int);
-template RawMatrixOf<float> raw_form(const CsrMatrix<float>&);
-template DenseOperands<float> dense_operands(const RawMatrixOf<float>&, int, bool, bool);
-template Job product_job(const RawMatrixOf<float>&, const DenseOperands<float>&, const Run&);
-template Job sddmm_job(const RawMatrixOf<float>&, const DenseOperands<float>&, const Run&);
-
-template CsrMatrix<double> with_integer_values(const CsrPattern<>&, int);
-template RawMatrixOf<double> raw_form(const CsrMatrix<double>&);
-template DenseOperands<double> dense_operands(const RawMatrixOf<double>&, int, bool, bool);
-template Job product_job(const RawMatrixOf<double>&, const DenseOperands<double>&, const Run&);
-template Job sddmm_job(const RawMatrixOf<double>&, const DenseOperands<double>&, const Run&);
+#define LACUNA_BENCH_PROBLEMS(Real)                                                           \
+  template CsrMatrix<Real> with_integer_values(const CsrPattern<>&, int);                     \
+  template RawMatrixOf<Real> raw_form(const CsrMatrix<Real>&);                                \
+  template DenseOperands<Real> dense_operands(const RawMatrixOf<Real>&, int, bool, bool);     \
+  template Job product_job(const RawMatrixOf<Real>&, const DenseOperands<Real>&, const Run&); \
+  template Job sddmm_job(const RawMatrixOf<Real>&, const DenseOperands<Real>&, const Run&);
+LACUNA_BENCH_PROBLEMS(half)
+LACUNA_BENCH_PROBLEMS(float)
+LACUNA_BENCH_PROBLEMS(double)
 
 }  // namespace lacuna::bench

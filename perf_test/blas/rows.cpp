@@ -11,9 +11,8 @@
 #include <vector>
 
 namespace lacuna::bench {
-namespace {
 
-std::vector<Peer> peers() {
+std::vector<Peer> blas_peers() {
   return {
 #ifdef LACUNA_ENABLE_CUSPARSE
       cusparse_peer(),
@@ -23,6 +22,8 @@ std::vector<Peer> peers() {
 #endif
       kokkos_kernels_peer()};
 }
+
+namespace {
 
 using Prepare = std::function<Job(const Matrix&)>;
 
@@ -56,7 +57,7 @@ Prepare on_dense(DenseForm form, DenseJob<Real> job, Make make) {
 template <class Real, class Operator>
 void add_peers(std::vector<Entrant>& entrants, DenseForm form, DenseJob<Real> job,
                Operator DenseOperators<Real>::*which) {
-  for (const Peer& peer : peers()) {
+  for (const Peer& peer : blas_peers()) {
     const Operator make = std::get<DenseOperators<Real>>(peer.dense).*which;
     if (!make) continue;
     entrants.push_back({peer.name, on_dense(form, job, [=](const auto& /*a*/, const auto&... raw) {
@@ -70,7 +71,7 @@ std::vector<Entrant> product_entrants(DenseForm form) {
   const auto lacuna = [=](SumOrder order) {
     return on_dense<Real>(form, product_job<Real>,
                           [=](const auto& a, const auto& /*raw*/, const auto& dense) {
-                            return lacuna_product(a, dense, order);
+                            return lacuna_product(a, dense, order, order != SumOrder::any);
                           });
   };
   std::vector<Entrant> entrants{{"lacuna", lacuna(SumOrder::usual)}};
@@ -85,7 +86,7 @@ std::vector<Entrant> sddmm_entrants(DenseForm form) {
   std::vector<Entrant> entrants{
       {"lacuna", on_dense<Real>(form, sddmm_job<Real>,
                                 [](const auto& a, const auto& /*raw*/, const auto& dense) {
-                                  return lacuna_sddmm(a, dense);
+                                  return lacuna_sddmm(a, dense, false);
                                 })}};
   add_peers<Real>(entrants, form, sddmm_job<Real>, &DenseOperators<Real>::sddmm);
   return entrants;
@@ -124,7 +125,7 @@ std::vector<Entrant> sparse_entrants(SparseOperator op) {
   if (on_gpu && op == SparseOperator::spgemm) {
     entrants.push_back({"lacuna_values_fixed_order", on_sparse(op, {}, true, SumOrder::fixed)});
   }
-  auto rivals = peers();
+  auto rivals = blas_peers();
   if (op == SparseOperator::spgemm) rivals.push_back(sorting_kokkos_kernels_peer());
   entrants.reserve(entrants.size() + rivals.size());
   for (const Peer& peer : rivals) entrants.push_back({peer.name, on_sparse(op, peer)});
@@ -165,7 +166,7 @@ void add_rows(Rows& rows, const std::string& op, const Cases& cases,
   if (!small_batch) return;
   add(*small_batch, "lacuna", entrants.front().prepare);
   for (const Entrant& entrant : entrants) {
-    if (entrant.name != peers().front().name) continue;
+    if (entrant.name != blas_peers().front().name) continue;
     add(*small_batch, entrant.name + "_loop",
         [=](const Matrix& batch) { return looped(entrant.prepare, batch); });
   }

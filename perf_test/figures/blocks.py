@@ -20,7 +20,7 @@ def family_rows(results: Results) -> Rows:
     """Those of the generated inputs at their usual size."""
     rows: Rows = {}
     for name, part in results.items():
-        if name not in ("masks", "files", "growth", "portable", "threads"):
+        if name not in ("masks", "products", "files", "growth", "portable", "threads"):
             rows |= net_of_restoring(part.rows)
     return rows
 
@@ -69,6 +69,10 @@ def of_one_machine(results: Results) -> dict[str, str]:
         },
         "plans": tables.plans(masks),
         "blas": tables.by_matrix(rows, r"sp\w+|sddmm\w*|transpose|add", memory=True),
+        **{
+            f"wide {op}": tables.by_implementation(results["products"].rows, f"wide_{op}/[^/]*")
+            for op in ("spmm", "sddmm")
+        },
         "loops": tables.by_implementation(rows, r"\w+/batch_of_1000"),
         "index": tables.by_implementation(rows, r"(\w+_nd\w*|tril_indices)/[^/]*"),
         "slices": tables.by_matrix(rows, r"slice_\w+"),

@@ -22,7 +22,7 @@ FAMILIES = {
     "svd": "svd|singular_values",
     "nn": r"bias_\w+|depthwise\w*",
 }
-NAMES = [*FAMILIES, "masks", "files", "growth", "portable", "threads"]
+NAMES = [*FAMILIES, "masks", "products", "files", "growth", "portable", "threads"]
 
 
 def family(bench: Bench, name: str) -> Part:
@@ -51,6 +51,13 @@ def masks(bench: Bench, graphs: list[Path]) -> Part:
             inputs = [f"--matrix={path}" for path in graphs]
             part.rows |= bench.run("mask_.*", inputs, export=folder).rows
         return with_peers(bench, "masks", part)
+
+
+def products(bench: Bench, graphs: list[Path]) -> Part:
+    part = bench.run("wide_.*")
+    if graphs:
+        part.rows |= bench.run("wide_.*", [f"--matrix={path}" for path in graphs]).rows
+    return part
 
 
 def files(bench: Bench, paths: list[Path]) -> Part:
@@ -98,6 +105,7 @@ def possible(
 ) -> dict[str, Callable[[], Part]]:
     found: dict[str, Callable[[], Part]] = {name: partial(family, bench, name) for name in FAMILIES}
     found["masks"] = partial(masks, bench, graphs)
+    found["products"] = partial(products, bench, graphs)
     if paths:
         found["files"] = partial(files, bench, paths)
     found["growth"] = partial(growth, bench)

@@ -41,6 +41,8 @@ void add_primitive_rows(Rows& rows, const Cases& cases);
 /// `to_square` are for spgemm. `small_batch` is also timed as a loop over its members.
 void add_blas_rows(Rows& rows, const Cases& cases, const Cases& to_square,
                    const std::optional<Case>& small_batch);
+/// On generated patterns if there are no `graphs`.
+void add_planned_product_rows(Rows& rows, const Cases& graphs);
 void add_entries_per_member_rows(Rows& rows);
 void add_gather_scatter_rows(Rows& rows);
 void add_reduce_slice_rows(Rows& rows, const Cases& cases);

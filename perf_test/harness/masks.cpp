@@ -121,6 +121,14 @@ CsrPattern<> generate_mask(const std::string& name) {
       return i / 64 == j / 64 || random_fraction(i / 64 * 128 + j / 64) < 0.05;
     });
   }
+  if (name == "pruned") {
+    constexpr int order = 4096;
+    return pattern_by_rows(order, [](int row, std::vector<int>& columns) {
+      for (int column = 0; column < order; ++column) {
+        if (random_fraction(row * order + column) < 0.3) columns.push_back(column);
+      }
+    });
+  }
   return generate_matrix(name).pattern();
 }
 

@@ -15,7 +15,8 @@ std::vector<std::string> generated_names();
 Matrix generate_matrix(const std::string& name, double size = 1);
 
 /// gencast, weathernext and mini, which join the nodes of an icosphere that are within some hops;
-/// window, causal and blocks, over a sequence; or the pattern of a generated matrix.
+/// window, causal and blocks, over a sequence; pruned, a layer that is 30% full; or the pattern of
+/// a generated matrix.
 CsrPattern<> generate_mask(const std::string& name);
 
 /// A smaller one of the same kind, whose square fits in memory.
