@@ -88,7 +88,7 @@ bool check_sparse() {
   attention(exec, a.pattern(), q, q, v, out, log_sum_exp);
   attention_grad(exec, a.pattern(), q, q, v, out, log_sum_exp, Vectors(weights.data(), 2, 1), dq,
                  dk, dv);
-  AttentionPlan<> plan;
-  attention(exec, a.pattern(), q, q, v, out, plan);
+  AttentionPlan<> windows;
+  attention(exec, a.pattern(), q, q, v, out, windows);
   return right && holds(out, {6, 8}) && holds(dv, {0, 3});
 }
