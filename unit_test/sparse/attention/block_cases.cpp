@@ -133,7 +133,7 @@ void check_block_scores(const AttentionRunners& runners) {
     AttentionInputs inputs =
         without_bias(attention_inputs(pattern_where({12, 400}, corner), {16, 16}));
     for (int column = 0; column < 400; ++column)
-      inputs.k.values[inputs.k.index(0, column, 0, 0)] = column / 4;
+      inputs.k.values[inputs.k.index(0, column, 0, 0)] = std::floor(column / 4.0);
     inputs.scale = scale;
     expect_like_reference(runners, inputs);
   }

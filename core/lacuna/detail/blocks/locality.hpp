@@ -106,14 +106,14 @@ LocalityPoints<MemorySpace> find_locality_points(
   const auto points_for = [&](std::int64_t count) {
     return allocate<float, MemorySpace>(exec, label, count * point_dimensions);
   };
-  const LocalityPoints<MemorySpace> points{points_for(rows),
-                                           points_for(transposed.shape().stacked_rows())};
+  LocalityPoints<MemorySpace> points{points_for(rows),
+                                     points_for(transposed.shape().stacked_rows())};
   const auto next = points_for(rows);
   generate(exec, label, next.data(), extent_of(next), RandomCoordinate{});
   copy(exec, label, points.of_rows.data(), extent_of(next), next.data());
 
   Workspace<MemorySpace> workspace;
-  const auto average = [&](const auto& over, const float* from, float* to) {
+  const auto average = [&](const auto& over, const float* from, auto* to) {
     experimental::reduce_row_vectors(exec, label,
                                      experimental::rows_of(over).for_vectors(point_dimensions),
                                      {point_dimensions, 1, 1, true},
@@ -190,9 +190,10 @@ struct FindBisector {
     const std::int64_t size = parts.begin(part + 1) - begin;
     const auto samples = static_cast<int>(min<std::int64_t>(size, most_samples));
     const auto sample = [&](int k) {
+      const std::int64_t step = size / samples;
       // Off the even steps, which would meet the period of a grid.
-      const auto jitter = static_cast<std::int64_t>((RandomCoordinate{}(k) + 1) / 2 *
-                                                    static_cast<float>(size / samples - 1));
+      const auto jitter =
+          static_cast<std::int64_t>((RandomCoordinate{}(k) + 1) / 2 * static_cast<float>(step - 1));
       return points + std::int64_t{order[begin + k * size / samples + jitter]} * point_dimensions;
     };
     Bisector plane{};

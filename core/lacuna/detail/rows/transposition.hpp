@@ -171,7 +171,7 @@ Kokkos::View<Offset*, MemorySpace> sorted_order_of(
     Workspace<MemorySpace>* workspace) {
   constexpr const char* label = "lacuna::transpose::back";
   const auto back = make_transposition(exec, transposed.pattern, workspace);
-  const auto order = allocate<Offset, MemorySpace>(exec, label, back.pattern.nnz());
+  auto order = allocate<Offset, MemorySpace>(exec, label, back.pattern.nnz());
   permute(exec, label, order.data(), extent_of(order), transposed.order.data(), back.order.data());
   fence(exec, label);
   return order;

@@ -160,7 +160,7 @@ Permuted<Ordinal, Offset, MemorySpace> permute_pattern(
       WritePermutedEntry<Ordinal, Offset>{from, a.columns().data(), moves_columns, offsets.data(),
                                           written, moved});
   if (moves_columns) {
-    Offset* const sorting = scratch.template take<Offset>(nnz);
+    auto* const sorting = scratch.template take<Offset>(nnz);
     row_order(exec, unsorted, sorting, workspace);
     permute(exec, label, columns.data(), nnz, written, sorting);
     permute(exec, label, sources.data(), nnz, moved, sorting);
