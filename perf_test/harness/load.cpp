@@ -12,12 +12,14 @@ Matrix load_matrix(const std::string& path) {
   using Complex = Kokkos::complex<float>;
   const auto file = detail::open_matrix(path, {{}, detail::host_parallel_for<>, Storage::sparse});
   detail::require_csr_fits<Complex, int, int>(file->header());
-  const auto coo = detail::load_coo<Complex, int>(Exec(), *file);
-  std::vector<float> real_parts;
-  real_parts.reserve(coo.nnz());
-  for (const Complex& value : to_host(coo.values())) real_parts.push_back(value.real());
-  return to_csr(Exec(), CooMatrix(coo.shape(), coo.rows(), coo.columns(),
-                                  test::to_device<float>(real_parts)));
+  const auto entries = detail::load_entries<Complex, int>(*file);
+  std::vector<float> real_parts(entries.count);
+  for (std::int64_t k = 0; k < entries.count; ++k) real_parts[k] = entries.values(k).real();
+  const auto send = [&](const auto& indices) {
+    return detail::send_from_host(Exec(), "bench::indices", indices, entries.count);
+  };
+  return to_csr(Exec(), CooMatrix(detail::shape_in(file->header()), send(entries.rows),
+                                  send(entries.columns), test::to_device<float>(real_parts)));
 }
 
 }  // namespace lacuna::bench

@@ -2,6 +2,8 @@
 
 #include <lacuna/io/read.hpp>
 
+#include <map>
+
 namespace lacuna::test {
 namespace {
 
@@ -11,6 +13,28 @@ TEST(ReadCsr, SortsRowsAndSumsDuplicates) {
   EXPECT_EQ(matrix.shape(), Shape(3, 4));
   EXPECT_TRUE(matrix.pattern().is_canonical());
   EXPECT_EQ(triplets(matrix), (Triplets<double>{{0, 1, 0}, {0, 3, 3}, {2, 0, 5}}));
+}
+
+/// Enough entries for several threads to share. The last list has most of them twice.
+TEST(ReadCsr, GivesOneMatrixForEveryOrderOfItsEntries) {
+  constexpr int order = 9001;
+  for (const int stride : {1, 7, 4999}) {
+    for (const int count : {12 * order, 12 * order + 3, 23 * order}) {
+      std::string text = detail::concat(order + 2, " ", order, " ", count, "\n");
+      std::map<std::pair<int, int>, double> sums;
+      for (int k = 0; k < count; ++k) {
+        const int number = static_cast<int>(std::int64_t{k} * stride % (12 * order));
+        const int row = number / 12 + 1;
+        const int column = number * 31 % order;
+        sums[{row, column}] += k;
+        text += detail::concat(row + 1, " ", column + 1, " ", k, "\n");
+      }
+      Triplets<double> expected;
+      for (const auto& [place, sum] : sums) expected.emplace_back(place.first, place.second, sum);
+      EXPECT_TRUE(triplets(csr_from<double>(mtx("coordinate real general", text))) == expected)
+          << "stride " << stride << ", " << count << " entries";
+    }
+  }
 }
 
 TEST(ReadCsr, StoresEveryEntryOfADenseFile) {

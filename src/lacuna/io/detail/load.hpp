@@ -7,6 +7,7 @@
 #include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/io/detail/host.hpp>
+#include <lacuna/io/detail/host_entries.hpp>
 #include <lacuna/io/detail/matrix_reader.hpp>
 #include <lacuna/sparse/coo.hpp>
 #include <lacuna/sparse/dense.hpp>
@@ -82,8 +83,8 @@ std::int64_t read_entries(MatrixReader& reader, const Store& store) {
 }
 
 /// The entries in the file's order, duplicates included.
-template <class Scalar, class Ordinal, class Exec>
-auto load_coo(const Exec& exec, MatrixReader& reader) {
+template <class Scalar, class Ordinal>
+HostEntries<Scalar, Ordinal> load_entries(MatrixReader& reader) {
   const FileHeader& header = reader.header();
   const auto rows = allocate_on_host<Ordinal>("lacuna::read::rows", header.max_entries);
   const auto cols = allocate_on_host<Ordinal>("lacuna::read::columns", header.max_entries);
@@ -97,11 +98,7 @@ auto load_coo(const Exec& exec, MatrixReader& reader) {
   if constexpr (std::is_integral_v<Scalar>) {
     require_sums_fit(header.path, rows.data(), cols.data(), values.data(), count);
   }
-
-  return CooMatrix<Scalar, Ordinal, typename Exec::memory_space>(
-      shape_in(header), send_from_host(exec, "lacuna::read::rows", rows, count),
-      send_from_host(exec, "lacuna::read::columns", cols, count),
-      send_from_host(exec, "lacuna::read::values", values, count));
+  return {rows, cols, values, count};
 }
 
 /// Throws OverflowError, or FileError if this process cannot have the memory for the entries.
@@ -123,9 +120,20 @@ CsrMatrix<Scalar, Ordinal, Offset, typename Exec::memory_space> load_csr(const E
                                                                          MatrixReader& reader) {
   const FileHeader& header = reader.header();
   require_csr_fits<Scalar, Ordinal, Offset>(header);
-  const auto coo = load_coo<Scalar, Ordinal>(exec, reader);
-  require_countable<Offset>(header, coo.nnz(), "mirrored entries", "Offset");
-  return to_csr<Ordinal, Offset>(exec, coo, Assume::valid);
+  auto entries = load_entries<Scalar, Ordinal>(reader);
+  require_countable<Offset>(header, entries.count, "mirrored entries", "Offset");
+  if constexpr (std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>) {
+    return entries.template into_csr<Offset>(exec, shape_in(header));
+  } else {
+    const auto send = [&](const char* label, auto& array) {
+      return send_from_host(exec, label, std::exchange(array, {}), entries.count);
+    };
+    const CooMatrix<Scalar, Ordinal, typename Exec::memory_space> coo(
+        shape_in(header), send("lacuna::read::rows", entries.rows),
+        send("lacuna::read::columns", entries.columns),
+        send("lacuna::read::values", entries.values));
+    return to_csr<Ordinal, Offset>(exec, coo, Assume::valid);
+  }
 }
 
 /// Throws FileError if this process cannot have the memory for every element of the file's matrix.

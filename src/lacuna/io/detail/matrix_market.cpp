@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -276,9 +277,9 @@ class TriangleCheck {
 
  private:
   using Position = std::pair<std::int64_t, std::int64_t>;
-  std::vector<Position> lower_;
+  std::deque<Position> lower_;
   /// Mirrored.
-  std::vector<Position> upper_;
+  std::deque<Position> upper_;
 };
 
 /// Reads the entries a block at a time: its chunks are parsed in parallel, checked in the file's
