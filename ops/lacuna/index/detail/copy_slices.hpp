@@ -114,16 +114,22 @@ inline WordWalk find_words(const void* from, const SlicedAxes& from_axes, const 
   return {static_cast<std::size_t>(word), Walk<2>(slice)};
 }
 
+/// Calls `use(CopyWord)` for words of this size.
+template <std::size_t Bytes = 1, class Use>
+void with_copy_word(std::size_t word, const char* from, char* to, const Use& use) {
+  if constexpr (Bytes < widest_word) {
+    if (word > Bytes) return with_copy_word<2 * Bytes>(word, from, to, use);
+  }
+  use(CopyWord<Bytes>{from, to});
+}
+
 /// Routes are in bytes.
-template <class Backend, std::size_t Bytes = 1, class Exec, class RouteOf>
+template <class Backend, class Exec, class RouteOf>
 void copy_slices(const Exec& exec, const char* label, std::int64_t slices, const RouteOf& route_of,
                  const WordWalk& words, FastAxis fast, const char* from, char* to) {
-  if constexpr (Bytes < widest_word) {
-    if (words.word > Bytes) {
-      return copy_slices<Backend, 2 * Bytes>(exec, label, slices, route_of, words, fast, from, to);
-    }
-  }
-  move_slices<Backend>(exec, label, slices, route_of, words.walk, fast, CopyWord<Bytes>{from, to});
+  with_copy_word(words.word, from, to, [&](auto copy) {
+    move_slices<Backend>(exec, label, slices, route_of, words.walk, fast, copy);
+  });
 }
 
 }  // namespace lacuna::detail

@@ -15,9 +15,11 @@
 #include <lacuna/index/batch_dims.hpp>
 #include <lacuna/index/detail/common.hpp>
 #include <lacuna/index/detail/copy_slices.hpp>
+#include <lacuna/index/detail/host_gather.hpp>
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -112,6 +114,52 @@ class RouteOfTuple {
                                            : Route{tuple[in_listed], slice};
   }
 
+  // Loops for a CPU over the tuples `[first, end)`, if those lie at one stride.
+
+  bool is_flat() const { return tuples_.is_flat(); }
+  bool is_plain_gather() const {
+    return is_flat() && tuples_.step()[in_indexed] == 0 && direction_ == Direction::gather &&
+           (depth_ == 1 || depth_ == 2);
+  }
+
+  bool are_good(std::int64_t first, std::int64_t end) const {
+    using Unsigned = std::make_unsigned_t<Index>;
+    const std::int64_t step = tuples_.step()[in_indices];
+    for (int level = 0; level < depth_; ++level) {
+      const Index* const coordinates = indices_ + level * coordinate_stride_;
+      Unsigned most = 0;
+      const auto scan = [&](std::int64_t stride) {
+        for (std::int64_t i = first; i < end; ++i) {
+          most = max(most, static_cast<Unsigned>(coordinates[i * stride]));
+        }
+      };
+      // A known stride lets it vectorise.
+      step == 1 ? scan(1) : step == 2 ? scan(2) : scan(step);
+      if (!in_range(static_cast<Index>(most), axes_[level].extent)) return false;
+    }
+    return true;
+  }
+
+  /// For a plain gather of good tuples. Calls `visit(to, from)` with the addresses of each route.
+  template <class Visit>
+  void for_each_good(std::int64_t first, std::int64_t end, const char* from, char* to,
+                     const Visit& visit) const {
+    const Offsets<4> step = tuples_.step();
+    const auto run = [=, indices = indices_](const auto offset_of) {
+      scatter_loop(
+          first, end,
+          [=](std::int64_t i) { return from + offset_of(indices + i * step[in_indices]); },
+          [=](std::int64_t i, const char* source) { visit(to + i * step[in_listed], source); });
+    };
+    const std::int64_t outer = axes_[0].stride;
+    if (depth_ == 1)
+      return run([=](const Index* tuple) { return static_cast<std::int64_t>(*tuple) * outer; });
+    run([=, inner = axes_[1].stride, next = coordinate_stride_](const Index* tuple) {
+      return static_cast<std::int64_t>(tuple[0]) * outer +
+             static_cast<std::int64_t>(tuple[next]) * inner;
+    });
+  }
+
  private:
   enum { in_listed, in_indices, in_indexed, position };
 
@@ -157,10 +205,21 @@ struct DropRoute {
 template <class Exec, class Index>
 void find_bad_tuples(const Exec& exec, const Indexing& indexing, const Index* indices,
                      BadIndexSink report_bad) {
-  map_indices(exec, concat("lacuna::", indexing.op(), "::check").c_str(), indexing.count(),
-              RouteOfTuple(indexing, indices, indexing.tuples(), indexing.picking(),
-                           Direction::gather, report_bad),
-              DropRoute{});
+  const std::string label = concat("lacuna::", indexing.op(), "::check");
+  const RouteOfTuple route_of(indexing, indices, indexing.tuples(), indexing.picking(),
+                              Direction::gather, report_bad);
+  if constexpr (runs_on_host<Exec>) {
+    constexpr std::int64_t block = tuples_per_block;
+    const auto check_block = [&](std::int64_t number) {
+      const std::int64_t end = min((number + 1) * block, indexing.count());
+      if (route_of.is_flat() && route_of.are_good(number * block, end)) return;
+      for (std::int64_t i = number * block; i < end; ++i) route_of(i);
+    };
+    for_each_index(exec, label.c_str(), divide_up(indexing.count(), block), check_block,
+                   short_loop / block);
+  } else {
+    map_indices(exec, label.c_str(), indexing.count(), route_of, DropRoute{});
+  }
 }
 
 /// An IndexCheck that knows the tuples.
@@ -211,11 +270,19 @@ void copy_by_tuples(const Exec& exec, const char* label, const Indexing& indexin
   const SlicedAxes to = target.sliced(gathers ? listing : picking);
   const SlicedAxes& listed = gathers ? to : from;
   const SlicedAxes& indexed = gathers ? from : to;
-  copy_slices<Backend>(
-      exec, label, indexing.count(),
-      RouteOfTuple(indexing, indices, listed.picking, indexed.picking, direction, report_bad),
-      find_words(source.data, from, target.data, to, source.element_bytes, gathers ? 1 : 0),
-      listed.fast_axis(indexed), source.data, target.data);
+  const RouteOfTuple route_of(indexing, indices, listed.picking, indexed.picking, direction,
+                              report_bad);
+  const WordWalk words =
+      find_words(source.data, from, target.data, to, source.element_bytes, gathers ? 1 : 0);
+  const auto copy_with = [&](const auto& copy) {
+    return copy(exec, label, indexing.count(), route_of, words, listed.fast_axis(indexed),
+                source.data, target.data);
+  };
+  if constexpr (is_host<BackendFor<Exec, Backend>>) {
+    const bool is_cached = source.axes.size() * source.element_bytes <= largest_cached_table;
+    if (is_cached && copy_with(host_gather_words<Exec, RouteOfTuple<Index>>)) return;
+  }
+  copy_with(copy_slices<Backend, Exec, RouteOfTuple<Index>>);
 }
 
 #define LACUNA_IMPL_TUPLES_OF(Index)                     \
