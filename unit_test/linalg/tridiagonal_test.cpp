@@ -166,18 +166,18 @@ TEST_P(Tridiagonals, LongInterleavedSystems) {
 
 TEST_P(Tridiagonals, ASharedMatrixGivesTheBitsOfItsCopies) {
   for (const std::int64_t rows : {1, 6, 50}) {
-    Form form{1, 40};
+    Form form{1, 72};
     form.shares_inner = true;
     Batch batch = batch_of(operators(), Kind::random, rows, 3 * form.inner);
-    batch[40].lower = batch[40].main = batch[40].upper = Values(rows);
-    batch[85].b[0] = inf;
+    batch[72].lower = batch[72].main = batch[72].upper = Values(rows);
+    batch[149].b[0] = inf;
     Batch copies;
-    for (int member = 0; member < 120; ++member) copies.push_back(effective(batch, form, member));
+    for (int member = 0; member < 216; ++member) copies.push_back(effective(batch, form, member));
     const auto shared = operators().solve(batch, form);
-    const auto apart = operators().solve(copies, {1, 40});
-    for (int member = 0; member < 120; ++member) {
-      const Status otherwise = member == 85 ? Status::not_finite : Status::ok;
-      ASSERT_EQ(shared[member].status, member / 40 == 1 ? Status::singular : otherwise);
+    const auto apart = operators().solve(copies, {1, 72});
+    for (int member = 0; member < 216; ++member) {
+      const Status otherwise = member == 149 ? Status::not_finite : Status::ok;
+      ASSERT_EQ(shared[member].status, member / 72 == 1 ? Status::singular : otherwise);
       expect_unchanged(shared[member].x, apart[member].x);
     }
   }

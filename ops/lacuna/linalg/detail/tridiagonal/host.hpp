@@ -33,13 +33,40 @@ class WholeSolver {
     int found[Width];
     if (!solve_if_shared(access, found)) solve_apart(access, found);
     for (int lane = 0; lane < access.used(); ++lane) {
-      const int status_bits = found[lane] | check_unknown(first_unknowns_.get(lane));
-      status(access.place(lane)[at_member], status_of(status_bits));
-      if (status_bits != no_failure) fill_with_nan(systems_, access.place(lane), 0, rows_);
+      finish(access.place(lane), found[lane], first_unknowns_.get(lane), status);
+    }
+  }
+
+  /// Solves a long run of systems that share a matrix and lie side by side, in the output itself:
+  /// long pieces of a row stream in, where a group of lanes takes two cache lines of each. Returns
+  /// how many that were, in whole groups. It is 0 if `first` starts no such run before `end`.
+  std::int64_t solve_strip([[maybe_unused]] std::int64_t first, [[maybe_unused]] std::int64_t end,
+                           [[maybe_unused]] const StatusWriter& status) {
+    if constexpr (Width == 1 || is_complex<T>) {
+      return 0;
+    } else {
+      const BatchAxis& fastest = systems_.axes[0];
+      const Place& step = fastest.step;
+      if (!step.keeps_matrix() || step[at_input] != 1 || step[at_output] != 1) return 0;
+      const std::int64_t run_end = (fastest.extent.quotient(first) + 1) * fastest.extent.divisor();
+      // The strip is read twice, and should stay in the cache.
+      const auto most = min<std::int64_t>(widest_strip, second_level_cache / 2 / sizeof(T) / rows_);
+      const auto lanes = static_cast<int>(min(min(run_end, end) - first, most) / Width * Width);
+      if (lanes <= Width) return 0;
+      const Place place = systems_.place_of(first);
+      factor(place);
+      sweep(place, lanes);
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Place own = place.moved(step, lane);
+        finish(own, factor_status_bits_, systems_.output[own[at_output]], status);
+      }
+      return lanes;
     }
   }
 
  private:
+  static constexpr int widest_strip = 1024 / sizeof(T);
+
   /// What a step does to a right-hand side, and the pivot row that it leaves.
   struct Factor {
     Row<T, 3> pivot;
@@ -62,6 +89,64 @@ class WholeSolver {
     RealOf<T> last[Width];
     RealOf<T> total[Width];
   };
+
+  void finish(const Place& place, int status_bits, const T& first_unknown,
+              const StatusWriter& status) const {
+    status_bits |= check_unknown(first_unknown);
+    status(place[at_member], status_of(status_bits));
+    if (status_bits != no_failure) fill_with_nan(systems_, place, 0, rows_);
+  }
+
+  /// They lie after the right-hand sides of a group.
+  Factor* factors() const {
+    static_assert(sizeof(LaneArray<T, Width>) + sizeof(Factor) <= sizeof(PivotRows));
+    return static_cast<Factor*>(
+        static_cast<void*>(static_cast<LaneArray<T, Width>*>(memory_) + rows_));
+  }
+
+  /// With the factors of the matrix at `place`.
+  [[gnu::noinline]] void sweep(const Place& place, int lanes) const {
+    const auto input = [&](int row) {
+      return systems_.inputs[at_input] + place[at_input] + row * systems_.row_step[at_input];
+    };
+    const auto output = [&](int row) {
+      return systems_.output + place[at_output] + row * systems_.row_step[at_output];
+    };
+    constexpr int rows_ahead = 2;
+    T carried[widest_strip];
+    std::copy_n(input(0), lanes, carried);
+    for (int row = 1; row < rows_; ++row) {
+      const Factor own = factors()[row - 1];
+      const T* const from = input(row);
+      T* const to = output(row - 1);
+      if (row + rows_ahead < rows_) {
+        prefetch(input(row + rows_ahead), lanes);
+        prefetch(output(row + rows_ahead), lanes);
+      }
+      with_pivoting(own.exchanged, [&](auto exchanged) LACUNA_IMPL_INLINE_LAMBDA {
+        for (int lane = 0; lane < lanes; ++lane) {
+          const Sides<T> step =
+              eliminate_sides(own.multiplier, bool{exchanged}, carried[lane], from[lane]);
+          to[lane] = step.pivot;
+          carried[lane] = step.rest;
+        }
+      });
+    }
+    std::copy_n(carried, lanes, output(rows_ - 1));
+
+    // The unknowns past the last are zeros.
+    std::fill_n(carried, lanes, T(0));
+    for (int row = rows_ - 1; row >= 0; --row) {
+      const Row<T, 3> pivot = factors()[row].pivot;
+      const T* const next = row + 1 < rows_ ? output(row + 1) : carried;
+      const T* const after = row + 2 < rows_ ? output(row + 2) : carried;
+      T* const x = output(row);
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Row<T, 4> equation{{pivot[0], pivot[1], pivot[2], x[lane]}};
+        x[lane] = divide(remainder_of(equation, Row<T, 2>{{next[lane], after[lane]}}), pivot[0]);
+      }
+    }
+  }
 
   /// Finds the status bits of each lane's matrix too.
   void solve_apart(const Access& access, int (&status_bits)[Width]) {
@@ -124,15 +209,13 @@ class WholeSolver {
   bool solve_if_shared([[maybe_unused]] const Access& access,
                        [[maybe_unused]] int (&status_bits)[Width]) {
     if constexpr (Width > 1) {
-      static_assert(sizeof(LaneArray<T, Width>) + sizeof(Factor) <= sizeof(PivotRows));
       if (!access.shares_matrix()) return false;
       auto* const sides = static_cast<LaneArray<T, Width>*>(memory_);
-      auto* const factors = static_cast<Factor*>(static_cast<void*>(sides + rows_));
-      factor(access.place(0), factors);
-      apply_factors(access, factors, sides);
+      factor(access.place(0));
+      apply_factors(access, factors(), sides);
       std::fill_n(status_bits, Width, factor_status_bits_);
-      substitute_back(access, at_output, [=](int row) {
-        return [pivot = factors[row].pivot, &side = sides[row]](int lane) {
+      substitute_back(access, at_output, [=, all = factors()](int row) {
+        return [pivot = all[row].pivot, &side = sides[row]](int lane) {
           return Row<T, 4>{{pivot[0], pivot[1], pivot[2], side.get(lane)}};
         };
       });
@@ -140,7 +223,7 @@ class WholeSolver {
     return Width > 1;
   }
 
-  void factor(const Place& place, Factor* factors) {
+  void factor(const Place& place) {
     if (has_factors_ && std::equal(place.at, place.at + at_input, factored_.at)) return;
     has_factors_ = true;
     factored_ = place;
@@ -159,19 +242,18 @@ class WholeSolver {
       const auto step = pivoting_ ? eliminate_in_order<true>(carried, next)
                                   : eliminate_in_order<false>(carried, next);
       const Row<T, 4>& pivot = step.pivot;
-      factors[row - 1] = {{{pivot[0], pivot[1], pivot[2]}}, step.multiplier, step.exchanged};
+      factors()[row - 1] = {{{pivot[0], pivot[1], pivot[2]}}, step.multiplier, step.exchanged};
       check.observe(pivot[0]);
       carried = step.rest;
     }
-    factors[rows_ - 1].pivot = {{carried[0], T(0), T(0)}};
+    factors()[rows_ - 1].pivot = {{carried[0], T(0), T(0)}};
     check.observe(carried[0]);
     factor_status_bits_ = check.status_bits();
     if (error.is_in_doubt())
       factor_status_bits_ |= check_probe(probe_of(systems_, place, 0, rows_));
   }
 
-  void apply_factors(const Access& access, const Factor* factors,
-                     LaneArray<T, Width>* sides) const {
+  void apply_factors(const Access& access, const Factor* steps, LaneArray<T, Width>* sides) const {
     Block<T, Width> block;
     LaneArray<T, Width> carried{};
     for (int row = 0; row < rows_; row += block_rows) {
@@ -181,9 +263,9 @@ class WholeSolver {
       with_pivoting(pivoting_, [&](auto exchanges) LACUNA_IMPL_INLINE_LAMBDA {
         for (int i = row == 0 ? 1 : 0; i < count; ++i) {
           access.prefetch_row(row + i, at_input, at_input);
-          const T multiplier = factors[row + i - 1].multiplier;
+          const T multiplier = steps[row + i - 1].multiplier;
           LaneArray<T, Width>& side = sides[row + i - 1];
-          const bool exchanged = exchanges && factors[row + i - 1].exchanged;
+          const bool exchanged = exchanges && steps[row + i - 1].exchanged;
           LACUNA_IMPL_SIMD
           for (int lane = 0; lane < Width; ++lane) {
             const Sides<T> step =
@@ -253,8 +335,11 @@ struct HostWhole {
                    [=](std::int64_t worker, std::int64_t begin, std::int64_t end) {
                      WholeSolver<T, Width> solver(systems, pivoting,
                                                   memory + worker * worker_bytes(systems.rows));
-                     for (auto group = begin; group < end; ++group) {
-                       solver.solve(group * Width, status);
+                     const std::int64_t stop = min(end * Width, systems.count);
+                     for (std::int64_t system = begin * Width; system < stop;) {
+                       const std::int64_t solved = solver.solve_strip(system, stop, status);
+                       if (solved == 0) solver.solve(system, status);
+                       system += max<std::int64_t>(solved, Width);
                      }
                    });
   }
