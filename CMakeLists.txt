@@ -24,6 +24,7 @@ endmacro()
 
 option(LACUNA_ENABLE_CUB "On CUDA, use CUB and warp shuffles; OFF selects the portable schedule" ON)
 option(LACUNA_ENABLE_CUSPARSE "On CUDA, offer cuSPARSE as an engine of the sparse BLAS" ON)
+option(LACUNA_ENABLE_KERNELS_SPMV "On a CPU, let Engine::automatic call the spmv of Kokkos Kernels" ON)
 option(LACUNA_ENABLE_TPETRA "Offer Lacuna::tpetra, for matrices spread over MPI ranks (needs Tpetra)" OFF)
 lacuna_optional_part(LACUNA_ENABLE_ZLIB "Read and write gzip files" ZLIB)
 lacuna_optional_part(LACUNA_ENABLE_LIBARCHIVE "Read and write .npz, bzip2, xz and zstd, and read tar and zip" LibArchive 3.4)

@@ -14,6 +14,10 @@ elseif(LACUNA_ENABLE_CUSPARSE)
   endif()
 endif()
 
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL)
+  set(LACUNA_ENABLE_KERNELS_SPMV OFF)
+endif()
+
 if(LACUNA_ENABLE_ZLIB)
   find_package(ZLIB REQUIRED)
 endif()

@@ -6,9 +6,10 @@
 #   MATRICES       the same, without the sets that name an offset; REAL_MATRICES are the real ones
 #   SCALARS        the scalars of those; REALS are the real ones
 #   BLAS_SCALARS   the scalars of BLAS_MATRICES
+#   KERNELS_MATRICES  those of BLAS_MATRICES in double, if Engine::automatic may call Kokkos Kernels
 #   HALF_MATRICES  scalar/ordinal/offset for half and bfloat16, which are in no list above; HALVES are their scalars
 set(lacuna_kinds ANY OFFSETS PATTERNS BLAS_MATRICES MATRICES REAL_MATRICES SCALARS REALS BLAS_SCALARS HALF_MATRICES
-                 HALVES)
+                 HALVES KERNELS_MATRICES)
 
 # The C++ names in an item of a list, with commas between them.
 function(lacuna_type_names result item)
@@ -48,6 +49,9 @@ foreach(types IN LISTS LACUNA_INSTANTIATE)
   endif()
   list(APPEND lacuna_BLAS_MATRICES ${scalar}/${ordinal}/${offset})
   list(APPEND lacuna_BLAS_SCALARS ${scalar})
+  if(LACUNA_ENABLE_KERNELS_SPMV AND scalar STREQUAL "double")
+    list(APPEND lacuna_KERNELS_MATRICES ${scalar}/${ordinal}/${offset})
+  endif()
   if(is_blas_only)
     continue()
   endif()

@@ -23,6 +23,8 @@ struct PatternFacts {
   bool canonical = true;
   /// An upper bound.
   std::int64_t longest_row = 0;
+  /// Whether it only wraps the arrays for one call, and has no tiles.
+  bool is_bare = false;
 };
 
 inline PatternFacts assumed_facts(Assume assumed, const Shape& shape, std::int64_t entries) {
@@ -173,6 +175,34 @@ struct PatternAccess {
                    const Columns& columns, const PatternFacts& facts) {
     using Pattern = decltype(CsrPattern(exec, shape, offsets, columns));
     return Pattern(exec, typename Pattern::Arrays(op, shape, offsets, columns), facts);
+  }
+
+  /// One that costs nothing to make. Before a kernel sees it, it must be `tiled` or `checked`.
+  template <class Ordinal, class Offset, class MemorySpace>
+  static auto make_bare(const CsrArrays<Ordinal, Offset, MemorySpace>& arrays) {
+    CsrPattern<Ordinal, Offset, MemorySpace> pattern;
+    pattern.shape_ = arrays.shape;
+    pattern.columns_ = arrays.columns;
+    pattern.rows_ = {arrays.offsets, pattern.nnz()};
+    pattern.facts_ = {false, false, pattern.nnz(), true};
+    return pattern;
+  }
+
+  /// A bare pattern, with tiles that last as long as `scratch`. It does not wait.
+  template <class Exec, class Pattern>
+  static Pattern tiled(const Exec& exec, Pattern pattern,
+                       Scratch<Exec, typename Pattern::memory_space>& scratch) {
+    pattern.rows_ = pattern.rows_.tiled(exec, scratch);
+    return pattern;
+  }
+
+  /// `pattern`, or for a bare one a whole pattern over its arrays, which waits to check them.
+  template <class Exec, class Pattern>
+  static Pattern checked(const Exec& exec, const char* op, const Pattern& pattern,
+                         Workspace<typename Pattern::memory_space>* workspace) {
+    if (!pattern.facts_.is_bare) return pattern;
+    return make_checked(exec, op, pattern.shape(), pattern.offsets(), pattern.columns(),
+                        Assume::nothing, workspace);
   }
 
   /// A pattern over the caller's arrays, with errors in the name of `op`.

@@ -1,3 +1,4 @@
+#include <blas/kokkos_kernels_matrix.hpp>
 #include <blas/lacuna_runs.hpp>
 
 #include <lacuna/blas/sddmm.hpp>
@@ -30,6 +31,17 @@ Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, S
           workspace = std::make_shared<Workspace<>>()] {
     spmm(Exec(), 1, Operand(batch, dense.transposed ? Op::transpose : Op::none), x, 0, y,
          {planned ? plan.get() : nullptr, *workspace, order});
+  };
+}
+
+Run ported_product(const RawMatrixOf<double>& a, const DenseOperands<double>& dense,
+                   bool own_kernels) {
+  using Vectors = Kokkos::View<double**, Kokkos::LayoutLeft, Memory>;
+  SpmmOptions<CsrMatrix<double>> options;
+  if (own_kernels) options = {Engine::lacuna};
+  return [=, crs = kernels_matrix(a), x = Vectors(dense.x.data(), a.cols, dense.width),
+          y = Vectors(dense.y.data(), a.rows, dense.width)] {
+    spmm(Exec(), 1, crs, x, 0, y, options);
   };
 }
 

@@ -13,6 +13,10 @@ namespace lacuna::bench {
 template <class Real>
 Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order,
                    bool planned);
+/// As a program that had Kokkos Kernels would call it: on its CrsMatrix and column-major vectors,
+/// with no plan or workspace.
+Run ported_product(const RawMatrixOf<double>& a, const DenseOperands<double>& dense,
+                   bool own_kernels);
 template <class Real>
 Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, bool planned);
 

@@ -65,7 +65,7 @@ SparseRun lacuna_sparse(SparseOperator op, const Matrix& a, const Matrix& b, boo
         return spgemm(Exec(), a, b, {plan, room, order});
       },
       [=](const Matrix& c, const SpgemmPlan<>& plan, Workspace<>& room) {
-        spgemm(Exec(), a, b, c, plan, {room, order});
+        spgemm(Exec(), a, b, c, {plan, room, order});
       });
 }
 

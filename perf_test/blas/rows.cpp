@@ -81,6 +81,21 @@ std::vector<Entrant> product_entrants(DenseForm form) {
   return entrants;
 }
 
+/// Where Engine::automatic has a choice.
+std::vector<Entrant> column_entrants(int width) {
+  const DenseForm form{width, false, width > 1};
+  auto entrants = product_entrants<double>(form);
+  for (const bool own_kernels : {false, true}) {
+    entrants.push_back(
+        {own_kernels ? "lacuna_ported_own_kernels" : "lacuna_ported",
+         on_dense<double>(form, product_job<double>,
+                          [=](const auto& /*a*/, const auto& raw, const auto& dense) {
+                            return ported_product(raw, dense, own_kernels);
+                          })});
+  }
+  return entrants;
+}
+
 template <class Real = float>
 std::vector<Entrant> sddmm_entrants(DenseForm form) {
   std::vector<Entrant> entrants{
@@ -184,7 +199,8 @@ void add_blas_rows(Rows& rows, const Cases& cases, const Cases& to_square,
   add_rows(rows, "spmm_transposed", cases, product_entrants({width, true, false}));
   add_rows(rows, "spmm_7_columns", cases, product_entrants({7, false, false}));
   add_rows(rows, "sddmm", cases, sddmm_entrants({width, false, false}), small_batch);
-  add_rows(rows, "spmv_double", cases, product_entrants<double>({1, false, false}));
+  add_rows(rows, "spmv_double", cases, column_entrants(1));
+  add_rows(rows, "spmm_3_columns_column_major", cases, column_entrants(3));
   add_rows(rows, "spmm_double", cases, product_entrants<double>({width, false, false}));
   add_rows(rows, "sddmm_double", cases, sddmm_entrants<double>({width, false, false}));
   add_rows(rows, "transpose", cases, sparse_entrants(SparseOperator::transpose), small_batch);

@@ -2,8 +2,10 @@ lacuna_add_tests(
   blas
   ../reference/blas.cpp
   add_test.cpp
+  automatic_test.cpp
   block_cases.cpp
   blocks_test.cpp
+  crs_operand_test.cpp
   gradient_test.cpp
   kokkos_kernels_test.cpp
   operands.cpp

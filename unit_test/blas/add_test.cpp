@@ -23,6 +23,7 @@ TYPED_TEST(Add, HasRestrictToForItsGradient) {
   for (const PairCase& pair : sum_cases()) {
     SCOPED_TRACE(pair.name);
     const auto a = device_csr<TypeParam>(pair.a);
+    if (!a.pattern().is_canonical()) continue;
     const auto onto = poisoned_like(device_csr<TypeParam>(pair.b));
     restrict_to(Exec(), a, onto);
     expect_equal(host_csr(onto), reference::restrict_to(host_csr(a), pair.b));
@@ -73,10 +74,15 @@ TEST(AddValues, ShareTheirPatternWhenThePlanIsFilled) {
   expect_equal(host_csr(second), reference::add(2, host_csr(a), -1, host_csr(b)));
 }
 
+TEST(AddValues, SumTheDuplicatesOfEachSet) {
+  const Csr given = uneven_batch(Order::repeated_and_shuffled, 2);
+  const auto a = device_csr(given, Assume::valid);
+  expect_equal(host_csr(add(Exec(), 2, a, 3, a)), reference::add(2, host_csr(a), 3, host_csr(a)));
+}
+
 TEST(AddArguments, AreRefusedBeforeAnythingIsWritten) {
   const auto a = device_csr(random_sparse({2, 3, 4}, 0.5, 1));
   const auto b = device_csr(random_sparse({2, 3, 4}, 0.5, 2));
-  const auto unsorted = device_csr({{3, 4}, {0, 2, 2, 2}, {1, 0}, {1, 1}});
   AddPlan<> plan;
   const auto c = poisoned_like(add(Exec(), 1, a, 1, b, plan));
   const auto refuses = [&](const char* text, const FloatMatrix& other) {
@@ -88,10 +94,6 @@ TEST(AddArguments, AreRefusedBeforeAnythingIsWritten) {
           device_csr(random_sparse({3, 3, 4}, 0.5, 1)));
   refuses("ShapeError: lacuna::add: b has 2 value sets but must have 1",
           FloatMatrix(Exec(), b.pattern(), 2));
-  refuses(
-      "ArgumentError: lacuna::add: b must have sorted rows without duplicates; "
-      "lacuna::sum_duplicates",
-      unsorted);
   expect_refusal("ArgumentError: lacuna::add: plan was made for other inputs",
                  [&] { add(Exec(), 1, b, 1, a, c, plan); });
   expect_refusal("ArgumentError: lacuna::add: c must share the pattern",
@@ -104,10 +106,11 @@ TEST(AddArguments, AreRefusedBeforeAnythingIsWritten) {
   });
   expect_refusal("ArgumentError: lacuna::add: c must not overlap the pattern's",
                  [&] { add(Exec(), 1, a, 1, b, over_its_columns(c.pattern()), plan); });
+  const AddPlan<> empty;
   expect_refusal("ArgumentError: lacuna::add: plan is empty",
-                 [&] { add(Exec(), 1, a, 1, b, c, AddPlan<>()); });
-  expect_refusal("ArgumentError: lacuna::add: a must have sorted rows",
-                 [&] { (void)add(Exec(), 1, unsorted, 1, b); });
+                 [&] { add(Exec(), 1, a, 1, b, c, empty); });
+  expect_refusal("ArgumentError: lacuna::add: the settings must have the plan that made c",
+                 [&] { add(Exec(), 1, a, 1, b, c, {}); });
   expect_refusal("ShapeError: lacuna::restrict_to: a has 3 members but result has 2", [&] {
     restrict_to(Exec(), device_csr(random_sparse({3, 3, 4}, 0.5, 1)), c);
   });
@@ -115,6 +118,7 @@ TEST(AddArguments, AreRefusedBeforeAnythingIsWritten) {
                  [&] { restrict_to(Exec(), FloatMatrix(Exec(), a.pattern(), 2), c); });
   expect_refusal("ArgumentError: lacuna::restrict_to: result must not overlap the pattern's",
                  [&] { restrict_to(Exec(), a, over_its_columns(c.pattern())); });
+  const auto unsorted = device_csr({{3, 4}, {0, 2, 2, 2}, {1, 0}, {1, 1}});
   expect_refusal("ArgumentError: lacuna::restrict_to: a must have sorted rows",
                  [&] { restrict_to(Exec(), unsorted, c); });
   expect_refusal("ShapeError: lacuna::restrict_to: result is 2 x 3 x 4 but a is 0 x 0",

@@ -53,7 +53,7 @@ TEST(CusparseSpgemm, FallsBackWhenItRunsOutOfResources) {
   const auto a = device_csr(ones);
   const Exec exec;
   using Product = detail::SparseProduct<Exec, FloatMatrix>;
-  using Adapter = detail::Adapter<detail::EngineKind::cusparse, Product>;
+  using Adapter = detail::Adapter<EngineKind::cusparse, Product>;
   EXPECT_FALSE(Adapter::run({exec, a, a, a.shape(), nullptr}).has_value());
   ones.values.assign(order * order, double{order});
   expect_equal(host_csr(spgemm(exec, a, a, Engine::cusparse)), ones);

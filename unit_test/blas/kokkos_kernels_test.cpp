@@ -81,6 +81,21 @@ TEST(KokkosKernelsCalls, KeepTheirOrderOnAnotherInstance) {
   expect_values(chain(instance.get(), Engine::kokkos_kernels), chain(Exec(), Engine::lacuna));
 }
 
+TEST(KokkosKernelsCalls, AreRecorded) {
+  const auto a = device_csr(arrow(5));
+  const auto y = poisoned<float>(5);
+  const auto check = [&](auto engine, EngineKind expected) {
+    EngineKind used[3] = {};
+    spmv(Exec(), 1, to_crs_matrix(Exec(), a), poisoned<float>(5), 0, y,
+         {engine, RecordEngine(used[0])});
+    (void)add(Exec(), 1, a, 1, a, {engine, RecordEngine(used[1])});
+    if (offers_spgemm()) (void)spgemm(Exec(), a, a, {engine, RecordEngine(used[2])});
+    EXPECT_EQ(std::count(used, used + 3, expected), offers_spgemm() ? 3 : 2);
+  };
+  check(Engine::kokkos_kernels, EngineKind::kokkos_kernels);
+  check(Engine::automatic, EngineKind::lacuna);
+}
+
 TEST(KokkosKernelsArguments, AreRefusedWhereItCannotServe) {
   const auto a = device_csr(arrow(5));
   expect_refusal("ArgumentError: lacuna::spgemm: only Engine::lacuna offers SumOrder::fixed", [&] {

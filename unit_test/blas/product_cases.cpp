@@ -166,6 +166,22 @@ void add_ragged_rows(ProductCases& cases) {
   }
 }
 
+/// A CPU sums a few columns where they lie, in several passes if they are column-major.
+void add_narrow_operands(ProductCases& cases) {
+  Indices lengths(2 * 900, 3);
+  lengths[7] = 9000;
+  lengths[8] = 18;
+  lengths[1000] = 4501;
+  const Csr a = random_matrix({2, 900, 9000}, lengths, Order::canonical);
+  for (std::int64_t width = 2; width <= 9; ++width) {
+    for (const Layout layout : {Layout::right, Layout::left}) {
+      cases.push_back({detail::concat("narrow, width ", width, ", ", number(layout)), a, Op::none,
+                       Op::none, width, layout, layout});
+      if (width % 2 == 0) cases.back().beta = 0;
+    }
+  }
+}
+
 /// Other libraries have had faults of their own here.
 void add_single_rows_and_columns(ProductCases& cases) {
   for (const Shape& shape : {Shape(1, 1), Shape(1, 50), Shape(50, 1)}) {
@@ -210,6 +226,7 @@ ProductCases make_cases() {
   add_layouts_across_tiles(cases);
   add_members_in_tiles(cases);
   add_ragged_rows(cases);
+  add_narrow_operands(cases);
   add_single_rows_and_columns(cases);
   for (Dice& dice : seeded_dice()) cases.push_back(random_case(dice));
   const Csr skewed = arrow(detail::tiles_for<Memory>.capacity + 5);

@@ -30,6 +30,21 @@ void add_broadcasts(PairCases& cases, std::int64_t b_rows, std::int64_t b_cols) 
   }
 }
 
+/// Rows that are not canonical, on either side.
+void add_disorder(PairCases& cases, Op op) {
+  Indices lengths(2 * 30, 7);
+  lengths[33] = 300;
+  const auto matrix = [&](Order order) { return random_matrix({2, 30, 400}, lengths, order); };
+  for (const Order order : {Order::repeated, Order::shuffled, Order::repeated_and_shuffled}) {
+    const auto name = detail::concat("order ", static_cast<int>(order));
+    cases.push_back(
+        {name + " in a", matrix(order), random_sparse({30, 400}, 0.02, 1), Op::none, op});
+    cases.push_back({name + " in b", matrix(Order::canonical), matrix(order), op});
+    cases.push_back(
+        {name + " in both", matrix(order), matrix(Order::repeated_and_shuffled), Op::none, op});
+  }
+}
+
 PairCases make_sum_cases() {
   PairCases cases;
   for (const auto& [name, a] : samples()) {
@@ -68,6 +83,7 @@ PairCases make_sum_cases() {
        {few.shape, {0, 16}, {few.columns.begin() + 1, few.columns.end()}, random_integers(16, 2)}});
   cases.push_back({"nothing, and something", empty(full.shape), full});
   add_broadcasts(cases, 9, 7);
+  add_disorder(cases, Op::none);
   return cases;
 }
 
@@ -94,6 +110,7 @@ PairCases make_product_cases() {
     }
   }
   add_broadcasts(cases, 7, 70);
+  add_disorder(cases, Op::adjoint);
   for (Dice& dice : seeded_dice()) cases.push_back(random_product(dice));
   const Csr long_row = random_sparse({1, 30000}, 0.9, 3);
   const Csr thin = random_sparse({30000, 3}, 0.3, 4);

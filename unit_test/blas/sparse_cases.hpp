@@ -71,7 +71,7 @@ void check_sparse_product_cases(const Settings&... settings) {
     expect_equal(host_csr(c), expected());
     a = with_new_values(a, 7);
     b = with_new_values(b, 8);
-    spgemm(Exec(), Operand(a, product.a_op), Operand(b, product.b_op), c, plan, SumOrder::fixed);
+    spgemm(Exec(), Operand(a, product.a_op), Operand(b, product.b_op), c, {plan, SumOrder::fixed});
     expect_equal(host_csr(c), expected());
   }
 }

@@ -41,7 +41,7 @@ TYPED_TEST(Spgemm, KeepsItsAccuracyInLongSums) {
     detail::PlanFor<SpgemmPlan, TypeParam> plan;
     expect_long_sums(host_values(spgemm(Exec(), a, b).values()), expected.values);
     const auto c = poisoned_like(spgemm(Exec(), a, b, plan));
-    spgemm(Exec(), a, b, c, plan, SumOrder::fixed);
+    spgemm(Exec(), a, b, c, {plan, SumOrder::fixed});
     expect_long_sums(host_values(c.values()), expected.values);
   }
 }
@@ -109,15 +109,6 @@ TEST(SpgemmSize, IsCountedBeforeItOverflows) {
   check_product_overflow<FloatMatrix>(Engine::automatic);
 }
 
-TEST(SpgemmOfUnsortedRows, IsRefusedUntilTheyAreSorted) {
-  const auto a = device_csr({{1, 2}, {0, 2}, {1, 0}, {2, 1}});
-  const auto b = device_csr({{2, 2}, {0, 2, 3}, {1, 0, 0}, {4, 3, 5}});
-  expect_refusal("ArgumentError: lacuna::spgemm: a must have sorted rows",
-                 [&] { (void)spgemm(Exec(), a, b); });
-  expect_equal(host_csr(spgemm(Exec(), sum_duplicates(Exec(), a), sum_duplicates(Exec(), b))),
-               {{1, 2}, {0, 2}, {0, 1}, {13, 4}});
-}
-
 TEST(SpgemmArguments, AreRefusedBeforeAnythingIsWritten) {
   const auto a = device_csr(random_sparse({2, 2, 2}, 1, 1));
   const auto b = device_csr(random_sparse({2, 2, 2}, 1, 2));
@@ -131,10 +122,6 @@ TEST(SpgemmArguments, AreRefusedBeforeAnythingIsWritten) {
   refuses("ShapeError: lacuna::spgemm: a has 2 members but b has 3",
           device_csr(random_sparse({3, 2, 2}, 1, 1)));
   refuses("ShapeError: lacuna::spgemm: b has 2 value sets", FloatMatrix(Exec(), b.pattern(), 2));
-  refuses(
-      "ArgumentError: lacuna::spgemm: b must have sorted rows without duplicates; "
-      "lacuna::sum_duplicates",
-      device_csr({{2, 2}, {0, 2, 3}, {1, 0, 0}, {4, 3, 5}}));
   expect_refusal("ArgumentError: lacuna::spgemm: plan was made for other inputs",
                  [&] { spgemm(Exec(), transposed(a), b, c, plan); });
   expect_refusal("ArgumentError: lacuna::spgemm: c must share the pattern",
@@ -146,8 +133,11 @@ TEST(SpgemmArguments, AreRefusedBeforeAnythingIsWritten) {
   const FloatMatrix over_b(c.pattern(), floats_over(b.pattern().columns(), c.nnz()));
   expect_refusal("ArgumentError: lacuna::spgemm: c must not overlap the pattern's",
                  [&] { spgemm(Exec(), a, b, over_b, plan); });
+  const SpgemmPlan<> empty;
   expect_refusal("ArgumentError: lacuna::spgemm: plan is empty",
-                 [&] { spgemm(Exec(), a, b, c, SpgemmPlan<>()); });
+                 [&] { spgemm(Exec(), a, b, c, &empty); });
+  expect_refusal("ArgumentError: lacuna::spgemm: the settings must have the plan that made c",
+                 [&] { spgemm(Exec(), a, b, c, SumOrder::fixed); });
   expect_untouched(c.values());
 }
 

@@ -66,7 +66,7 @@ TEST_F(BlasInTeams, Add) {
     const auto a = device_csr(pair.a);
     const auto b = device_csr(pair.b);
     const auto c =
-        detail::run_add<Team, Exec, FloatMatrix>(Exec(), 2, a, -3, b, {}, nullptr, nullptr);
+        detail::run_add<Team, Exec, FloatMatrix>(Exec(), 2, a, -3, b, {}, {}, nullptr, nullptr);
     expect_equal(host_csr(c), reference::add(2, host_csr(a), -3, host_csr(b)));
   }
 }

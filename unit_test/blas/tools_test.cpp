@@ -34,7 +34,7 @@ class Prepared {
     sddmm(exec, 1, y_.matrices(), transposed(x_.matrices()), 0, sampled_, workspace_);
     transpose(exec, a_, transpose_, transpose_plan_);
     add(exec, 1, a_, 1, transpose_, sum_, add_plan_);
-    spgemm(exec, transposed(a_), a_, product_, spgemm_plan_, workspace_);
+    spgemm(exec, transposed(a_), a_, product_, {spgemm_plan_, workspace_});
     restrict_to(exec, product_, sampled_, workspace_);
   }
 
@@ -77,8 +77,8 @@ TEST(PlannedCalls, AllocateNothingToBroadcastOrToSumMembers) {
   const auto sum = add(Exec(), 1, one, 1, many, add_plan);
   const auto product = spgemm(Exec(), one, many, spgemm_plan);
   const auto run = [&] {
-    add(Exec(), 1, one, 1, many, sum, add_plan, workspace);
-    spgemm(Exec(), one, many, product, spgemm_plan, workspace);
+    add(Exec(), 1, one, 1, many, sum, {add_plan, workspace});
+    spgemm(Exec(), one, many, product, {spgemm_plan, workspace});
     restrict_to(Exec(), many, one, workspace);
   };
   run();

@@ -46,7 +46,7 @@ TYPED_TEST(Transpose, MovesOnlyValuesWithAPlan) {
     const ReadOnly<TypeParam> other(
         a.pattern(),
         device_values<typename TypeParam::value_type>(random_integers(sets * a.nnz(), 9)), sets);
-    transpose(Exec(), other, first, plan, Conjugate::yes);
+    transpose(Exec(), other, first, {plan, Conjugate::yes});
     expect_equal(host_csr(first), reference::apply(Op::adjoint, host_csr(other)));
   }
 }
@@ -154,10 +154,9 @@ TEST(CanonicalOperands, NeedNotBeKnownAsSuch) {
 
   for (const Indices& columns : {Indices{1, 0}, Indices{1, 1}}) {
     const auto other = device_csr({{2, 2}, {0, 2, 2}, columns, {1, 2}}, Assume::valid);
-    expect_refusal("ArgumentError: lacuna::add: a must have sorted rows",
-                   [&] { (void)add(Exec(), 1, other, 1, other); });
-    expect_refusal("ArgumentError: lacuna::spgemm: a must have sorted rows",
-                   [&] { (void)spgemm(Exec(), other, other); });
+    const Csr given = host_csr(other);
+    expect_equal(host_csr(add(Exec(), 1, other, 1, other)), reference::add(1, given, 1, given));
+    expect_equal(host_csr(spgemm(Exec(), other, other)), reference::multiply(given, given));
     expect_refusal("ArgumentError: lacuna::restrict_to: a must have sorted rows",
                    [&] { (void)restrict_to(Exec(), other, other.pattern()); });
   }

@@ -3,6 +3,7 @@
 
 #include <lacuna/blas/cusparse_engine.hpp>
 #include <lacuna/lacuna.hpp>
+#include <lacuna/sparse/kokkos_kernels.hpp>
 
 #include <pipeline/planned_calls.hpp>
 #include <support/cuda_or_default_instance.hpp>
@@ -42,11 +43,14 @@ std::vector<Values> run_chain(const Exec& exec, Name engine) {
   const auto sum = add(exec, 1, a, 2, transpose(exec, a, workspace), workspace);
   const auto product = spgemm(exec, a, transposed(a), {engine, spgemm_plan, workspace});
   const auto on_sum = restrict_to(exec, product, sum.pattern());
-  spgemm(exec, a, transposed(a), product, spgemm_plan, SumOrder::fixed);
+  spgemm(exec, a, transposed(a), product, {spgemm_plan, SumOrder::fixed});
   spmm(exec, 1, transposed(sum), xs, 0, ys, {engine, product_plan, workspace});
   spmv(exec, 1, sum, slice(x, 0, order), 1, slice(y, 0, order), {engine, product_plan, workspace});
   spmv(exec, 1, transposed(a), slice(x, 0, order), 1, slice(y, order, order), SumOrder::any);
   spmv(exec, 1, transposed(a), slice(x, 0, order), 1, slice(y, 2 * order, order), engine);
+  const auto crs = to_crs_matrix(exec, a);
+  const auto doubled = add(exec, 1, crs, 1, crs);
+  spmv(exec, 1, doubled, slice(x, 0, order), 1, slice(y, 3 * order, order), {engine, workspace});
   sddmm(exec, 1, ys, transposed(xs), 1, on_sum, workspace);
   exec.fence();
   return {host_values(sum.values()), host_values(product.values()), host_values(y),
@@ -98,9 +102,9 @@ struct PlannedBlas {
     const Block xs(x.data(), order, width);
     const Block ys(y.data(), order, width);
     transpose(exec, a, a_transposed, transpose_plan);
-    add(exec, 1, a, 2, a_transposed, sum, add_plan, workspace);
-    spgemm(exec, a, sum, product, spgemm_plan, workspace);
-    spgemm(exec, a, sum, product, spgemm_plan, {SumOrder::fixed, workspace});
+    add(exec, 1, a, 2, a_transposed, sum, {add_plan, workspace});
+    spgemm(exec, a, sum, product, {spgemm_plan, workspace});
+    spgemm(exec, a, sum, product, {spgemm_plan, SumOrder::fixed, workspace});
     restrict_to(exec, product, sampled, workspace);
     spmm(exec, 1, transposed(sampled), xs, 0, ys, {product_plan, workspace});
     spmv(exec, 1, sampled, slice(x, 0, order), 1, slice(y, 0, order), workspace);

@@ -72,7 +72,7 @@ std::vector<std::vector<float>> run_chain(const Exec& exec) {
   Workspace<> workspace;
   AssemblyPlan<> plan;
   const FloatMatrix a = to_csr(exec, triplets, {plan, workspace});
-  to_csr(exec, triplets, a, plan, workspace);
+  to_csr(exec, triplets, a, {plan, workspace});
   const FloatMatrix b = round_trips(exec, a, workspace);
 
   // The triplets' columns as one long row.
@@ -118,7 +118,7 @@ TEST(HostInstance, WorksBesideAnyDefaultBackEnd) {
 
 struct PlannedSparse {
   void run(const Exec& exec) {
-    to_csr(exec, triplets, a, plan, workspace);
+    to_csr(exec, triplets, a, {plan, workspace});
     scale(exec, 0.5F, a, a);
     conjugate(exec, a, y);
     softmax(exec, y, y, workspace);

@@ -56,7 +56,10 @@ struct Arguments {
         {"entries_per_member", [&] { entries_per_member(Exec(), a.pattern(), counts); }},
         {"expand_rows", [&] { expand_rows(Exec(), a.pattern(), indices); }},
         {"compress_rows", [&] { compress_rows(Exec(), coo.rows(), offsets, workspace); }},
-        {"to_csr", [&] { to_csr(Exec(), coo, assembled, plan, workspace); }},
+        {"to_csr",
+         [&] {
+           to_csr(Exec(), coo, assembled, {plan, workspace});
+         }},
     };
   }
 

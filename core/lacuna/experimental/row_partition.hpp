@@ -3,6 +3,7 @@
 #include <lacuna/detail/base/arguments.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/memory.hpp>
+#include <lacuna/detail/base/scratch.hpp>
 #include <lacuna/detail/rows/tiles.hpp>
 #include <lacuna/error.hpp>
 
@@ -28,24 +29,24 @@ class RowPartition {
                detail::TileGeometry geometry = detail::tiles_for<MemorySpace>,
                detail::TileBoundary* room = nullptr)
       : offsets_(offsets), entries_(entries), longest_row_(longest_row) {
-    std::int64_t count = boundary_count(rows(), entries, geometry);
-    cut_ = vector_cut_ = {geometry, 0, count - 1};
-    if (detail::is_device_memory<MemorySpace> && !room) {
-      const auto shorter = detail::device_vector_tiles(rows() + entries, longest_row);
-      if (shorter.pitch() < geometry.pitch()) {
-        vector_cut_ = {shorter, count, boundary_count(rows(), entries, shorter) - 1};
-        count += vector_cut_.tiles + 1;
-      }
-    }
-    boundaries_ = room ? decltype(boundaries_)(room, count)
-                       : detail::allocate<detail::TileBoundary, MemorySpace>(
-                             exec, "lacuna::row_partition::boundaries", count);
-    detail::write_tile_boundaries<Exec, Offset>(
-        exec, count,
-        {{offsets.data(), rows(), entries, geometry},
-         {offsets.data(), rows(), entries, vector_cut_.geometry},
-         cut_.tiles + 1,
-         boundaries_.data()});
+    const std::int64_t count = choose_cuts(geometry, !room);
+    find_boundaries(exec, room ? Boundaries(room, count)
+                               : detail::allocate<detail::TileBoundary, MemorySpace>(
+                                     exec, "lacuna::row_partition::boundaries", count));
+  }
+
+  /// Rows that have no tiles yet. No primitive takes them until they are `tiled`.
+  RowPartition(const Offsets& offsets, std::int64_t entries)
+      : offsets_(offsets), entries_(entries), longest_row_(entries) {}
+
+  /// The same rows, in tiles that last as long as `scratch`.
+  template <class Exec>
+  RowPartition tiled(const Exec& exec, detail::Scratch<Exec, MemorySpace>& scratch) const {
+    RowPartition result = *this;
+    const std::int64_t count = result.choose_cuts(detail::tiles_for<MemorySpace>, true);
+    result.find_boundaries(exec,
+                           Boundaries(scratch.template take<detail::TileBoundary>(count), count));
+    return result;
   }
 
   static std::int64_t boundary_count(std::int64_t rows, std::int64_t entries,
@@ -100,8 +101,32 @@ class RowPartition {
     std::int64_t tiles = 0;
   };
 
+  using Boundaries = Kokkos::View<detail::TileBoundary*, MemorySpace>;
+
+  /// Returns how many boundaries they have together.
+  std::int64_t choose_cuts(detail::TileGeometry geometry, bool also_for_vectors) {
+    const std::int64_t count = boundary_count(rows(), entries_, geometry);
+    cut_ = vector_cut_ = {geometry, 0, count - 1};
+    if (!detail::is_device_memory<MemorySpace> || !also_for_vectors) return count;
+    const auto shorter = detail::device_vector_tiles(rows() + entries_, longest_row_);
+    if (shorter.pitch() >= geometry.pitch()) return count;
+    vector_cut_ = {shorter, count, boundary_count(rows(), entries_, shorter) - 1};
+    return count + vector_cut_.tiles + 1;
+  }
+
+  template <class Exec>
+  void find_boundaries(const Exec& exec, const Boundaries& room) {
+    boundaries_ = room;
+    detail::write_tile_boundaries<Exec, Offset>(
+        exec, detail::extent_of(room),
+        {{offsets_.data(), rows(), entries_, cut_.geometry},
+         {offsets_.data(), rows(), entries_, vector_cut_.geometry},
+         cut_.tiles + 1,
+         room.data()});
+  }
+
   Offsets offsets_;
-  Kokkos::View<detail::TileBoundary*, MemorySpace> boundaries_;
+  Boundaries boundaries_;
   std::int64_t entries_ = 0;
   std::int64_t longest_row_ = 0;
   int sets_ = 1;

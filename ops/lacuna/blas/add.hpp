@@ -15,61 +15,61 @@ template <class Ordinal = int, class Offset = Ordinal,
           class MemorySpace = detail::DefaultMemorySpace>
 class AddPlan : public detail::AddPlanBase<Ordinal, Offset, MemorySpace> {};
 
-/// Any of an Engine, an AddPlan and a Workspace.
+/// Any of an Engine, a RecordEngine, an AddPlan and a Workspace.
 template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
 struct AddOptions : detail::Options<detail::EngineChoice<detail::SparseSum<Exec, Matrix>>,
-                                    detail::PlanFor<AddPlan, Matrix>&,
+                                    RecordEngine, detail::PlanFor<AddPlan, Matrix>&,
                                     Workspace<typename Matrix::memory_space>&> {
   using AddOptions::Options::Options;
 };
 
-template <class MemorySpace = detail::DefaultMemorySpace>
-struct AddValuesOptions : detail::Options<Workspace<MemorySpace>&> {
+/// An AddPlan, and perhaps a Workspace.
+template <class Matrix>
+struct AddValuesOptions
+    : detail::Options<const detail::PlanFor<AddPlan, Matrix>&, detail::WorkspaceFor<Matrix>&> {
   using AddValuesOptions::Options::Options;
 };
 
-/// Redoes only the values of a sum, in a `c` over the pattern that `plan` made.
+/// Redoes only the values of a sum. The options must have the plan that made the pattern of `c`.
 ///
 /// `c` must not overlap `a` or `b`. Throws ShapeError, ArgumentError.
-template <class Exec, class A, class B, class Scalar, class Ordinal, class Offset,
-          class MemorySpace>
-void add(const Exec& exec, detail::NonDeduced<Scalar> alpha, const A& a,
-         detail::NonDeduced<Scalar> beta, const B& b,
-         const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
-         const AddPlan<Ordinal, Offset, MemorySpace>& plan,
-         const detail::NonDeduced<AddValuesOptions<MemorySpace>>& options = {}) {
-  using Matrix = CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>;
-  LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, MemorySpace);
-  static_assert(std::is_same_v<detail::CsrOf<A>, Matrix>,
+template <class Exec, class A, class B, class C>
+void add(const Exec& exec, detail::ScalarOf<C> alpha, const A& a, detail::ScalarOf<C> beta,
+         const B& b, const C& c, const AddValuesOptions<detail::CsrOf<C>>& options) {
+  constexpr const char* op = "add";
+  using Matrix = detail::CsrOf<A>;
+  LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, detail::MemoryOf<A>);
+  static_assert(std::is_same_v<detail::WrappedCsr<C>, Matrix>,
                 "lacuna::add: c must have the type of a and b, and be writable");
   static_assert(detail::is_blas_pair<A, B>,
                 "lacuna::add: a and b must be one type of CsrMatrix, of float, double or complex");
-  detail::run_add_values(exec, alpha, a, beta, b, c, plan,
-                         options.template get<Workspace<MemorySpace>>());
+  const auto* plan = options.template get<const detail::PlanFor<AddPlan, Matrix>>();
+  detail::run_add_values(exec, alpha, detail::as_csr(op, a), beta, detail::as_csr(op, b),
+                         detail::as_csr(op, c), detail::required_plan(op, "c", plan),
+                         options.template get<detail::WorkspaceFor<Matrix>>());
 }
 
-/// `alpha * a + beta * b` in each value set, on the union of the two patterns, whatever cancels.
-/// A factor of 0 still multiplies, so it keeps a NaN.
+/// `alpha * a + beta * b` in each value set, canonical, on the union of the two patterns, whatever
+/// cancels. A factor of 0 still multiplies, so it keeps a NaN.
 ///
-/// Both must be canonical, and a batch of one broadcasts. Waits for `exec`, unless a filled plan
-/// has the pattern. Throws ShapeError, ArgumentError; OverflowError or MemoryError if the sum is
-/// too large.
-template <class Exec, class Input, class B, class Ordinal, class Offset, class MemorySpace>
-[[nodiscard]] detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace> add(
-    const Exec& exec, detail::NonDeduced<std::remove_const_t<Input>> alpha,
-    const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& a,
-    detail::NonDeduced<std::remove_const_t<Input>> beta, const B& b,
-    const detail::NonDeduced<AddOptions<detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace>,
-                                        Exec>>& options = {}) {
-  using Matrix = detail::OutputMatrix<Input, Ordinal, Offset, MemorySpace>;
-  LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, MemorySpace);
+/// Each is a CsrMatrix or a KokkosSparse::CrsMatrix, and the result is of the same kind as `a`. A
+/// batch of one broadcasts. Waits for `exec`, unless a filled plan has the pattern. Throws
+/// ShapeError, ArgumentError; OverflowError or MemoryError if the sum is too large.
+template <class Exec, class A, class B>
+[[nodiscard]] typename detail::ResultFor<A>::type add(
+    const Exec& exec, detail::ScalarOf<A> alpha, const A& a, detail::ScalarOf<A> beta, const B& b,
+    const AddOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
+  using Matrix = detail::CsrOf<A>;
+  LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, detail::MemoryOf<A>);
   static_assert(detail::is_blas_pair<Matrix, B>,
                 "lacuna::add: a and b must be one type of CsrMatrix, of float, double or complex");
-  return detail::run_add(
-      exec, alpha, a, beta, b,
-      options.template get<detail::EngineChoice<detail::SparseSum<Exec, Matrix>>>(),
-      options.template get<AddPlan<Ordinal, Offset, MemorySpace>>(),
-      options.template get<Workspace<MemorySpace>>());
+  return detail::ResultFor<A>::of(
+      "add",
+      detail::run_add(exec, alpha, detail::as_csr("add", a), beta, detail::as_csr("add", b),
+                      options.template get<detail::EngineChoice<detail::SparseSum<Exec, Matrix>>>(),
+                      options.template get<RecordEngine>(),
+                      options.template get<detail::PlanFor<AddPlan, Matrix>>(),
+                      options.template get<detail::WorkspaceFor<Matrix>>()));
 }
 
 }  // namespace lacuna

@@ -1,9 +1,25 @@
 #pragma once
 
 namespace lacuna {
-namespace detail {
 
+/// An Engine as a value, for RecordEngine.
 enum class EngineKind { automatic, lacuna, kokkos_kernels, cusparse };
+
+/// A setting that sets `used` to the engine that ran. That is never `automatic`.
+class RecordEngine {
+ public:
+  RecordEngine() = default;
+  explicit RecordEngine(EngineKind& used) : used_(&used) {}
+
+  void operator()(EngineKind kind) const {
+    if (used_) *used_ = kind;
+  }
+
+ private:
+  EngineKind* used_ = nullptr;
+};
+
+namespace detail {
 
 template <EngineKind Kind>
 struct EngineName {};
@@ -30,12 +46,13 @@ struct EngineChoice {
   EngineChoice() = default;
 
   template <EngineKind Kind>
-  EngineChoice(EngineName<Kind> /*name*/) {
+  EngineChoice(EngineName<Kind> /*name*/) : kind(Kind) {
     if constexpr (Kind != EngineKind::automatic && Kind != EngineKind::lacuna) {
       outside = &Adapter<Kind, Call, DenseRank>::run;
     }
   }
 
+  EngineKind kind = EngineKind::automatic;
   OutsideEngine<Call> outside = nullptr;
 };
 
@@ -43,13 +60,13 @@ struct EngineChoice {
 
 /// Whose kernels carry out a call. Pass one among an operator's options.
 struct Engine {
-  /// Chosen by the measured rule in docs/blas.md, which gives Lacuna's kernels every call.
-  static constexpr detail::EngineName<detail::EngineKind::automatic> automatic{};
-  static constexpr detail::EngineName<detail::EngineKind::lacuna> lacuna{};
+  /// Kokkos Kernels for a CPU's products of regular matrices with few vectors, and else Lacuna.
+  static constexpr detail::EngineName<EngineKind::automatic> automatic{};
+  static constexpr detail::EngineName<EngineKind::lacuna> lacuna{};
   /// Needs <lacuna/blas/kokkos_kernels_engine.hpp>.
-  static constexpr detail::EngineName<detail::EngineKind::kokkos_kernels> kokkos_kernels{};
+  static constexpr detail::EngineName<EngineKind::kokkos_kernels> kokkos_kernels{};
   /// Needs <lacuna/blas/cusparse_engine.hpp>.
-  static constexpr detail::EngineName<detail::EngineKind::cusparse> cusparse{};
+  static constexpr detail::EngineName<EngineKind::cusparse> cusparse{};
 };
 
 }  // namespace lacuna

@@ -9,7 +9,7 @@
 
 namespace lacuna {
 
-/// Any of an Engine, a SumOrder, a ProductPlan and a Workspace.
+/// Any of an Engine, a RecordEngine, a SumOrder, a ProductPlan and a Workspace.
 template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
 struct SpmmOptions : detail::ProductOptions<Exec, Matrix, 2> {
   using SpmmOptions::Options::Options;
@@ -35,14 +35,15 @@ void sparse_times_dense(const Exec& exec, const ProductNames& names, SumOf<Spars
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Sparse>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<X>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Y>);
-  multiply_dense(exec, names, alpha, a.matrix(), a.op(), dense_input(x_name, x), beta,
-                 {"c", write_tensor(y.matrix()), y.op()},
+  multiply_dense(exec, names, alpha, as_csr("spmm", a.matrix()), a.op(), dense_input(x_name, x),
+                 beta, {"c", write_tensor(y.matrix()), y.op()},
                  ProductSettings<Exec, CsrOf<Sparse>>(options));
 }
 
 }  // namespace detail
 
-/// `c = alpha * op(a) * op(b) + beta * c`, where one of `a` and `b` is sparse.
+/// `c = alpha * op(a) * op(b) + beta * c`, where one of `a` and `b` is a CsrMatrix or a
+/// KokkosSparse::CrsMatrix.
 ///
 /// Either may be an Operand. The dense ones are Views of any layout: `[row][feature]`,
 /// `[row][head][feature]` or `[batch][row][head][feature]`, but rank 3 is `[batch][row][feature]`

@@ -9,7 +9,7 @@
 
 namespace lacuna {
 
-/// Any of an Engine, a SumOrder, a ProductPlan and a Workspace.
+/// Any of an Engine, a RecordEngine, a SumOrder, a ProductPlan and a Workspace.
 template <class Matrix, class Exec = Kokkos::DefaultExecutionSpace>
 struct SpmvOptions : detail::ProductOptions<Exec, Matrix, 1> {
   using SpmvOptions::Options::Options;
@@ -17,7 +17,8 @@ struct SpmvOptions : detail::ProductOptions<Exec, Matrix, 1> {
 
 /// `y = alpha * op(a) * op(x) + beta * y`.
 ///
-/// `a` is a CsrMatrix or an Operand; `x` may be conjugated. `x` and `y` are Views of any layout:
+/// `a` is a CsrMatrix, a KokkosSparse::CrsMatrix or an Operand of either; `x` may be conjugated.
+/// `x` and `y` are Views of any layout:
 /// `[row]`, `[row][head]` or `[batch][row][head]`, but rank 2 is `[batch][row]` if the shape of `a`
 /// has a batch axis. A batch or a head axis of one broadcasts, so one value set multiplies several
 /// vectors. `y` is not read if `beta` is 0, nor `a` and `x` if `alpha` is.
@@ -32,12 +33,11 @@ void spmv(const Exec& exec, detail::SumOf<A> alpha, const A& a, const X& x, deta
                     detail::is_dense_of<Y, Scalar, 1, 3>() &&
                     std::is_same_v<typename Y::value_type, Scalar>,
                 "lacuna::spmv: a, x and y must all be half, bfloat16, float, double or complex, x "
-                "and y Views of "
-                "rank 1 to 3, and y writable");
+                "and y Views of rank 1 to 3, and y writable");
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<A>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<X>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<Y>);
-  const auto sparse = detail::as_operand(a);
+  const auto sparse = detail::csr_operand("spmv", a);
   const auto dense = detail::as_operand(x);
   if (detail::transposes(dense.op()) && detail::rank_of<detail::MatrixOf<X>> != 1) {
     throw ArgumentError(

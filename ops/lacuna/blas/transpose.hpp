@@ -24,7 +24,11 @@ struct TransposeOptions : detail::Options<Conjugate, TransposePlan<Ordinal, Offs
   using TransposeOptions::Options::Options;
 };
 
-struct TransposeValuesOptions : detail::Options<Conjugate> {
+template <class Ordinal = int, class Offset = Ordinal,
+          class MemorySpace = detail::DefaultMemorySpace>
+struct TransposeValuesOptions
+    : detail::Options<Conjugate, const TransposePlan<Ordinal, Offset, MemorySpace>&,
+                      Workspace<MemorySpace>&> {
   using TransposeValuesOptions::Options::Options;
 };
 
@@ -42,18 +46,20 @@ template <class Exec, class Ordinal, class Offset, class MemorySpace>
       options.template get<Workspace<MemorySpace>>());
 }
 
-/// Moves only the values, into a `result` over the pattern that `plan` made. Throws ShapeError,
-/// ArgumentError.
+/// Moves only the values. The options must have the plan that made the pattern of `result`. Throws
+/// ShapeError, ArgumentError.
 template <class Exec, class Input, class Scalar, class Ordinal, class Offset, class MemorySpace>
-void transpose(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& a,
-               const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& result,
-               const TransposePlan<Ordinal, Offset, MemorySpace>& plan,
-               const TransposeValuesOptions& options = {}) {
+void transpose(
+    const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpace>& a,
+    const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& result,
+    const detail::NonDeduced<TransposeValuesOptions<Ordinal, Offset, MemorySpace>>& options) {
   LACUNA_IMPL_REQUIRE_ACCESS("transpose", Exec, MemorySpace);
   static_assert(
       std::is_same_v<std::remove_const_t<Input>, Scalar>,
       "lacuna::transpose: a and result must have one scalar type, and result be writable");
-  detail::run_transpose_values(exec, a, result, plan, options.get<Conjugate>() == Conjugate::yes);
+  const auto* plan = options.template get<const TransposePlan<Ordinal, Offset, MemorySpace>>();
+  detail::run_transpose_values(exec, a, result, detail::required_plan("transpose", "result", plan),
+                               options.template get<Conjugate>() == Conjugate::yes);
 }
 
 /// Each member's transpose in every value set, with sorted rows: the CSC form of `a`.

@@ -27,8 +27,10 @@ struct AssemblyOptions : detail::Options<Assume, AssemblyPlan<Ordinal, Offset, M
   using AssemblyOptions::Options::Options;
 };
 
-template <class MemorySpace = detail::DefaultMemorySpace>
-struct ReassemblyOptions : detail::Options<Workspace<MemorySpace>&> {
+template <class Ordinal = int, class Offset = Ordinal,
+          class MemorySpace = detail::DefaultMemorySpace>
+struct ReassemblyOptions
+    : detail::Options<const AssemblyPlan<Ordinal, Offset, MemorySpace>&, Workspace<MemorySpace>&> {
   using ReassemblyOptions::Options::Options;
 };
 
@@ -56,18 +58,20 @@ to_csr(const Exec& exec, const CooMatrix<Scalar, CooOrdinal, MemorySpace>& coo,
                             options.template get<Workspace<MemorySpace>>());
 }
 
-/// Refills `csr`, which to_csr made with this plan, from the values of `coo`. It does not wait.
+/// Refills `csr` from the values of `coo`, without waiting. The options must have the plan that
+/// made it.
 ///
-/// Throws ArgumentError if the plan is empty or belongs to other matrices.
+/// Throws ArgumentError if the plan is missing, is empty or belongs to other matrices.
 template <class Exec, class Input, class Scalar, class Ordinal, class Offset, class MemorySpace>
 void to_csr(const Exec& exec, const CooMatrix<Input, Ordinal, MemorySpace>& coo,
             const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr,
-            const AssemblyPlan<Ordinal, Offset, MemorySpace>& plan,
-            const detail::NonDeduced<ReassemblyOptions<MemorySpace>>& options = {}) {
+            const detail::NonDeduced<ReassemblyOptions<Ordinal, Offset, MemorySpace>>& options) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_csr", Exec, MemorySpace);
   static_assert(std::is_same_v<std::remove_const_t<Input>, Scalar>,
                 "lacuna::to_csr: coo and csr must have one scalar type, and csr be writable");
-  detail::refill_csr(exec, detail::indices_of(coo), coo.values(), csr, plan,
+  const auto* plan = options.template get<const AssemblyPlan<Ordinal, Offset, MemorySpace>>();
+  detail::refill_csr(exec, detail::indices_of(coo), coo.values(), csr,
+                     detail::required_plan("to_csr", "csr", plan),
                      options.template get<Workspace<MemorySpace>>());
 }
 

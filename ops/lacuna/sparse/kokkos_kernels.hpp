@@ -4,33 +4,14 @@
 // out.
 
 #include <lacuna/csr_matrix.hpp>
+#include <lacuna/detail/rows/crs_matrix.hpp>
 #include <lacuna/detail/rows/matrix_arguments.hpp>
 
 #include <KokkosSparse_CrsMatrix.hpp>
 
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <new>
 #include <type_traits>
 
 namespace lacuna {
-namespace detail {
-
-/// A View that shares the ownership of `view`'s elements: a CrsMatrix takes no const columns.
-///
-/// Kokkos has no such cast, and a View made from the pointer would own nothing. The two types
-/// differ only in the const of a pointer, so this copies the one from the bytes of the other.
-template <class T, class MemorySpace>
-Kokkos::View<T*, MemorySpace> without_const(const Kokkos::View<const T*, MemorySpace>& view) {
-  using Writable = Kokkos::View<T*, MemorySpace>;
-  static_assert(sizeof(Writable) == sizeof(view));
-  alignas(Writable) std::byte bytes[sizeof(Writable)];
-  std::memcpy(bytes, static_cast<const void*>(&view), sizeof(Writable));
-  return *std::launder(reinterpret_cast<const Writable*>(bytes));
-}
-
-}  // namespace detail
 
 /// Wraps the three arrays of `crs`. Its graph must not change while the result lives.
 ///
@@ -58,13 +39,9 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpa
 to_crs_matrix(const Exec& /*exec*/, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& csr) {
   LACUNA_IMPL_REQUIRE_ACCESS("to_crs_matrix", Exec, MemorySpace);
   detail::require_one_set("to_crs_matrix", "csr", csr);
-  return {"lacuna::to_crs_matrix::result",
-          static_cast<Ordinal>(csr.shape().stacked_rows()),
-          static_cast<Ordinal>(csr.shape().cols()),
-          static_cast<Offset>(csr.nnz()),
-          csr.values(),
-          csr.pattern().offsets(),
-          detail::without_const(csr.pattern().columns())};
+  return detail::as_crs<
+      KokkosSparse::CrsMatrix<Scalar, Ordinal, Kokkos::Device<Exec, MemorySpace>, void, Offset>>(
+      csr);
 }
 
 }  // namespace lacuna

@@ -9,7 +9,8 @@ namespace lacuna::detail {
 ///
 /// A setting is a small value whose default is `Setting{}`, or a reference to something the caller
 /// keeps between calls (a workspace, a plan), which may also be given as a pointer and defaults to
-/// none. A value may also be given as an empty tag that converts to it.
+/// none. One that is only read is a const reference. A value may also be given as an empty tag that
+/// converts to it.
 ///
 /// Each operator derives a type of its own from this, so that it can gain a setting alone.
 template <class... Settings>
@@ -18,13 +19,15 @@ class Options {
   using Stored =
       std::conditional_t<std::is_reference_v<Setting>, std::remove_reference_t<Setting>*, Setting>;
 
+  /// A temporary has no address to keep.
   template <class Given>
-  static constexpr bool is_kept =
-      (std::is_same_v<Given, Settings> || ...) && std::is_reference_v<Given>;
-  template <class Given>
-  static constexpr bool is_pointer_to_kept =
-      std::is_pointer_v<std::decay_t<Given>> &&
-      (std::is_same_v<std::decay_t<Given>, Stored<Settings>> || ...);
+  using Address = std::conditional_t<std::is_lvalue_reference_v<Given> &&
+                                         !std::is_pointer_v<std::decay_t<Given>>,
+                                     std::remove_reference_t<Given>*, std::decay_t<Given>>;
+  template <class Given, class Setting>
+  static constexpr bool keeps = std::is_reference_v<Setting> &&
+                                (std::is_same_v<Address<Given>, Stored<Setting>> ||
+                                 std::is_same_v<Address<Given>, std::decay_t<Setting>*>);
   template <class Given, class Setting>
   static constexpr bool gives =
       std::is_same_v<std::decay_t<Given>, Setting> ||
@@ -33,15 +36,14 @@ class Options {
   static constexpr bool is_value = (gives<Given, Settings> || ...);
 
   template <class Given, class Setting>
-  static constexpr bool names =
-      gives<Given, Setting> || std::is_same_v<std::remove_pointer_t<std::decay_t<Given>>&, Setting>;
+  static constexpr bool names = gives<Given, Setting> || keeps<Given, Setting>;
+  template <class Given>
+  static constexpr bool is_setting = (names<Given, Settings> || ...);
   template <class Setting, class... Given>
   static constexpr int occurrences = (0 + ... + int{names<Given, Setting>});
 
  public:
-  template <class... Given,
-            std::enable_if_t<
-                ((is_kept<Given> || is_pointer_to_kept<Given> || is_value<Given>)&&...), int> = 0>
+  template <class... Given, std::enable_if_t<(is_setting<Given> && ...), int> = 0>
   Options(Given&&... given) {  // NOLINT(bugprone-forwarding-reference-overload)
     static_assert(((occurrences<Settings, Given...> <= 1) && ...),
                   "lacuna: a setting is given twice");
@@ -57,18 +59,17 @@ class Options {
  private:
   template <class Given>
   void set(Given& given) {
-    if constexpr (is_kept<Given>) {
-      std::get<Stored<Given>>(settings_) = &given;
-    } else if constexpr (is_pointer_to_kept<Given>) {
-      std::get<std::decay_t<Given>>(settings_) = given;
-    } else {
-      (set_value<Settings>(given), ...);
-    }
+    (set_one<Settings, Given>(given), ...);
   }
 
   template <class Setting, class Given>
-  void set_value([[maybe_unused]] const Given& given) {
-    if constexpr (gives<Given, Setting>) std::get<Setting>(settings_) = given;
+  void set_one([[maybe_unused]] Given& given) {
+    [[maybe_unused]] auto& stored = std::get<Stored<Setting>>(settings_);
+    if constexpr (keeps<Given, Setting> && !std::is_pointer_v<std::decay_t<Given>>) {
+      stored = &given;
+    } else if constexpr (names<Given, Setting>) {
+      stored = given;
+    }
   }
 
   std::tuple<Stored<Settings>...> settings_{};

@@ -46,11 +46,6 @@ class Plan {
 };
 
 struct PlanAccess {
-  template <class Inputs, class State>
-  static bool is_filled_for(const Plan<Inputs, State>& plan, const NonDeduced<Inputs>& inputs) {
-    return plan.contents_ && plan.contents_->inputs.is_same_as(inputs);
-  }
-
   /// The state of a filled plan. Throws ArgumentError if it is empty or was made for other inputs.
   template <class Inputs, class State>
   static const State& reuse(const char* op, const Plan<Inputs, State>& plan,
@@ -73,6 +68,13 @@ struct PlanAccess {
     return reuse(op, plan, inputs);
   }
 };
+
+/// For a call that redoes only the values of `output`.
+template <class Plan>
+const Plan& required_plan(const char* op, const char* output, const Plan* plan) {
+  if (!plan) throw ArgumentError(message(op, "the settings must have the plan that made ", output));
+  return *plan;
+}
 
 template <class MemorySpace>
 using Blocks = std::vector<Kokkos::View<char*, MemorySpace>>;

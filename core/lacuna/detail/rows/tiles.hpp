@@ -51,13 +51,19 @@ struct alignas(16) TileBoundary {
 template <class Offset>
 struct FindTileBoundary {
   KOKKOS_FUNCTION TileBoundary operator()(std::int64_t number) const {
+    const std::int64_t step = number * geometry.pitch();
+    const auto is_before = [&](std::int64_t row) { return has_ended(row, step); };
+    return in_row(partition_point(0, rows, is_before), step);
+  }
+
+  KOKKOS_FUNCTION bool has_ended(std::int64_t row, std::int64_t step) const {
+    return static_cast<std::int64_t>(offsets[row + 1]) + row < step;
+  }
+
+  /// `row` is the first that has not ended before `step`.
+  KOKKOS_FUNCTION TileBoundary in_row(std::int64_t row, std::int64_t step) const {
     const std::int64_t pitch = geometry.pitch();
-    const std::int64_t step = number * pitch;
     if (step >= rows + entries) return {rows, entries, 0, 0, 0, 0};
-    const auto row_has_ended = [&](std::int64_t r) {
-      return static_cast<std::int64_t>(offsets[r + 1]) + r < step;
-    };
-    const std::int64_t row = partition_point(0, rows, row_has_ended);
     const std::int64_t entry = step - row;
     const auto begin = static_cast<std::int64_t>(offsets[row]);
     const auto end = static_cast<std::int64_t>(offsets[row + 1]);
@@ -83,6 +89,22 @@ struct WriteTileBoundaries {
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
     const FindTileBoundary<Offset> find = i < first_count ? first : second;
     boundaries[i] = find(i < first_count ? i : i - first_count);
+  }
+
+  /// A CPU searches for a group of them in step, so that their cache misses overlap.
+  static constexpr int group = 16;
+  void write_group(std::int64_t begin, std::int64_t count) const {
+    const auto size = static_cast<int>(min<std::int64_t>(count - begin, group));
+    const std::int64_t pitch = first.geometry.pitch();
+    std::int64_t rows[group] = {};
+    for (std::int64_t left = first.rows, half = 0; left > 1; left -= half) {
+      half = left / 2;
+      for (int k = 0; k < size; ++k) {
+        rows[k] += half * int{first.has_ended(rows[k] + half - 1, (begin + k) * pitch)};
+      }
+    }
+    for (int k = 0; k < size; ++k)
+      boundaries[begin + k] = first.in_row(rows[k], (begin + k) * pitch);
   }
 
   FindTileBoundary<Offset> first;
@@ -188,9 +210,18 @@ inline constexpr TileGeometry tiles_for = is_device_memory<MemorySpace> ? device
 template <class Exec, class Offset>
 void write_tile_boundaries(const Exec& exec, std::int64_t count,
                            const WriteTileBoundaries<Offset>& search) {
-  constexpr int steps_in_search = 64;
-  for_each_index(exec, "lacuna::row_partition::search", count, search,
-                 short_loop / steps_in_search);
+  constexpr const char* label = "lacuna::row_partition::search";
+  if constexpr (runs_on_host<Exec>) {
+    if (count == search.first_count) {
+      constexpr int group = WriteTileBoundaries<Offset>::group;
+      constexpr int steps_in_search = 32;
+      return for_each_index(
+          exec, label, divide_up<std::int64_t>(count, group),
+          [&](std::int64_t number) { search.write_group(number * group, count); },
+          short_loop / steps_in_search / group);
+    }
+  }
+  for_each_index(exec, label, count, search);
 }
 
 #define LACUNA_IMPL_TILES(Offset) LACUNA_IMPL_ENTRY(write_tile_boundaries<DefaultExec, Offset>)

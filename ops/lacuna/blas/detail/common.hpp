@@ -3,6 +3,7 @@
 // What the operators of the sparse BLAS share: the types of their arguments, broadcasting, and
 // scaling.
 
+#include <lacuna/blas/detail/crs_operand.hpp>
 #include <lacuna/blas/operand.hpp>
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/csr_pattern.hpp>
@@ -33,6 +34,10 @@ inline constexpr bool is_csr = false;
 template <class Scalar, class Ordinal, class Offset, class MemorySpace>
 inline constexpr bool is_csr<CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>> = true;
 
+template <class Scalar, class Ordinal, class Device, class Traits, class Offset>
+inline constexpr bool is_csr<KokkosSparse::CrsMatrix<Scalar, Ordinal, Device, Traits, Offset>> =
+    true;
+
 /// The scalar of a matrix or a View, wrapped or not.
 template <class T>
 using ScalarOf = std::remove_const_t<typename MatrixOf<T>::value_type>;
@@ -46,8 +51,8 @@ using MemoryOf = typename MatrixOf<T>::memory_space;
 
 /// The writable matrix type of a sparse argument, wrapped or not.
 template <class T>
-using CsrOf = CsrMatrix<ScalarOf<T>, typename MatrixOf<T>::ordinal_type,
-                        typename MatrixOf<T>::offset_type, MemoryOf<T>>;
+using CsrOf = CsrMatrix<ScalarOf<T>, typename WrappedCsr<MatrixOf<T>>::ordinal_type,
+                        typename WrappedCsr<MatrixOf<T>>::offset_type, MemoryOf<T>>;
 
 template <class Matrix>
 using ConstCsr = CsrMatrix<const typename Matrix::value_type, typename Matrix::ordinal_type,
@@ -142,23 +147,6 @@ struct PatternPair {
   bool is_same_as(const PatternPair& other) const {
     return a.is_same_as(other.a) && b.is_same_as(other.b) &&
            transposes(a_op) == transposes(other.a_op) && transposes(b_op) == transposes(other.b_op);
-  }
-
-  /// Each known to be canonical if it is. A plan that was filled for them has seen that they are,
-  /// so there is no wait.
-  template <class Exec, class State>
-  PatternPair with_known_order(const Exec& exec, const Plan<PatternPair, State>* plan,
-                               Workspace<MemorySpace>* workspace) const {
-    if (plan && PlanAccess::is_filled_for(*plan, *this)) {
-      return {PatternAccess::as_canonical(a), PatternAccess::as_canonical(b), a_op, b_op};
-    }
-    return {PatternAccess::with_known_order(exec, a, workspace),
-            PatternAccess::with_known_order(exec, b, workspace), a_op, b_op};
-  }
-
-  void require_canonical(const char* op) const {
-    detail::require_canonical(op, "a", a);
-    detail::require_canonical(op, "b", b);
   }
 
   CsrPattern<Ordinal, Offset, MemorySpace> a;

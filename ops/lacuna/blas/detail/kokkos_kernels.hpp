@@ -1,9 +1,10 @@
 #pragma once
 
-// The adapters to Kokkos Kernels, and the one place that knows how its versions differ.
+// The adapters for Engine::kokkos_kernels.
 
 #include <lacuna/blas/detail/add/entry.hpp>
 #include <lacuna/blas/detail/common.hpp>
+#include <lacuna/blas/detail/kernels_spmv.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/single_product.hpp>
 #include <lacuna/blas/detail/spgemm/entry.hpp>
@@ -17,21 +18,7 @@
 #include <KokkosSparse_spadd.hpp>
 #include <KokkosSparse_spgemm.hpp>
 
-// Version 3.4 copies a functor with a member that it has not set yet.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#include <KokkosSparse_spmv.hpp>
-#pragma GCC diagnostic pop
-#else
-#include <KokkosSparse_spmv.hpp>
-#endif
-
-#include <exception>
-#include <new>
 #include <optional>
-#include <string>
 #include <type_traits>
 
 namespace lacuna::detail {
@@ -50,53 +37,6 @@ auto as_crs_input(const Exec& exec, const Matrix& matrix) {
   auto* values = const_cast<ScalarOf<Matrix>*>(matrix.values().data());
   return to_crs_matrix(
       exec, Writable(matrix.pattern(), typename Writable::values_type(values, matrix.nnz())));
-}
-
-/// Runs `call`, and turns whatever it throws into one of Lacuna's errors.
-template <class Call>
-void with_kernels_errors(const char* op, const Call& call) {
-  try {
-    call();
-  } catch (const std::bad_alloc& error) {
-    throw MemoryError(message(op, "Kokkos Kernels ran out of memory: ", error.what()));
-  } catch (const std::exception& error) {
-    // Kokkos has no type of its own for a failed allocation.
-    const std::string what = error.what();
-    for (const char* sign :
-         {"allocat", "MemoryAllocation", "ALLOC_FAILED", "INSUFFICIENT_RESOURCES"}) {
-      if (what.find(sign) == std::string::npos) continue;
-      throw MemoryError(message(op, "Kokkos Kernels ran out of memory: ", what));
-    }
-    throw Error(message(op, "Kokkos Kernels: ", what));
-  }
-}
-
-/// For a call that works on the default instance: it follows the work queued on `exec`, and has
-/// finished on return.
-template <class Exec, class Call>
-void on_default_instance(const char* op, const Exec& exec, const Call& call) {
-  fence(exec, "lacuna::kokkos_kernels::before");
-  constexpr const char* after = "lacuna::kokkos_kernels::after";
-  try {
-    with_kernels_errors(op, call);
-  } catch (const Error&) {
-    // What it has queued may still read the caller's scratch.
-    fence(Exec(), after);
-    throw;
-  }
-  fence(Exec(), after);
-}
-
-// How versions of Kokkos Kernels differ.
-
-template <class Exec, class Scalar, class Crs, class X, class Y>
-void kernels_spmv(const char* op, const Exec& exec, Scalar alpha, const Crs& a, const X& x,
-                  Scalar beta, const Y& y) {
-#if KOKKOS_VERSION < 40200
-  on_default_instance(op, exec, [&] { KokkosSparse::spmv("N", alpha, a, x, beta, y); });
-#else
-  with_kernels_errors(op, [&] { KokkosSparse::spmv(exec, "N", alpha, a, x, beta, y); });
-#endif
 }
 
 /// Whether its SpGEMM was built for GPUs whose threads are scheduled independently. Each version

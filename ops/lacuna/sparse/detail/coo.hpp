@@ -6,8 +6,8 @@
 #include <lacuna/detail/algorithm/reduce.hpp>
 #include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/plan.hpp>
+#include <lacuna/detail/rows/assembly.hpp>
 #include <lacuna/settings.hpp>
-#include <lacuna/sparse/detail/assembly.hpp>
 
 #include <cstdint>
 #include <type_traits>

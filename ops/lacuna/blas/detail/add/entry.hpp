@@ -4,6 +4,7 @@
 
 #include <lacuna/blas/detail/add/common.hpp>
 #include <lacuna/blas/detail/add/host.hpp>
+#include <lacuna/blas/detail/canonical_pair.hpp>
 #include <lacuna/blas/detail/common.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/repeat_pattern.hpp>
@@ -25,7 +26,8 @@ struct Merge {
             b.columns().data(), a.shape().stacked_rows(), a.nnz() + b.nnz()};
   }
 
-  /// Those of the operands, broadcast.
+  CanonicalPair<Ordinal, Offset, MemorySpace> operands;
+  /// Their patterns, broadcast.
   CsrPattern<Ordinal, Offset, MemorySpace> a;
   CsrPattern<Ordinal, Offset, MemorySpace> b;
   CsrPattern<Ordinal, Offset, MemorySpace> sum;
@@ -68,8 +70,9 @@ void merge_patterns(Arena<Exec, MemorySpace>& arena,
                     const PatternPair<Ordinal, Offset, MemorySpace>& inputs, std::int64_t batch,
                     Merge<Ordinal, Offset, MemorySpace>& merge) {
   const Exec& exec = arena.exec();
-  merge.a = broadcast_pattern(exec, "add", inputs.a, batch);
-  merge.b = broadcast_pattern(exec, "add", inputs.b, batch);
+  merge.operands = {exec, "add", inputs, arena.workspace()};
+  merge.a = broadcast_pattern(exec, "add", merge.operands.a.pattern, batch);
+  merge.b = broadcast_pattern(exec, "add", merge.operands.b.pattern, batch);
   if (merge.inputs().steps == 0) return;
   const std::int64_t count = divide_up<std::int64_t>(merge.inputs().steps, merge_block_size) + 1;
   merge.blocks = arena.template persistent<MergeBlock<Offset>>(count, "lacuna::add::blocks");
@@ -109,16 +112,24 @@ CsrPattern<Ordinal, Offset, MemorySpace> union_pattern(
   LACUNA_IMPL_ENTRY(union_pattern<DefaultExec, Ordinal, Offset, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_ADD_PATTERN)
 
-/// Checked arguments, as every engine receives them.
+/// Checked arguments. Every engine receives them in their `canonical` form.
 template <class Exec, class Matrix>
 struct SparseSum {
   using Result = Matrix;
 
+  /// With its operands over the patterns that `merge` has for them.
+  SparseSum canonical(Scratch<Exec, MemoryOf<Matrix>>& scratch) const {
+    SparseSum sum = *this;
+    sum.a = assembled(exec, merge.operands.a, a, scratch, workspace);
+    sum.b = assembled(exec, merge.operands.b, b, scratch, workspace);
+    return sum;
+  }
+
   const Exec& exec;
   ScalarOf<Matrix> alpha;
-  const ConstCsr<Matrix>& a;
+  ConstCsr<Matrix> a;
   ScalarOf<Matrix> beta;
-  const ConstCsr<Matrix>& b;
+  ConstCsr<Matrix> b;
   Shape shape;
   const PlanFor<Merge, Matrix>& merge;
   WorkspaceFor<Matrix>* workspace;
@@ -167,20 +178,15 @@ void write_sum(const SparseSum<Exec, Matrix>& sum, int first_set, int end_set, c
 }
 
 /// Returns the shape of the sum.
-template <class Exec, class Input>
-Shape check_sum(const Exec& exec, const Input& a, const Input& b,
-                const PlanFor<AddPlanBase, Input>* plan, WorkspaceFor<Input>* workspace) {
+template <class Input>
+Shape check_sum(const Input& a, const Input& b) {
   constexpr const char* op = "add";
   const Shape& shape = a.shape();
   if (shape.rows() != b.shape().rows() || shape.cols() != b.shape().cols()) {
     require_shape(op, "b", b.shape(), "a", shape);
   }
   require_axis(op, "b", "value sets", b.sets(), a.sets());
-  const Shape result = broadcast_shape(op, shape, b.shape(), shape.rows(), shape.cols());
-  PlanFor<PatternPair, Input>{a.pattern(), b.pattern()}
-      .with_known_order(exec, plan, workspace)
-      .require_canonical(op);
-  return result;
+  return broadcast_shape(op, shape, b.shape(), shape.rows(), shape.cols());
 }
 
 template <class Backend = void, class Exec, class Matrix>
@@ -189,36 +195,43 @@ void run_add_values(const Exec& exec, ScalarOf<Matrix> alpha, const ConstCsr<Mat
                     const PlanFor<AddPlanBase, Matrix>& plan, WorkspaceFor<Matrix>* workspace) {
   constexpr const char* op = "add";
   const Region region("lacuna::add");
-  check_sum(exec, a, b, &plan, workspace);
+  check_sum(a, b);
   const auto& merge = PlanAccess::reuse(op, plan, {a.pattern(), b.pattern()});
   require_planned_output(op, "c", c, merge.sum, a.sets());
   require_apart_from_operands(op, c, a, b);
-  const SparseSum<Exec, Matrix> sum{exec, alpha, a, beta, b, c.shape(), merge, workspace};
+  Scratch scratch(exec, workspace);
+  const auto sum =
+      SparseSum<Exec, Matrix>{exec, alpha, a, beta, b, c.shape(), merge, workspace}.canonical(
+          scratch);
   write_sum<Backend, false>(sum, 0, c.sets(), c);
 }
 
 template <class Backend = void, class Exec, class Matrix>
 Matrix run_add(const Exec& exec, ScalarOf<Matrix> alpha, const ConstCsr<Matrix>& a,
                ScalarOf<Matrix> beta, const ConstCsr<Matrix>& b,
-               EngineChoice<SparseSum<Exec, Matrix>> engine, PlanFor<AddPlanBase, Matrix>* given,
-               WorkspaceFor<Matrix>* workspace) {
+               EngineChoice<SparseSum<Exec, Matrix>> engine, RecordEngine record,
+               PlanFor<AddPlanBase, Matrix>* given, WorkspaceFor<Matrix>* workspace) {
   constexpr const char* op = "add";
   const Region region("lacuna::add");
-  const Shape shape = check_sum(exec, a, b, given, workspace);
+  const Shape shape = check_sum(a, b);
   if (engine.outside) require_one_set(op, "an operand of Engine::kokkos_kernels", a);
   Arena arena(exec, workspace);
   const PlanForCall plan(exec, given);
 
+  record(EngineKind::lacuna);
   std::optional<Matrix> c;
   const PlanFor<PatternPair, Matrix> inputs{a.pattern(), b.pattern()};
   const auto& merge = PlanAccess::prepare(op, *plan, inputs, [&] {
     PlanFor<Merge, Matrix> made;
     if (given) arena.keep_in(made.memory);
     merge_patterns<Backend>(arena, inputs, shape.batch(), made);
-    const SparseSum<Exec, Matrix> sum{exec, alpha, a, beta, b, shape, made, workspace};
+    Scratch scratch(exec, workspace);
+    const auto sum =
+        SparseSum<Exec, Matrix>{exec, alpha, a, beta, b, shape, made, workspace}.canonical(scratch);
     // With an empty operand there is nothing to merge.
     if (engine.outside && made.a.nnz() > 0 && made.b.nnz() > 0) {
       c = engine.outside(sum);
+      record(engine.kind);
     } else {
       c.emplace(exec, union_pattern(exec, made, shape), a.sets());
       write_sum<Backend, true>(sum, 0, 1, *c);

@@ -2,6 +2,7 @@
 
 // spgemm's set-up phase, its checks, and the way to an engine.
 
+#include <lacuna/blas/detail/canonical_pair.hpp>
 #include <lacuna/blas/detail/common.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
 #include <lacuna/blas/detail/repeat_pattern.hpp>
@@ -35,6 +36,7 @@ template <class Ordinal, class Offset, class MemorySpace>
 struct SpgemmSetUp {
   bool is_empty() const { return a.pattern.nnz() == 0 || b.pattern.nnz() == 0; }
 
+  CanonicalPair<Ordinal, Offset, MemorySpace> operands;
   /// Without an order unless transposed.
   Transposition<Ordinal, Offset, MemorySpace> a;
   Transposition<Ordinal, Offset, MemorySpace> b;
@@ -63,8 +65,9 @@ void set_up_factors(Arena<Exec, MemorySpace>& arena,
     return transposes(op) ? make_transposition(exec, pattern, arena.workspace())
                           : Factor{pattern, {}};
   };
-  set_up.a = factor(inputs.a, inputs.a_op);
-  set_up.b = factor(inputs.b, inputs.b_op);
+  set_up.operands = {exec, "spgemm", inputs, arena.workspace()};
+  set_up.a = factor(set_up.operands.a.pattern, inputs.a_op);
+  set_up.b = factor(set_up.operands.b.pattern, inputs.b_op);
   auto& a = set_up.a.pattern;
   const auto& b = set_up.b.pattern;
   a = broadcast_pattern(exec, "spgemm", a, batch);
@@ -128,11 +131,8 @@ struct SpgemmOperands {
         patterns{a.pattern(), b.pattern(), left.op(), right.op()} {}
 
   /// Returns the shape of the product.
-  template <class Exec>
-  Shape check(const Exec& exec, const PlanFor<SpgemmPlanBase, Matrix>* plan,
-              WorkspaceFor<Matrix>* workspace) const {
+  Shape check() const {
     constexpr const char* op = "spgemm";
-    const auto known = patterns.with_known_order(exec, plan, workspace);
     const Shape left = shape_after(patterns.a_op, a.shape());
     const Shape right = shape_after(patterns.b_op, b.shape());
     require_axis(op, "op(b)", "rows", right.rows(), left.cols());
@@ -140,7 +140,6 @@ struct SpgemmOperands {
     require_ordinal_fit<typename Matrix::ordinal_type>(op, shape);
     require_one_set(op, "a", a);
     require_one_set(op, "b", b);
-    known.require_canonical(op);
     return shape;
   }
 
@@ -149,12 +148,14 @@ struct SpgemmOperands {
   SparseProduct<Exec, Matrix> applied(const Exec& exec, const PlanFor<SpgemmSetUp, Matrix>& set_up,
                                       const Shape& shape, Scratch<Exec, MemoryOf<Matrix>>& scratch,
                                       WorkspaceFor<Matrix>* workspace) const {
-    const auto apply = [&](const ConstCsr<Matrix>& matrix, Op op, const auto& factor) {
+    const auto apply = [&](const ConstCsr<Matrix>& given, const auto& assembly, Op op,
+                           const auto& factor) {
+      const auto matrix = assembled(exec, assembly, given, scratch, workspace);
       const ValuesOf<Matrix> source{matrix.values().data(), factor.order.data(), conjugates(op)};
       return values_over(exec, source, matrix.nnz(), factor.pattern, scratch);
     };
-    return {exec, apply(a, patterns.a_op, set_up.a), apply(b, patterns.b_op, set_up.b), shape,
-            workspace};
+    return {exec, apply(a, set_up.operands.a, patterns.a_op, set_up.a),
+            apply(b, set_up.operands.b, patterns.b_op, set_up.b), shape, workspace};
   }
 
   ConstCsr<Matrix> a;
@@ -185,7 +186,7 @@ void run_spgemm_values(const Exec& exec, const NonDeduced<SpgemmOperands<Matrix>
                        WorkspaceFor<Matrix>* workspace) {
   constexpr const char* op = "spgemm";
   const Region region("lacuna::spgemm");
-  factors.check(exec, &plan, workspace);
+  factors.check();
   const auto& set_up = PlanAccess::reuse(op, plan, factors.patterns);
   require_planned_output(op, "c", c, set_up.c, 1);
   require_apart_from_operands(op, c, factors.a, factors.b);
@@ -194,11 +195,12 @@ void run_spgemm_values(const Exec& exec, const NonDeduced<SpgemmOperands<Matrix>
 
 template <class Exec, class Matrix>
 Matrix run_spgemm(const Exec& exec, const NonDeduced<SpgemmOperands<Matrix>>& factors,
-                  EngineChoice<SparseProduct<Exec, Matrix>> engine, SumOrder order,
-                  PlanFor<SpgemmPlanBase, Matrix>* given, WorkspaceFor<Matrix>* workspace) {
+                  EngineChoice<SparseProduct<Exec, Matrix>> engine, RecordEngine record,
+                  SumOrder order, PlanFor<SpgemmPlanBase, Matrix>* given,
+                  WorkspaceFor<Matrix>* workspace) {
   constexpr const char* op = "spgemm";
   const Region region("lacuna::spgemm");
-  const Shape shape = factors.check(exec, given, workspace);
+  const Shape shape = factors.check();
   if (engine.outside && order == SumOrder::fixed) {
     throw ArgumentError(message(op, "only Engine::lacuna offers SumOrder::fixed"));
   }
@@ -218,6 +220,7 @@ Matrix run_spgemm(const Exec& exec, const NonDeduced<SpgemmOperands<Matrix>>& fa
     if (made.terms) made.long_rows = find_long_rows(arena, made.a.pattern, made.c);
     return made;
   });
+  record(c ? engine.kind : EngineKind::lacuna);
   if (!c) {
     c.emplace(exec, PatternAccess::with_shape(set_up.c, shape));
     product_values(exec, factors, set_up, *c, order, workspace);

@@ -364,7 +364,10 @@ class HostProduct {
   void share_rows(const char* label, const Start& start) const {
     const std::int64_t rows = a_.shape().stacked_rows();
     // Many turns for each, since a few rows may hold most of the work.
-    const auto per_turn = std::clamp<std::int64_t>(rows / (512 * workers_), 1, 1024);
+    // But a turn of few entries takes less time than claiming it.
+    constexpr std::int64_t least_entries = 256;
+    const std::int64_t least = min(least_entries * rows / a_.nnz(), rows / (16 * workers_));
+    const auto per_turn = std::clamp<std::int64_t>(max(rows / (512 * workers_), least), 1, 1024);
     std::atomic<std::int64_t> next{0};
     for_each_index(exec_, label, workers_, [&](std::int64_t worker) {
       auto visit = start(worker);

@@ -6,6 +6,7 @@
 // its own, which spans its columns. The windows are then added up in order.
 
 #include <lacuna/blas/detail/spmm/common.hpp>
+#include <lacuna/blas/detail/spmm/row_sample.hpp>
 #include <lacuna/detail/base/backend.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/base/long_sums.hpp>
@@ -122,7 +123,7 @@ struct WindowFinder {
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
 ColumnWindows find_column_windows(const Exec& exec,
                                   const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
-                                  Workspace<MemorySpace>* workspace) {
+                                  bool with_spills, Workspace<MemorySpace>* workspace) {
   using Finder = WindowFinder<Ordinal, Offset>;
   constexpr const char* spans_label = "lacuna::column_windows::spans";
   constexpr const char* spills_label = "lacuna::column_windows::spills";
@@ -134,12 +135,13 @@ ColumnWindows find_column_windows(const Exec& exec,
                  [&](std::int64_t number) { found[number] = finder.window(number, finest); });
   const int count = finder.coarsen(found.data(), finest);
 
-  ColumnWindows all{allocate<ColumnWindow, Kokkos::HostSpace>(exec, spans_label, count), {}, 0};
+  ColumnWindows all{
+      allocate<ColumnWindow, Kokkos::HostSpace>(exec, spans_label, count), {}, 0, with_spills};
   for (int i = 0; i < count; ++i) {
     found[i].start = all.sums;
     all.sums += found[i].width();
   }
-  if (!pattern.is_canonical() || pattern.shape().rows() > terms_per_spill) {
+  if (with_spills && (!pattern.is_canonical() || pattern.shape().rows() > terms_per_spill)) {
     all.spills =
         allocate<Spill, Kokkos::HostSpace>(exec, spills_label, pattern.nnz() / terms_per_spill);
     Scratch scratch(exec, workspace);
@@ -158,10 +160,11 @@ template <class Scalar, class Ordinal, class Offset>
 struct WindowSums {
   using Wide = WideSum<Scalar>;
   static constexpr std::int64_t columns_per_block = 2048;
-  /// Rows of a steady length up to this take longer to spread over a buffer than to add.
+  /// Where the sums miss the cache, only rows up to this length go without a buffer.
   static constexpr int longest_direct = 3;
 
-  void fill(int set, const ColumnWindow& window) const {
+  void fill(int set, ColumnWindow window) const {
+    if (!has_wide_sum<Scalar>) window.end_spill = window.first_spill;
     Scalar* const own = sums + set * sums_per_set + window.start;
     Wide* const aside = spilled + set * spills_per_set;
     std::fill(aside + window.first_spill, aside + window.end_spill, Wide{});
@@ -169,10 +172,12 @@ struct WindowSums {
     std::int64_t spill = window.first_spill;
     for (int number = window.first_tile; number < window.end_tile; ++number) {
       const Tile<Offset> tile = tiles[set * tiles.per_set + number];
-      if (tile.size <= longest_direct * tile.rows && !lengths_vary(tile)) {
-        add_tile<true>(tile, window, own);
+      const bool far = !is_local && min(window.width(), arrays.y.row.extent) * sizeof(Scalar) >
+                                        second_level_cache;
+      if (!is_ragged(tile) && (!far || tile.size <= longest_direct * tile.rows)) {
+        far ? add_tile<true, true>(tile, window, own) : add_tile<true, false>(tile, window, own);
       } else {
-        add_tile<false>(tile, window, own);
+        far ? add_tile<false, true>(tile, window, own) : add_tile<false, false>(tile, window, own);
       }
       for (; spill < window.end_spill && spills[spill].tile == number; ++spill) {
         aside[spills[spill].total] +=
@@ -186,10 +191,9 @@ struct WindowSums {
   }
 
   /// Unless it goes `ByRows`, each row's element of `x` is first repeated for each of its entries.
-  template <bool ByRows>
+  template <bool ByRows, bool Far>
   LACUNA_IMPL_FLATTEN void add_tile(const Tile<Offset>& tile, const ColumnWindow& window,
                                     Scalar* own) const {
-    const bool far = min(window.width(), arrays.y.row.extent) * sizeof(Scalar) > second_level_cache;
     const Ordinal* const columns = arrays.columns + tile.first.index;
     const bool conjugate = arrays.conjugate;
     for_each_member(tile, arrays.x.row.extent, [&](const MemberPart& part) {
@@ -211,14 +215,14 @@ struct WindowSums {
         prefetch(sum_of(i + element_distance));
         return sum_of(i);
       };
-      const int asks_until = far ? max(part.end - element_distance, part.begin) : part.begin;
+      const int asks_until = Far ? max(part.end - element_distance, part.begin) : part.begin;
       if constexpr (ByRows) {
         std::int64_t i = part.begin;
         for (int row = part.first_row; row < part.end_row; ++row) {
           const Scalar factor = factor_of(row);
-          for (const int end = span_of(tile, row).end; i < end; ++i) {
-            add(i, factor, i < asks_until ? asking(i) : sum_of(i));
-          }
+          const int end = span_of(tile, row).end;
+          for (; Far && i < min(end, asks_until); ++i) add(i, factor, asking(i));
+          for (; i < end; ++i) add(i, factor, sum_of(i));
         }
       } else {
         HostBuffer<Scalar> factors;
@@ -276,6 +280,7 @@ struct WindowSums {
   std::int64_t spills_per_set;
   Scalar* sums;
   Wide* spilled;
+  bool is_local;
 };
 
 /// The product with the transpose of `product.pattern`, whose windows these are.
@@ -297,7 +302,8 @@ void spmv_by_column_windows(const Product& product, const ColumnWindows& all) {
                   all.sums,
                   extent_of(all.spills),
                   scratch.template take<Scalar>(sets * all.sums),
-                  scratch.template take<WideSum<Scalar>>(sets * extent_of(all.spills))};
+                  scratch.template take<WideSum<Scalar>>(sets * extent_of(all.spills)),
+                  gathers_locally(product.pattern, sizeof(Scalar))};
   for_each_index_dynamic(exec, "lacuna::spmv::windows", sets * count, 1, [sums](std::int64_t task) {
     sums.fill(static_cast<int>(task / sums.count), sums.windows[task % sums.count]);
   });

@@ -86,6 +86,8 @@ struct ColumnWindows {
   /// Each window's are in the order of their tiles.
   Kokkos::View<Spill*, Kokkos::HostSpace> spills;
   std::int64_t sums;
+  /// Only sums in `float` need them.
+  bool has_spills;
 };
 
 /// Each part is made by the first call that needs it.
@@ -97,6 +99,8 @@ struct ProductSetUp {
     std::any handles;
   };
 
+  /// For a bare pattern.
+  std::optional<CsrPattern<Ordinal, Offset, MemorySpace>> checked;
   std::optional<Transposition<Ordinal, Offset, MemorySpace>> transposition;
   std::optional<ProductWindows<Ordinal, Offset, MemorySpace>> windows;
   std::optional<ProductWindows<Ordinal, Offset, MemorySpace>> transposed_windows;

@@ -4,6 +4,7 @@
 
 #include <lacuna/blas/detail/blocks/kernels.hpp>
 #include <lacuna/blas/detail/move_values.hpp>
+#include <lacuna/blas/detail/spmm/automatic.hpp>
 #include <lacuna/blas/detail/spmm/column_runs.hpp>
 #include <lacuna/blas/detail/spmm/column_windows.hpp>
 #include <lacuna/blas/detail/spmm/common.hpp>
@@ -20,6 +21,7 @@
 #endif
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 namespace lacuna::detail {
@@ -44,7 +46,10 @@ template <class Backend, class Product, class SetUp, class MemorySpace>
 void transposed_spmv(const Product& product, SetUp& set_up, Workspace<MemorySpace>* for_set_up) {
   if constexpr (is_host<Backend>) {
     auto& windows = set_up.column_windows;
-    if (!windows) windows = find_column_windows(product.exec, product.pattern, for_set_up);
+    constexpr bool spills = has_wide_sum<typename Product::Scalar>;
+    if (!windows || (spills && !windows->has_spills)) {
+      windows = find_column_windows(product.exec, product.pattern, spills, for_set_up);
+    }
     spmv_by_column_windows(product, *windows);
   } else {
     auto& runs = set_up.column_runs;
@@ -54,8 +59,8 @@ void transposed_spmv(const Product& product, SetUp& set_up, Workspace<MemorySpac
 }
 
 template <class Exec, class Matrix, int Rank>
-using ProductOptions = Options<EngineChoice<DenseProduct<Exec, Matrix>, Rank>, SumOrder,
-                               PlanFor<ProductPlan, Matrix>&, WorkspaceFor<Matrix>&>;
+using ProductOptions = Options<EngineChoice<DenseProduct<Exec, Matrix>, Rank>, RecordEngine,
+                               SumOrder, PlanFor<ProductPlan, Matrix>&, WorkspaceFor<Matrix>&>;
 
 /// The options of either operator, so that the two have one entry.
 template <class Exec, class Matrix>
@@ -64,12 +69,16 @@ struct ProductSettings {
   explicit ProductSettings(const ProductOptions<Exec, Matrix, Rank>& options)
       : is_spmv(Rank == 1),
         engine(options.template get<EngineChoice<DenseProduct<Exec, Matrix>, Rank>>().outside),
+        engine_kind(options.template get<EngineChoice<DenseProduct<Exec, Matrix>, Rank>>().kind),
+        record(options.template get<RecordEngine>()),
         order(options.template get<SumOrder>()),
         plan(options.template get<PlanFor<ProductPlan, Matrix>>()),
         workspace(options.template get<WorkspaceFor<Matrix>>()) {}
 
   bool is_spmv;
   OutsideEngine<DenseProduct<Exec, Matrix>> engine;
+  EngineKind engine_kind;
+  RecordEngine record;
   SumOrder order;
   PlanFor<ProductPlan, Matrix>* plan;
   WorkspaceFor<Matrix>* workspace;
@@ -137,7 +146,7 @@ void multiply_dense(const Exec& exec, const ProductNames& names, SumOf<Matrix> a
                         product_kernels<Exec, ScalarOf<Matrix>, true>) {
   using Backend = BackendFor<Exec, Chosen>;
   using Scalar = ScalarOf<Matrix>;
-  auto [is_spmv, engine, order, given, workspace] = settings;
+  auto [is_spmv, engine, engine_kind, record, order, given, workspace] = settings;
   const char* const op = is_spmv ? "spmv" : "spmm";
   const Region region(is_spmv ? "lacuna::spmv" : "lacuna::spmm");
   const AxisRule rule = axis_rule(a.shape(), !is_spmv);
@@ -164,15 +173,31 @@ void multiply_dense(const Exec& exec, const ProductNames& names, SumOf<Matrix> a
   // A plan's own workspace would keep the scratch of the sort for good.
   auto* const for_set_up = workspace;
   if (given && !workspace) workspace = &set_up->workspace;
+  const bool is_bare = PatternAccess::facts(a.pattern()).is_bare;
+  const bool is_checked = is_bare && (given || engine);
+  if (is_checked && !set_up->checked)
+    set_up->checked = PatternAccess::checked(exec, op, a.pattern(), for_set_up);
+  record(EngineKind::lacuna);
   if (y.size() == 0) return;
   if (alpha == SumOf<Matrix>{} || a.nnz() == 0) {
     return copy_dense(exec, is_spmv ? "lacuna::spmv::scale" : "lacuna::spmm::scale", {}, y, beta);
   }
-  if (transposing && !set_up->transposition) {
-    set_up->transposition = make_transposition(exec, a.pattern(), for_set_up);
+  if constexpr (is_host<Backend> && has_kernels_product<Exec, Matrix>) {
+    if (engine_kind == EngineKind::automatic && !transposes(a_op) &&
+        suits_kokkos_kernels(alpha, a, x, y) &&
+        kernels_product<Exec, Matrix>(op, exec, alpha, a, x, beta, y)) {
+      return record(EngineKind::kokkos_kernels);
+    }
   }
 
   Scratch scratch(exec, workspace);
+  std::optional<typename Matrix::pattern_type> tiled;
+  if (is_bare)
+    tiled = is_checked ? *set_up->checked : PatternAccess::tiled(exec, a.pattern(), scratch);
+  const auto& pattern = tiled ? *tiled : a.pattern();
+  if (transposing && !set_up->transposition) {
+    set_up->transposition = make_transposition(exec, pattern, for_set_up);
+  }
   const Scalar* values = a.values().data();
   if (transposing) {
     // In a pass of their own: gathered inside the product, they would crowd `x` out of the cache.
@@ -185,7 +210,7 @@ void multiply_dense(const Exec& exec, const ProductNames& names, SumOf<Matrix> a
   const DenseProduct<Exec, Matrix> product{
       op,
       exec,
-      transposing ? set_up->transposition->pattern : a.pattern(),
+      transposing ? set_up->transposition->pattern : pattern,
       values,
       a.sets(),
       conjugates(a_op),
@@ -203,7 +228,7 @@ void multiply_dense(const Exec& exec, const ProductNames& names, SumOf<Matrix> a
     }
     if (in_order) return transposed_spmv<Backend>(product, *set_up, for_set_up);
   }
-  if (engine && engine(product)) return;
+  if (engine && engine(product)) return record(engine_kind);
   if (y.feature.extent == 1) return balanced_spmv<Backend>(product);
   // Windows do not repay their making in one call.
   auto* const kept = !given        ? nullptr

@@ -3,6 +3,7 @@
 // spmm: windows go to the block kernels, and the other rows to reduce_row_vectors.
 
 #include <lacuna/blas/detail/spmm/common.hpp>
+#include <lacuna/blas/detail/spmm/host_narrow.hpp>
 #include <lacuna/detail/algorithm/staging.hpp>
 #include <lacuna/detail/base/cache_hints.hpp>
 #include <lacuna/detail/base/scratch.hpp>
@@ -10,6 +11,7 @@
 #include <lacuna/experimental/vector_primitives.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -105,6 +107,9 @@ void balanced_spmm(const Product& product, const SpmmRows<Product>& rows) {
   const auto& exec = product.exec;
   Scratch scratch(exec, product.workspace);
   if (!rows.has_windows()) {
+    if constexpr (is_host<Backend> && std::is_floating_point_v<Scalar>) {
+      if (host_narrow_spmm(product)) return;
+    }
     const auto x = with_contiguous_vectors(exec, "lacuna::spmm::pack", product.x, scratch);
     const std::int64_t width = x.feature.extent;
     if (product.y.has_contiguous_vectors()) {

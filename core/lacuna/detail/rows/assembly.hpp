@@ -129,6 +129,77 @@ void merge_duplicates(const Exec& exec, const char* op, const Shape& shape,
                           {true, true, longest_row(exec, offsets.data(), rows, workspace)});
 }
 
+/// Finds an entry's place by counting the entries of its row that come before it.
+template <class Ordinal, class Offset>
+struct PlaceByCounting {
+  KOKKOS_FUNCTION void operator()(std::int64_t row, experimental::Entry entry) const {
+    const auto begin = static_cast<std::int64_t>(offsets[row]);
+    const Ordinal* in_row = columns + begin;
+    const auto length = static_cast<int>(offsets[row + 1] - offsets[row]);
+    const auto own = static_cast<int>(entry.index - begin);
+    const Ordinal column = in_row[own];
+    int place = 0;
+    for (int k = 0; k < length; ++k) {
+      place += int{in_row[k] < column} | (int{in_row[k] == column} & int{k < own});
+    }
+    order[begin + place] = static_cast<Offset>(entry.index);
+  }
+  const Offset* offsets;
+  const Ordinal* columns;
+  Offset* order;
+};
+
+/// Counting is quadratic in a row's length, but in cache; up to here it beats six radix passes.
+inline constexpr std::int64_t longest_row_to_count = 256;
+
+/// The permutation that sorts each row of a pattern.
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+void row_order(const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
+               Offset* order, Workspace<MemorySpace>* workspace) {
+  const auto& rows = experimental::rows_of(pattern);
+  const Ordinal* columns = pattern.columns().data();
+  if (pattern.is_sorted()) {
+    generate(exec, "lacuna::sort_rows::number", order, pattern.nnz(), Position{});
+  } else if (rows.longest_row() <= longest_row_to_count) {
+    experimental::for_each_entry(
+        exec, "lacuna::sort_rows::count", rows,
+        PlaceByCounting<Ordinal, Offset>{pattern.offsets().data(), columns, order});
+  } else {
+    Scratch scratch(exec, workspace);
+    auto* row_indices = scratch.template take<Ordinal>(pattern.nnz());
+    auto* keys = scratch.template take<Ordinal>(pattern.nnz());
+    write_row_indices(exec, pattern, row_indices);
+    radix_order(exec, pattern.shape(), pattern.nnz(), row_indices, columns, false, order, keys,
+                workspace);
+  }
+}
+
+/// Waits for `exec`, unless `pattern` is known to be canonical.
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+Assembly<Ordinal, Offset, MemorySpace> assemble_rows(
+    const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& pattern,
+    Workspace<MemorySpace>* workspace) {
+  Assembly<Ordinal, Offset, MemorySpace> assembly{pattern, {}, {}};
+  if (pattern.is_canonical()) return assembly;
+  if (!pattern.is_sorted()) {
+    assembly.order =
+        allocate<Offset, MemorySpace>(exec, "lacuna::sum_duplicates::order", pattern.nnz());
+    row_order(exec, pattern, assembly.order.data(), workspace);
+  }
+  const std::int64_t offset_count = extent_of(pattern.offsets());
+  const auto offsets =
+      allocate<Offset, MemorySpace>(exec, "lacuna::sum_duplicates::offsets", offset_count);
+  const auto columns =
+      allocate<Ordinal, MemorySpace>(exec, "lacuna::sum_duplicates::columns", pattern.nnz());
+  copy(exec, "lacuna::sum_duplicates::offsets", offsets.data(), offset_count,
+       pattern.offsets().data());
+  permute(exec, "lacuna::sum_duplicates::columns", columns.data(), pattern.nnz(),
+          pattern.columns().data(), assembly.order.data());
+  merge_duplicates(exec, "sum_duplicates", pattern.shape(), offsets, columns, true, assembly,
+                   workspace);
+  return assembly;
+}
+
 template <class Scalar, class Offset>
 struct ReadInOrder {
   KOKKOS_FUNCTION Accumulator<Scalar> operator()(experimental::Entry entry) const {
@@ -198,5 +269,14 @@ void assemble_values(const Exec& exec, const Assembly<Ordinal, Offset, MemorySpa
                             ExactSum<Accumulator<Scalar>>{},
                             WriteRunSum<Scalar>{to.values().data(), to.nnz()}, workspace);
 }
+
+#define LACUNA_IMPL_ROW_ORDER(Ordinal, Offset)                                   \
+  LACUNA_IMPL_ENTRY(row_order<DefaultExec, Ordinal, Offset, DefaultMemorySpace>) \
+  LACUNA_IMPL_ENTRY(assemble_rows<DefaultExec, Ordinal, Offset, DefaultMemorySpace>)
+LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_ROW_ORDER)
+
+#define LACUNA_IMPL_ASSEMBLE_VALUES(Scalar, Ordinal, Offset) \
+  LACUNA_IMPL_ENTRY(assemble_values<DefaultExec, Scalar, Ordinal, Offset, DefaultMemorySpace>)
+LACUNA_IMPL_FOR_BLAS_MATRICES(LACUNA_IMPL_ASSEMBLE_VALUES)
 
 }  // namespace lacuna::detail
