@@ -271,4 +271,24 @@ TEST(RowPartition, TilesHoldBoundedWorkAndShortRowsAreNeverCut) {
   }
 }
 
+/// A GPU searches for one boundary at a time, and a CPU for a group.
+TEST(TileBoundaries, AreTheSameAloneAndInAGroup) {
+  constexpr detail::TileGeometry geometry = detail::device_tiles;
+  for (const RowProfile& profile : row_profiles(geometry)) {
+    const Numbers offsets = profile.offsets();
+    const auto rows = static_cast<Number>(profile.lengths.size());
+    const detail::FindTileBoundary<Number> find{offsets.data(), rows, offsets.back(), geometry};
+    const Number count = detail::divide_up(rows + offsets.back(), geometry.pitch()) + 1;
+    std::vector<detail::TileBoundary> found(count);
+    const detail::WriteTileBoundaries<Number> search{find, find, count, found.data()};
+    for (Number first = 0; first < count; first += search.group) search.write_group(first, count);
+    for (Number number = 0; number < count; ++number) {
+      const detail::TileBoundary alone = find(number);
+      ASSERT_EQ(Numbers({alone.row, alone.entry, alone.before, alone.after}),
+                Numbers({found[number].row, found[number].entry, found[number].before,
+                         found[number].after}));
+    }
+  }
+}
+
 }  // namespace lacuna::test::rows
