@@ -5,7 +5,9 @@
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 
+#include <support/busy_cuda_instance.hpp>
 #include <support/comparisons.hpp>
+#include <support/cuda_or_default_instance.hpp>
 #include <support/views.hpp>
 
 #include <gtest/gtest.h>
@@ -86,6 +88,37 @@ TEST(Workspace, StaysUsableAfterAnAllocationFails) {
   take_nested(&workspace);
   EXPECT_EQ(workspace.capacity(), 1024U + 5120U);
 }
+
+#ifdef LACUNA_IMPL_SCRATCH_POOL
+TEST(ScratchPool, WaitsForNoInstance) {
+  const OwnInstance first;
+  const OwnInstance second;
+  const auto take = [](const Exec& exec) {
+    return detail::Scratch<Exec, Memory>(exec, nullptr).take<char>(1 << 20);
+  };
+  const BusyInstance busy(first.get());
+  char* const held = take(first.get());
+  // The block is free only once the first instance gets there.
+  EXPECT_NE(take(second.get()), held);
+  second.get().fence();
+  EXPECT_EQ(take(first.get()), held);
+  EXPECT_TRUE(busy.is_still_busy());
+}
+
+TEST(ScratchPool, KeepsSomeMemoryButNoMoreThanItsShare) {
+  const Exec exec;
+  const std::size_t share = exec.cuda_device_prop().totalGlobalMem / detail::scratch_pool_share;
+  const auto kept_after = [&](std::size_t bytes) {
+    detail::Scratch<Exec, Memory>(exec, nullptr).take<char>(static_cast<std::int64_t>(bytes));
+    exec.fence();
+    std::uint64_t kept = 0;
+    cudaMemPoolGetAttribute(detail::scratch_pool(exec), cudaMemPoolAttrReservedMemCurrent, &kept);
+    return kept;
+  };
+  EXPECT_GE(kept_after(share / 4), share / 4);
+  EXPECT_LE(kept_after(3 * share), share);
+}
+#endif
 
 TEST(Allocation, RefusesASizeThatWouldWrap) {
   expect_refusal("MemoryError: test::array", [] {

@@ -33,6 +33,11 @@ inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] st
 #endif
 }
 
+template <class MemorySpace>
+MemoryError cannot_allocate(const char* label, std::int64_t bytes) {
+  return MemoryError(concat(label, ": cannot allocate ", bytes, " bytes in ", MemorySpace::name()));
+}
+
 /// An uninitialised View of any type. Throws MemoryError.
 template <class View, class Exec, class... Extents>
 View allocate_view(const Exec& exec, const char* label, Extents... extents) {
@@ -49,8 +54,7 @@ View allocate_view(const Exec& exec, const char* label, Extents... extents) {
     }
     return view;
   } catch (const std::exception&) {
-    throw MemoryError(concat(label, ": cannot allocate ", static_cast<std::int64_t>(bytes),
-                             " bytes in ", View::memory_space::name()));
+    throw cannot_allocate<typename View::memory_space>(label, static_cast<std::int64_t>(bytes));
   }
 }
 

@@ -3,13 +3,13 @@
 #include <lacuna/detail/base/kokkos_compat.hpp>
 #include <lacuna/detail/base/memory.hpp>
 #include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/base/scratch_pool.hpp>
 #include <lacuna/error.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 namespace lacuna::detail {
 
@@ -25,8 +25,7 @@ std::size_t scratch_bytes(std::int64_t count) {
 
 /// Temporary arrays that last until the end of a scope. Scopes nest like a stack.
 ///
-/// They come from the caller's workspace if there is one and it has room; otherwise they are
-/// allocated, and the scope ends with a wait so that they can be freed.
+/// They come from the caller's workspace if there is one and it has room.
 template <class Exec, class MemorySpace>
 class Scratch {
  public:
@@ -37,8 +36,7 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
 
   ~Scratch() {
-    if (!allocated_.empty()) fence(exec_, "lacuna::scratch::free");
-    allocated_.clear();
+    others_.release(exec_);
     if (!workspace_) return;
     workspace_->in_use_ = mark_;
     if (mark_ > 0) return;
@@ -61,8 +59,7 @@ class Scratch {
     if (workspace_ && start + bytes <= workspace_->capacity()) {
       memory = workspace_->block_.data() + start;
     } else {
-      allocated_.push_back(allocate_view<Block>(exec_, "lacuna::scratch::block", bytes));
-      memory = allocated_.back().data();
+      memory = others_.take(exec_, bytes);
     }
     if (workspace_) {
       workspace_->in_use_ = start + bytes;
@@ -85,7 +82,7 @@ class Scratch {
   const Exec& exec_;
   Workspace<MemorySpace>* workspace_;
   std::size_t mark_;
-  std::vector<Block> allocated_;
+  ScratchBlocks<Exec, MemorySpace> others_;
 };
 
 }  // namespace lacuna::detail
