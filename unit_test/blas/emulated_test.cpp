@@ -24,8 +24,9 @@ class EmulatedProducts : public testing::Test {
   }
 
   const BlockRunners runners{emulated<half, true>("half on Hopper"),
-                             emulated<bfloat16, false>("bfloat16"), emulated<float, true>("float"),
-                             emulated<double, true>("double")};
+                             emulated<bfloat16, false>("bfloat16"),
+                             emulated<float, true>("float on Hopper"),
+                             emulated<float, false>("float"), emulated<double, true>("double")};
 };
 
 TEST_F(EmulatedProducts, AreRightAtEveryWidth) { check_product_widths(runners); }

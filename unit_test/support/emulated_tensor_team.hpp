@@ -220,6 +220,17 @@ struct EmulatedTensorTeam {
     }
   }
 
+  static void start_tf32_dots(float (*c)[4], const Word (&a)[4], const unsigned char* b,
+                              bool adds) {
+    const auto* const all = Coroutines::get().exchange({a[0], a[1], a[2], a[3]});
+    for (unsigned i = 0; i < 32; ++i) {
+      if (!adds) c[i / 4][i % 4] = 0;
+      add_terms<float>(
+          c[i / 4][i % 4], [&](unsigned k) { return left_word(all, i % 4, k); },
+          [&](unsigned k) { return read(b, column_of(i), 4 * k); });
+    }
+  }
+
   template <class Scalar>
   static void start_product(float (*c)[4], const Word (&a)[4], const unsigned char* b) {
     const auto* const all = Coroutines::get().exchange({a[0], a[1], a[2], a[3]});

@@ -55,6 +55,45 @@ struct SharedVectors {
   alignas(pack_bytes) unsigned char bytes[panels * panel_bytes];
 };
 
+/// A `float` is the sum of two TF32 numbers, and three products of those are as accurate as one of
+/// floats.
+template <class Team, int Count, bool InTf32 = false>
+struct Tf32Parts {
+  using Word = std::uint32_t;
+
+  Tf32Parts() = default;
+  KOKKOS_FORCEINLINE_FUNCTION explicit Tf32Parts(const Word (&whole)[Count]) {
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      // The shorter form may lose a NaN, which the low part then has.
+      high[k] = InTf32 ? Team::round_to_tf32(whole[k]) : (whole[k] + 0x1000U) & 0xffffe000U;
+      low[k] = bits_as<Word>(bits_as<float>(whole[k]) - bits_as<float>(high[k]));
+    }
+  }
+  Word high[Count];
+  Word low[Count];
+};
+
+/// Calls `start()`, which may start several products into `count` blocks of sums, and waits for
+/// them.
+template <class Team, bool InGroups, class Real, int Tiles, class Start>
+KOKKOS_FORCEINLINE_FUNCTION void complete_products([[maybe_unused]] Real (*sums)[Tiles][4],
+                                                   [[maybe_unused]] int count, const Start& start) {
+  if constexpr (InGroups) {
+    const auto receive = [&] {
+      LACUNA_IMPL_UNROLL
+      for (int i = 0; i < count * Tiles; ++i) Team::receive(sums[i / Tiles][i % Tiles]);
+    };
+    receive();
+    Team::open_group();
+    start();
+    Team::close_group();
+    receive();
+  } else {
+    start();
+  }
+}
+
 /// For a team that gathers `Columns` vectors at a time. Products of floats keep their accuracy
 /// unless they are `InTf32`.
 template <class Team, class Scalar, int Columns, int Width>
@@ -79,21 +118,10 @@ struct TensorProduct {
     return is_short || panel == 0 || panel * Own::panel_packs < packs;
   }
 
-  /// Calls `start()`, which may start several products, and waits for them.
   template <int Count, int Tiles, class Start>
   KOKKOS_FORCEINLINE_FUNCTION static void complete(Real (&sums)[Count][Tiles][4],
                                                    const Start& start) {
-    const auto receive = [&] {
-      if constexpr (in_groups) {
-        LACUNA_IMPL_UNROLL
-        for (int i = 0; i < Count * Tiles; ++i) Team::receive(sums[i / Tiles][i % Tiles]);
-      }
-    };
-    receive();
-    if constexpr (in_groups) Team::open_group();
-    start();
-    if constexpr (in_groups) Team::close_group();
-    receive();
+    complete_products<Team, in_groups>(sums, Count, start);
   }
 
   /// The dot products of the warp's own vectors with the gathered ones.
@@ -143,26 +171,20 @@ struct TensorProduct {
 
   /// The weights as the tensor cores take them.
   struct Rounded {
-    std::conditional_t<is_double, double, Word> steps[is_short ? tiles / 2 : tiles][4];
+    Word steps[is_short ? tiles / 2 : tiles][4];
   };
 
-  /// From Weights, or from words that hold the 16 bits of one each.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Rounded rounded(const T (&weights)[tiles][4]) {
+  KOKKOS_FORCEINLINE_FUNCTION static Rounded rounded(const Weights& weights) {
     Rounded result;
     LACUNA_IMPL_UNROLL
     for (int i = 0; i < tiles * 2; ++i) {
-      const T* const pair = &weights[i / 2][i % 2 * 2];
-      if constexpr (!is_short) {
-        using Bits = std::conditional_t<is_double, double, Word>;
-        // A lane's two columns serve as depths `l % 4` and `l % 4 + 4`.
-        result.steps[i / 2][i % 2] = bits_as<Bits>(pair[0]);
-        result.steps[i / 2][i % 2 + 2] = bits_as<Bits>(pair[1]);
-      } else if constexpr (std::is_same_v<T, Word>) {
-        // Here and now, which frees their registers for the next.
-        result.steps[i / 4][i % 4] = afresh(static_cast<int>(pair[0] + (pair[1] << 16)));
-      } else {
+      const Real* const pair = &weights[i / 2][i % 2 * 2];
+      if constexpr (is_short) {
         result.steps[i / 4][i % 4] = Team::template pack<Scalar>(pair[0], pair[1]);
+      } else {
+        // A lane's two columns serve as depths `l % 4` and `l % 4 + 4`.
+        result.steps[i / 2][i % 2] = bits_as<Word>(pair[0]);
+        result.steps[i / 2][i % 2 + 2] = bits_as<Word>(pair[1]);
       }
     }
     return result;
@@ -182,16 +204,6 @@ struct TensorProduct {
         Team::template start_product<Scalar>(
             sums + panel * panel_tiles, weights.steps[step],
             Team::advanced(b, panel * Gathered::panel_bytes + step * 16 * Gathered::row_bytes));
-      }
-    } else if constexpr (is_double) {
-      LACUNA_IMPL_UNROLL
-      for (int i = 0; i < Tiles * tiles; ++i) {
-        const int tile = i / tiles;
-        if (!reads(first_panel + tile / panel_tiles, packs)) continue;
-        const unsigned feature = first_panel * Own::panel_width + tile * tile_columns + lane / 4;
-        const unsigned column = i % tiles * tile_columns + lane % 4 * 2;
-        Team::multiply(sums[tile], weights.steps[i % tiles], *gathered.at(column, feature),
-                       *gathered.at(column + 1, feature));
       }
     } else if constexpr (is_float) {
       Split<4, InTf32> a[tiles];
@@ -286,24 +298,11 @@ struct TensorProduct {
     }
   }
 
-  // A `float` is the sum of two TF32 numbers, and three products of those are as accurate as one of
-  // floats. But tensor cores cut off their sums instead of rounding them. So each takes only a few
-  // terms, the small ones apart, before an ordinary addition.
+  // Tensor cores cut off their sums instead of rounding them. So each sum of floats takes only a
+  // few terms, the small ones apart, before an ordinary addition.
 
   template <int Count, bool InTf32>
-  struct Split {
-    Split() = default;
-    KOKKOS_FORCEINLINE_FUNCTION explicit Split(const Word (&whole)[Count]) {
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < Count; ++k) {
-        // The shorter form may lose a NaN, which the low part then has.
-        high[k] = InTf32 ? Team::round_to_tf32(whole[k]) : (whole[k] + 0x1000U) & 0xffffe000U;
-        low[k] = bits_as<Word>(bits_as<float>(whole[k]) - bits_as<float>(high[k]));
-      }
-    }
-    Word high[Count];
-    Word low[Count];
-  };
+  using Split = Tf32Parts<Team, Count, InTf32>;
 
   template <bool InTf32>
   struct SplitSum {

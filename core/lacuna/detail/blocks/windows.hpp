@@ -102,8 +102,8 @@ class EntryMap {
   explicit EntryMap(const Offset* order) : order_(order), is_wide_(sizeof(Offset) == 8) {}
 
   bool is_identity() const { return order_ == nullptr; }
-  /// On a CPU, unless it is the identity.
-  std::int64_t operator()(std::int64_t entry) const {
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t entry) const {
+    if (!order_) return entry;
     return is_wide_ ? static_cast<const std::int64_t*>(order_)[entry]
                     : static_cast<const std::uint32_t*>(order_)[entry];
   }

@@ -46,10 +46,10 @@ constexpr std::size_t compiled_shared_kib() {
   asm("mma.sync.aligned." shape " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
       : LACUNA_IMPL_SUMS(c)                                                                        \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
-#define LACUNA_IMPL_WGMMA(type, adds, operands, ...)                                          \
+#define LACUNA_IMPL_WGMMA(depth, type, adds, operands, ...)                                   \
   asm volatile(                                                                               \
       "{\n.reg .pred adds;\nsetp.ne.b32 adds, %32, 0;\n"                                      \
-      "wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type                             \
+      "wgmma.mma_async.sync.aligned.m64n64k" depth ".f32." type "." type                      \
       " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, "         \
       "%17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, " operands \
       ";\n}"                                                                                  \
@@ -57,6 +57,9 @@ constexpr std::size_t compiled_shared_kib() {
         LACUNA_IMPL_SUMS(c[3]), LACUNA_IMPL_SUMS(c[4]), LACUNA_IMPL_SUMS(c[5]),               \
         LACUNA_IMPL_SUMS(c[6]), LACUNA_IMPL_SUMS(c[7])                                        \
       : "r"(int{adds}), __VA_ARGS__)
+#define LACUNA_IMPL_WGMMA_OF_REGISTERS(depth, type, adds, transposes)                      \
+  LACUNA_IMPL_WGMMA(depth, type, adds, "{%33, %34, %35, %36}, %37, adds, 1, 1" transposes, \
+                    "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b))
 
 struct TensorTeam {
   using Word = std::uint32_t;
@@ -202,8 +205,8 @@ struct TensorTeam {
     return both;
   }
 
-  // Hopper's products of four warps together: 64 rows, 64 columns and a depth of 16. They start
-  // after open_group, and their sums may be read after close_group and receive.
+  // Hopper's products of four warps together: 64 rows, 64 columns and a depth of 32 bytes. They
+  // start after open_group, and their sums may be read after close_group and receive.
 
   __device__ static void open_group() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
   __device__ static void close_group() {
@@ -228,21 +231,27 @@ struct TensorTeam {
   template <class Scalar>
   __device__ static void start_dots(float (*c)[4], std::uint64_t a, std::uint64_t b, bool adds) {
     if constexpr (std::is_same_v<Scalar, half>) {
-      LACUNA_IMPL_WGMMA("f16", adds, "%33, %34, adds, 1, 1, 0, 0", "l"(a), "l"(b));
+      LACUNA_IMPL_WGMMA("16", "f16", adds, "%33, %34, adds, 1, 1, 0, 0", "l"(a), "l"(b));
     } else {
-      LACUNA_IMPL_WGMMA("bf16", adds, "%33, %34, adds, 1, 1, 0, 0", "l"(a), "l"(b));
+      LACUNA_IMPL_WGMMA("16", "bf16", adds, "%33, %34, adds, 1, 1, 0, 0", "l"(a), "l"(b));
     }
   }
 
-  /// `c += a b`. Make `a` afresh for each group: ptxas 13.0 overwrites one that a loop keeps.
+  // Make an `a` in registers afresh for each group: ptxas 13.0 overwrites one that a loop keeps.
+
+  /// The same in TF32, with `a` in registers.
+  __device__ static void start_tf32_dots(float (*c)[4], const Word (&a)[4], std::uint64_t b,
+                                         bool adds) {
+    LACUNA_IMPL_WGMMA_OF_REGISTERS("8", "tf32", adds, "");
+  }
+
+  /// `c += a b`.
   template <class Scalar>
   __device__ static void start_product(float (*c)[4], const Word (&a)[4], std::uint64_t b) {
     if constexpr (std::is_same_v<Scalar, half>) {
-      LACUNA_IMPL_WGMMA("f16", true, "{%33, %34, %35, %36}, %37, adds, 1, 1, 1", "r"(a[0]),
-                        "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
+      LACUNA_IMPL_WGMMA_OF_REGISTERS("16", "f16", true, ", 1");
     } else {
-      LACUNA_IMPL_WGMMA("bf16", true, "{%33, %34, %35, %36}, %37, adds, 1, 1, 1", "r"(a[0]),
-                        "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
+      LACUNA_IMPL_WGMMA_OF_REGISTERS("16", "bf16", true, ", 1");
     }
   }
 
@@ -255,5 +264,6 @@ struct TensorTeam {
 #undef LACUNA_IMPL_SUMS
 #undef LACUNA_IMPL_MMA
 #undef LACUNA_IMPL_WGMMA
+#undef LACUNA_IMPL_WGMMA_OF_REGISTERS
 
 }  // namespace lacuna::detail
