@@ -25,12 +25,13 @@ auto block_of(const DeviceArray<Real>& data, const DenseOperands<Real>& dense, s
 // A width of 1 runs the kernels of spmv.
 template <class Real>
 Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order,
-                   bool planned) {
+                   Kept kept) {
   return [=, batch = as_batch(a), x = block_of(dense.x, dense, a.shape().batch()),
           y = block_of(dense.y, dense, a.shape().batch()), plan = std::make_shared<ProductPlan<>>(),
           workspace = std::make_shared<Workspace<>>()] {
     spmm(Exec(), 1, Operand(batch, dense.transposed ? Op::transpose : Op::none), x, 0, y,
-         {planned ? plan.get() : nullptr, *workspace, order});
+         {kept == Kept::plan_and_workspace ? plan.get() : nullptr,
+          kept == Kept::nothing ? nullptr : workspace.get(), order});
   };
 }
 
@@ -55,7 +56,7 @@ Run lacuna_sddmm(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, boo
 }
 
 #define LACUNA_BENCH_RUNS(Real)                                                                    \
-  template Run lacuna_product(const CsrMatrix<Real>&, const DenseOperands<Real>&, SumOrder, bool); \
+  template Run lacuna_product(const CsrMatrix<Real>&, const DenseOperands<Real>&, SumOrder, Kept); \
   template Run lacuna_sddmm(const CsrMatrix<Real>&, const DenseOperands<Real>&, bool);
 LACUNA_BENCH_RUNS(half)
 LACUNA_BENCH_RUNS(float)

@@ -10,9 +10,12 @@
 
 namespace lacuna::bench {
 
+/// What a run keeps from call to call.
+enum class Kept { nothing, workspace, plan_and_workspace };
+
 template <class Real>
 Run lacuna_product(const CsrMatrix<Real>& a, const DenseOperands<Real>& dense, SumOrder order,
-                   bool planned);
+                   Kept kept);
 /// As a program that had Kokkos Kernels would call it: on its CrsMatrix and column-major vectors,
 /// with no plan or workspace.
 Run ported_product(const RawMatrixOf<double>& a, const DenseOperands<double>& dense,

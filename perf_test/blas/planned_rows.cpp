@@ -45,7 +45,8 @@ struct Operands {
         dense(dense_operands(raw, width, false, false)) {}
 
   Run lacuna(bool is_spmm, bool planned) const {
-    return is_spmm ? lacuna_product(a, dense, SumOrder::usual, planned)
+    return is_spmm ? lacuna_product(a, dense, SumOrder::usual,
+                                    planned ? Kept::plan_and_workspace : Kept::workspace)
                    : lacuna_sddmm(a, dense, planned);
   }
   Job job(bool is_spmm, const Run& run) const {

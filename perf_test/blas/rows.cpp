@@ -67,16 +67,19 @@ void add_peers(std::vector<Entrant>& entrants, DenseForm form, DenseJob<Real> jo
 }
 
 template <class Real = float>
+Prepare own_product(DenseForm form, Kept kept, SumOrder order = SumOrder::usual) {
+  return on_dense<Real>(form, product_job<Real>,
+                        [=](const auto& a, const auto& /*raw*/, const auto& dense) {
+                          return lacuna_product(a, dense, order, kept);
+                        });
+}
+
+template <class Real = float>
 std::vector<Entrant> product_entrants(DenseForm form) {
-  const auto lacuna = [=](SumOrder order) {
-    return on_dense<Real>(form, product_job<Real>,
-                          [=](const auto& a, const auto& /*raw*/, const auto& dense) {
-                            return lacuna_product(a, dense, order, order != SumOrder::any);
-                          });
-  };
-  std::vector<Entrant> entrants{{"lacuna", lacuna(SumOrder::usual)}};
+  std::vector<Entrant> entrants{{"lacuna", own_product<Real>(form, Kept::plan_and_workspace)}};
   if (on_gpu && form.transposed && form.width == 1)
-    entrants.push_back({"lacuna_any_order", lacuna(SumOrder::any)});
+    entrants.push_back(
+        {"lacuna_any_order", own_product<Real>(form, Kept::workspace, SumOrder::any)});
   add_peers<Real>(entrants, form, product_job<Real>, &DenseOperators<Real>::product);
   return entrants;
 }
@@ -86,6 +89,7 @@ std::vector<Entrant> column_entrants(int width) {
   const DenseForm form{width, false, width > 1};
   auto entrants = product_entrants<double>(form);
   for (const bool own_kernels : {false, true}) {
+    if (own_kernels && on_gpu) continue;
     entrants.push_back(
         {own_kernels ? "lacuna_ported_own_kernels" : "lacuna_ported",
          on_dense<double>(form, product_job<double>,
@@ -195,6 +199,11 @@ void add_blas_rows(Rows& rows, const Cases& cases, const Cases& to_square,
   add_rows(rows, "spmv", cases, product_entrants({1, false, false}), small_batch);
   add_rows(rows, "spmv_transposed", cases, product_entrants({1, true, false}));
   add_rows(rows, "spmm", cases, product_entrants({width, false, false}), small_batch);
+  if (on_gpu) {
+    add_rows(rows, "spmm", cases,
+             {{"lacuna_unplanned", own_product({width, false, false}, Kept::workspace)},
+              {"lacuna_no_workspace", own_product({width, false, false}, Kept::nothing)}});
+  }
   add_rows(rows, "spmm_column_major", cases, product_entrants({width, false, true}));
   add_rows(rows, "spmm_transposed", cases, product_entrants({width, true, false}));
   add_rows(rows, "spmm_7_columns", cases, product_entrants({7, false, false}));

@@ -7,6 +7,8 @@
 #include <lacuna/blas/spmv.hpp>
 #include <lacuna/sparse/kokkos_kernels.hpp>
 
+#include <numeric>
+
 namespace lacuna::test::crs_operand {
 namespace {
 
@@ -44,6 +46,18 @@ TEST(CrsOperand, MultipliesVectorsWithAPlanAndWithout) {
         }
       }
     }
+  }
+}
+
+/// A GPU finds tiles only for a large one.
+TEST(CrsOperand, StaysAccurateInALongRow) {
+  for (const std::int64_t length : {1 << 20, 1 << 22}) {
+    Csr row{{1, length}, {0, length}, Indices(length), Values(length, 0.1F)};
+    std::iota(row.columns.begin(), row.columns.end(), 0);
+    const auto y = poisoned<float>(1);
+    spmv(Exec(), 1, to_crs_matrix(Exec(), device_csr(row)),
+         to_device<float>(std::vector<float>(length, 1)), 0, y);
+    EXPECT_NEAR(to_host(y)[0] / (static_cast<double>(length) * 0.1F), 1, 5e-5) << length;
   }
 }
 

@@ -227,6 +227,24 @@ TEST(DenseProductValues, AreRightForRowsOfEachUsualLength) {
   }
 }
 
+/// On CUDA a warp takes a long row of a small matrix, after its lanes have added their own rows.
+TEST(DenseProductValues, AreRightForAFewVectorsWhereverTheLongRowsAre) {
+  for (const std::int64_t rows : {37, 70001}) {
+    Indices lengths(rows, 2);
+    for (const std::int64_t row : {std::int64_t{0}, std::int64_t{1}, std::int64_t{31}, rows - 1})
+      lengths[row] = 1023 + row % 1000;
+    const Csr a = kept<float>(random_matrix({rows, 2048}, lengths, Order::canonical));
+    for (const std::int64_t width : {2, 3, 4}) {
+      const DenseOperand x = kept<float>(random_operand(1, 2048, 1, width, 1));
+      const DenseOperand old = kept<float>(random_operand(1, rows, 1, width, 2));
+      const DeviceOperand<float> y(old, Layout::left);
+      spmm(Exec(), 2, as_batch(device_csr(a)), DeviceOperand<float>(x, Layout::left).matrices(), 3,
+           y.matrices());
+      y.expect(reference::multiply(2, a, x, 3, old));
+    }
+  }
+}
+
 TEST(DenseProductValues, AddUpUnsortedAndRepeatedEntries) {
   const Csr a = kept<float>(uneven_batch(Order::repeated_and_shuffled));
   for (const Op op : {Op::none, Op::transpose}) {

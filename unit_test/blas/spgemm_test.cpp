@@ -67,9 +67,10 @@ TEST(SpgemmBySorting, MatchesTheReferenceInChunksOfAnySize) {
     if (left.nnz() == 0 || right.nnz() == 0 || left.shape.batch() != expected.shape.batch())
       continue;
     SCOPED_TRACE(product.name);
-    const auto a = device_csr(left);
-    const auto b = device_csr(right);
     const Exec exec;
+    // These steps get their operands in canonical form.
+    const auto a = sum_duplicates(exec, device_csr(left));
+    const auto b = sum_duplicates(exec, device_csr(right));
     detail::Arena arena(exec, &workspace);
     const auto terms = detail::number_terms(arena, a.pattern(), b.pattern());
     for (const std::int64_t size : {200, 1 << 20}) {

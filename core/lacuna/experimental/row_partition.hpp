@@ -88,6 +88,10 @@ class RowPartition {
   std::int64_t most_cuts() const {
     return cut_.tiles > 1 ? cut_.geometry.most_cuts(longest_row_) : 0;
   }
+  /// Whether a GPU's team has room for any two neighbouring tiles.
+  bool tiles_fit_in_pairs() const {
+    return cut_.geometry.capacity + cut_.geometry.pitch() <= detail::device_tiles.capacity;
+  }
   detail::Tiles<Offset> tiles() const {
     return {offsets_.data(), boundaries_.data() + cut_.first_boundary, entries_,
             static_cast<int>(cut_.tiles), sets_};
@@ -104,10 +108,12 @@ class RowPartition {
   using Boundaries = Kokkos::View<detail::TileBoundary*, MemorySpace>;
 
   /// Returns how many boundaries they have together.
-  std::int64_t choose_cuts(detail::TileGeometry geometry, bool also_for_vectors) {
+  std::int64_t choose_cuts(detail::TileGeometry geometry, bool has_any_room) {
+    const bool adapts = detail::is_device_memory<MemorySpace> && has_any_room;
+    if (adapts) geometry = detail::without_cuts(geometry, rows() + entries_, longest_row_);
     const std::int64_t count = boundary_count(rows(), entries_, geometry);
     cut_ = vector_cut_ = {geometry, 0, count - 1};
-    if (!detail::is_device_memory<MemorySpace> || !also_for_vectors) return count;
+    if (!adapts) return count;
     const auto shorter = detail::device_vector_tiles(rows() + entries_, longest_row_);
     if (shorter.pitch() >= geometry.pitch()) return count;
     vector_cut_ = {shorter, count, boundary_count(rows(), entries_, shorter) - 1};

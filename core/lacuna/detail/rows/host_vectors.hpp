@@ -141,7 +141,10 @@ struct HostVectorTile {
     each([&](int part, int j) { totals[part][j] = op.identity(); });
     for (int i = span.begin; i < span.end; ++i) {
       const int ahead = min(i + distance, tile.size - 1);
-      prefetch_gathered(vector_of(source, tile.first.index + ahead) + offset, Parts * Size);
+      const auto* const later = vector_of(source, tile.first.index + ahead) + offset;
+      prefetch_gathered(later, Parts * Size);
+      // Such a vector seldom starts a cache line, and so may reach into one more.
+      if (Parts > 1) prefetch_gathered(later + step + Size - 1);
       const auto term = source(tile.first.index + i);
       const auto* elements = term.vector + offset;
       if constexpr (widens && Size % vector_lanes<float> == 0) {

@@ -175,12 +175,22 @@ inline constexpr int device_items_per_thread = 15;
 /// Slack is idle lanes on a GPU, so it only just covers the rows of common stencils and meshes.
 inline constexpr TileGeometry device_tiles{device_team_size * device_items_per_thread, 96};
 
+/// About as many teams as a large GPU runs at once.
+inline constexpr std::int64_t enough_tiles = 1024;
+
+/// Idle lanes cost a small matrix nothing, so it gets the slack that leaves every row whole, and
+/// needs no second kernel to join pieces.
+constexpr TileGeometry without_cuts(TileGeometry geometry, std::int64_t rows_and_entries,
+                                    std::int64_t longest_row) {
+  const bool fits = rows_and_entries <= (geometry.capacity - longest_row) * enough_tiles;
+  if (longest_row <= geometry.slack || longest_row >= geometry.capacity || !fits) return geometry;
+  return {geometry.capacity, static_cast<int>(longest_row)};
+}
+
 /// With a vector at each entry a tile is long work, so a small matrix gets shorter ones, to fill a
 /// GPU. They follow from its sizes alone, since they fix the order of the sums.
 constexpr TileGeometry device_vector_tiles(std::int64_t rows_and_entries,
                                            std::int64_t longest_row) {
-  // About as many teams as run at once.
-  constexpr std::int64_t enough_tiles = 1024;
   constexpr std::int64_t least_pitch = 32;
   // Up to here, one team adds a row in less time than a second kernel takes to join its pieces.
   constexpr std::int64_t longest_whole = 512;

@@ -177,7 +177,8 @@ void run_sddmm(const Exec& exec, SumOf<Matrix> alpha,
   }
   if (rows.rest.rows.entries() == 0) return;
 
-  const Vectors sampling{rows.rest.rows.tiles(),
+  const auto tiled = rows.rest.rows.for_vectors(1);
+  const Vectors sampling{tiled.tiles(),
                          rows.rest.columns.data(),
                          rows.rest.origins.data(),
                          values.data,
@@ -192,7 +193,7 @@ void run_sddmm(const Exec& exec, SumOf<Matrix> alpha,
     if constexpr (is_host<BackendFor<Exec, Backend>>) {
       sample_on_host(exec, vectors);
     } else {
-      sample_in_lanes(exec, vectors, rows.rest.rows.longest_row());
+      sample_in_lanes(exec, vectors, tiled);
     }
   };
   if constexpr (has_wide_sum<SumOf<Matrix>>) {

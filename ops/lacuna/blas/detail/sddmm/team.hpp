@@ -35,13 +35,16 @@ struct SampleInLanes {
   using Staged = StagedTile<Exec, Ordinal>;
   using Row = typename Sampling<Scalar, Ordinal, Offset>::Row;
 
+  /// Under a condition, the compiler would wait for each load of 16-bit numbers to split it up.
+  static constexpr bool in_words = Aligned && is_float16<Scalar>;
+  using Loaded = std::conditional_t<in_words, Pack<std::uint32_t, 4>, Pack<Scalar, features>>;
+
   using Sum = Accumulator<Scalar>;
   using SumOfDots = SumOfArrays<Sum, batch>;
   using Dots = typename SumOfDots::value_type;
 
   KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const Tile<Offset> whole = sampling.tiles[member.league_rank() >> split_bits];
-    const int part = member.league_rank() & ((1 << split_bits) - 1);
+    const Tile<Offset> whole = tile_of(member.league_rank());
     const int vector_length = min(lanes, +team_threads);
     auto& staged = *static_cast<Staged*>(
         member.team_scratch(0).get_shmem_aligned(sizeof(Staged), alignof(Staged)));
@@ -49,8 +52,7 @@ struct SampleInLanes {
         member.team_rank() * vector_length + VectorLanes<Member>(member, vector_length).lane();
     const NearTile tile = staged.fill(whole, sampling.columns, thread, team_threads);
     member.team_barrier();
-    const GroupWalk walk(tile, member.team_size() << split_bits,
-                         part * member.team_size() + member.team_rank());
+    const GroupWalk walk(tile, member.team_size(), member.team_rank());
     const auto visit = [&](Span span) {
       const Row row = sampling.row(whole, span.row);
       sample(member, row, staged.columns.data() + span.begin, span.size(), row.shift + span.begin);
@@ -61,6 +63,17 @@ struct SampleInLanes {
     walk.for_own_rows([&](Span span) {
       if (!walk.is_long(span)) visit(span);
     });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Tile<Offset> tile_of(int team) const {
+    Tile<Offset> tile = sampling.tiles[in_pairs ? 2 * team : team];
+    if (in_pairs && 2 * team + 1 < sampling.tiles.count()) {
+      const Tile<Offset> next = sampling.tiles[2 * team + 1];
+      tile.tail = tile.size + next.tail;
+      tile.size += next.size;
+      tile.rows += next.rows;
+    }
+    return tile;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void sample(const Member& member, const Row& row,
@@ -117,7 +130,7 @@ struct SampleInLanes {
     LACUNA_IMPL_NO_UNROLL
     for (std::int64_t first = lane * features; first < width; first += Packs * step) {
       Pack<Scalar, features> lefts[Packs] = {};
-      Pack<Scalar, features> rights[batch][Packs] = {};
+      Loaded rights[batch][Packs] = {};
       LACUNA_IMPL_UNROLL
       for (int p = 0; p < Packs; ++p) {
         if (p > 0 && first + p * step >= width) continue;
@@ -126,7 +139,12 @@ struct SampleInLanes {
         // Spare partners repeat the last. Of many loads, that is cheaper than a condition on each.
         LACUNA_IMPL_UNROLL
         for (int k = 0; k < batch; ++k) {
-          if (Packs > 1 || k < count) rights[k][p] = own.read(partners[k], 1);
+          if (Packs == 1 && k >= count) continue;
+          if constexpr (in_words) {
+            rights[k][p] = *reinterpret_cast<const Loaded*>(partners[k] + own.first);
+          } else {
+            rights[k][p] = own.read(partners[k], 1);
+          }
         }
       }
       LACUNA_IMPL_UNROLL
@@ -134,9 +152,9 @@ struct SampleInLanes {
         const int k = i / features % batch;
         const int p = i / features / batch;
         const int j = i % features;
-        dots.of[k] =
-            multiply_add(conjugate_if(sampling.conjugate_left, static_cast<Sum>(lefts[p][j])),
-                         static_cast<Sum>(rights[k][p][j]), dots.of[k]);
+        dots.of[k] = multiply_add(
+            conjugate_if(sampling.conjugate_left, static_cast<Sum>(lefts[p][j])),
+            static_cast<Sum>(bits_as<Pack<Scalar, features>>(rights[k][p])[j]), dots.of[k]);
       }
     }
   }
@@ -153,29 +171,28 @@ struct SampleInLanes {
   Sampling<Scalar, Ordinal, Offset> sampling;
   std::int64_t longest_row;
   int lanes;
-  /// A tile is divided among 2^split_bits teams.
-  int split_bits;
+  bool in_pairs;
 };
 
-template <class Exec, class Scalar, class Ordinal, class Offset>
+template <class Exec, class Scalar, class Ordinal, class Offset, class Rows>
 void sample_in_lanes(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>& sampling,
-                     std::int64_t longest_row) {
-  // With few tiles, several teams share each, to fill the GPU.
-  constexpr int enough_teams = 1024;
-  constexpr int most_split_bits = 3;
-  const std::int64_t width = sampling.left.feature.extent;
+                     const Rows& rows) {
+  // These teams have many registers, so only half of a small matrix's tiles would run at once.
   const int tiles = sampling.tiles.count();
+  const bool in_pairs =
+      sampling.tiles.sets == 1 && tiles > enough_tiles / 2 && rows.tiles_fit_in_pairs();
+  const std::int64_t width = sampling.left.feature.extent;
   const int lanes = 1 << bits_for(min<std::int64_t>(
                         divide_up<std::int64_t>(width, pack_size<Scalar>), most_sample_lanes));
-  const int split_bits = min(bits_for(enough_teams / tiles), most_split_bits);
   const auto launch = [&](auto aligned, auto shuffles, auto packs) {
     using Kernel = SampleInLanes<Exec, decltype(aligned)::value, decltype(shuffles)::value,
                                  decltype(packs)::value, Scalar, Ordinal, Offset>;
     const int vector_length = min(lanes, +Kernel::team_threads);
     for_each_team<TeamNeeds<Kernel::team_threads, sizeof(typename Kernel::Staged) + pack_bytes>>(
         exec, "lacuna::sddmm::dots",
-        {tiles << split_bits, Kernel::team_threads / vector_length, vector_length},
-        Kernel{sampling, longest_row, lanes, split_bits});
+        {in_pairs ? divide_up(tiles, 2) : tiles, Kernel::team_threads / vector_length,
+         vector_length},
+        Kernel{sampling, rows.longest_row(), lanes, in_pairs});
   };
   const bool aligned =
       sampling.left.is_aligned() && sampling.right.is_aligned() && width % pack_size<Scalar> == 0;

@@ -34,9 +34,6 @@ void balanced_spmv(const Product& product) {
   } else if constexpr (is_host<Backend>) {
     host_spmv(product, arrays);
   } else {
-    if constexpr (uses_cuda_schedule<typename Product::Exec>) {
-      if (sum_short_rows(product, arrays)) return;
-    }
     tiled_spmv<Backend>(product, arrays);
   }
 }
@@ -190,9 +187,14 @@ void multiply_dense(const Exec& exec, const ProductNames& names, SumOf<Matrix> a
     }
   }
 
+  constexpr bool has_short_rows = uses_cuda_schedule<Exec> && !is_float16<Scalar>;
+  bool needs_tiles = is_bare;
+  if constexpr (has_short_rows) {
+    if (is_bare && !is_checked && !transposes(a_op)) needs_tiles = !short_rows_of(a.pattern(), y);
+  }
   Scratch scratch(exec, workspace);
   std::optional<typename Matrix::pattern_type> tiled;
-  if (is_bare)
+  if (needs_tiles)
     tiled = is_checked ? *set_up->checked : PatternAccess::tiled(exec, a.pattern(), scratch);
   const auto& pattern = tiled ? *tiled : a.pattern();
   if (transposing && !set_up->transposition) {
@@ -229,6 +231,10 @@ void multiply_dense(const Exec& exec, const ProductNames& names, SumOf<Matrix> a
     if (in_order) return transposed_spmv<Backend>(product, *set_up, for_set_up);
   }
   if (engine && engine(product)) return record(engine_kind);
+  if constexpr (has_short_rows) {
+    if (const auto dealt = short_rows_of(product.pattern, y))
+      return sum_short_rows(product, *dealt);
+  }
   if (y.feature.extent == 1) return balanced_spmv<Backend>(product);
   // Windows do not repay their making in one call.
   auto* const kept = !given        ? nullptr

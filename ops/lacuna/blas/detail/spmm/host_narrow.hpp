@@ -100,6 +100,16 @@ struct HostNarrowSpmm {
   CutTotals<Scalar> pieces;
 };
 
+template <class Arrays>
+struct StoreFeatureSum {
+  template <class Scalar>
+  KOKKOS_FUNCTION void operator()(int set, std::int64_t row, std::int64_t feature,
+                                  Scalar sum) const {
+    arrays.scaling.update(arrays.target(set, row)[feature * arrays.y.feature.stride], sum);
+  }
+  Arrays arrays;
+};
+
 /// Returns false, and does nothing, where whole vectors are the faster way.
 template <class Product>
 bool host_narrow_spmm(const Product& product) {
@@ -125,10 +135,7 @@ bool host_narrow_spmm(const Product& product) {
       {scratch.template take<Scalar>(CutTotals<Scalar>::count(rows, width)), width}};
   for_each_host_tile(product.exec, label, kernel.tiles.count(), kernel);
   join_cut_totals(product.exec, label, rows, width, kernel.pieces, experimental::Sum<Scalar>{},
-                  [&](int set, std::int64_t row, std::int64_t feature, Scalar sum) {
-                    Scalar* const y = kernel.arrays.target(set, row);
-                    kernel.arrays.scaling.update(y[feature * product.y.feature.stride], sum);
-                  });
+                  StoreFeatureSum<decltype(kernel.arrays)>{kernel.arrays});
   return true;
 }
 

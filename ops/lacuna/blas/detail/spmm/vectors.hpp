@@ -79,17 +79,19 @@ template <class Product>
 using SpmmRows = ProductRows<typename Product::Exec, typename Product::Matrix::pattern_type,
                              SpmmBlocks<typename Product::Scalar>>;
 
-/// `x` and `y` have contiguous vectors of this width.
 template <class Backend, class Product, class Scalar>
 void sum_rows(const Product& product, const SpmmRows<Product>& rows, const Dense<const Scalar>& x,
               const Dense<Scalar>& y, std::int64_t width, Accumulator<Scalar> beta) {
   using Ordinal = typename Product::Matrix::ordinal_type;
   SubsetSpmmOp<Scalar, Ordinal> op{{{}, {product, x, y, beta}}, rows.rest.origins.data()};
   op.arrays.columns = rows.rest.columns.data();
+  const auto step = [](const auto& dense) {
+    return dense.has_contiguous_vectors() ? 1 : dense.feature.stride;
+  };
   const auto run = [&](const auto& kernel) {
     experimental::reduce_row_vectors<Backend>(
         product.exec, "lacuna::spmm::rows", rows.rest.rows.for_vectors(width),
-        {width, 1, 1, x.is_aligned() && y.is_aligned()}, kernel, product.workspace);
+        {width, step(x), step(y), x.is_aligned() && y.is_aligned()}, kernel, product.workspace);
   };
   // A GPU's threads have no registers to spare.
   if constexpr (!is_host<Backend>) {
@@ -110,9 +112,17 @@ void balanced_spmm(const Product& product, const SpmmRows<Product>& rows) {
     if constexpr (is_host<Backend> && std::is_floating_point_v<Scalar>) {
       if (host_narrow_spmm(product)) return;
     }
-    const auto x = with_contiguous_vectors(exec, "lacuna::spmm::pack", product.x, scratch);
-    const std::int64_t width = x.feature.extent;
-    if (product.y.has_contiguous_vectors()) {
+    // On a GPU, a few columns repay a copy only if each element is gathered often.
+    constexpr std::int64_t most_in_place = 4;
+    constexpr std::int64_t least_gathers = 8;
+    const std::int64_t width = product.x.feature.extent;
+    const bool is_narrow = !is_host<Backend> && width <= most_in_place;
+    const bool is_seldom_read =
+        product.pattern.nnz() * product.copies() < least_gathers * product.x.size() / width;
+    const auto x = is_narrow && is_seldom_read
+                       ? product.x
+                       : with_contiguous_vectors(exec, "lacuna::spmm::pack", product.x, scratch);
+    if (is_narrow || product.y.has_contiguous_vectors()) {
       return sum_rows<Backend>(product, rows, x, product.y, width, product.beta);
     }
     const auto y = product.y.packed(scratch.template take<Scalar>(product.y.size()));
