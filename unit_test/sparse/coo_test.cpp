@@ -71,6 +71,24 @@ TEST(CooToCsr, TakesEntriesInEveryOrder) {
   check_to_csr({{3, 1}, {2, 0, 2}, {0, 0, 0}, {not_a_number, 0, inf}});
 }
 
+/// Row and column share a key of 32 or 64 bits while they fit one.
+TEST(CooToCsr, SortsWhateverBitsItsIndicesNeed) {
+  using Wide = CsrMatrix<double, std::int64_t, std::int64_t>;
+  for (const int column_bits : {2, 27, 28, 29, 59, 60, 62}) {
+    SCOPED_TRACE(column_bits);
+    const std::int64_t last = (std::int64_t{1} << column_bits) - 1;
+    const Indices rows{15, 3, 15, 0, 3, 15};
+    for (const Indices& columns :
+         {Indices{last, 1, 0, last, 1, last / 2 + 1}, Indices{0, 1, 1, last / 2 + 1, last, last}}) {
+      const auto coo = device_coo<Wide>({{16, last + 1}, rows, columns, {1, 2, 4, 8, 16, 32}});
+      const Csr expected = reference::to_csr(host_coo(coo));
+      AssemblyPlan<std::int64_t> plan;
+      expect_equal(host_csr(to_csr(Exec(), coo)), expected);
+      expect_equal(host_csr(to_csr(Exec(), coo, plan)), expected);
+    }
+  }
+}
+
 TEST(CooToCsr, SharesInputThatIsVouchedCanonical) {
   for (const auto& [name, matrix] : samples()) {
     SCOPED_TRACE(name);
@@ -105,6 +123,8 @@ TEST(CooToCsr, GivesTheSameBitsAgainAndMisaligned) {
   Workspace<> workspace;
   expect_same_bits(to_csr(Exec(), coo, workspace).values(), csr.values());
   expect_same_bits(to_csr(Exec(), moved, workspace).values(), csr.values());
+  AssemblyPlan<> plan;
+  expect_same_bits(to_csr(Exec(), coo, plan).values(), csr.values());
 }
 
 TEST(CooToCsr, NamesTheFirstEntryOutOfRangeAndLeavesThePlanEmpty) {

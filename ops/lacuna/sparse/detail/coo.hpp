@@ -8,6 +8,7 @@
 #include <lacuna/detail/base/plan.hpp>
 #include <lacuna/detail/rows/assembly.hpp>
 #include <lacuna/settings.hpp>
+#include <lacuna/sparse/detail/sort_entries.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -65,11 +66,13 @@ struct InspectCoo {
   std::int64_t column_count;
 };
 
-/// Waits for `exec`. Throws IndexError.
-template <class Exec, class Ordinal, class MemorySpace>
-CooReport validate_coo(const Exec& exec, const char* op,
-                       const CooIndices<Ordinal, MemorySpace>& coo,
-                       Workspace<MemorySpace>* workspace) {
+/// Waits for `exec`, unless the entries are assumed canonical. Throws IndexError.
+template <class Exec, class Ordinal, class Offset, class MemorySpace>
+CooReport validate_coo(const Exec& exec, const CooIndices<Ordinal, MemorySpace>& coo,
+                       Assume assumed, Workspace<MemorySpace>* workspace) {
+  constexpr const char* op = "to_csr";
+  require_fit<Offset>(op, "entries", extent_of(coo.rows), "Offset");
+  if (assumed == Assume::canonical) return JoinCooReports::identity();
   const InspectCoo<Ordinal> inspect{coo.rows.data(), coo.columns.data(), coo.shape.stacked_rows(),
                                     coo.shape.cols()};
   const CooReport report = reduce_indices(exec, "lacuna::to_csr::check", extent_of(coo.rows),
@@ -84,18 +87,16 @@ CooReport validate_coo(const Exec& exec, const char* op,
   return report;
 }
 
+/// If it has `carried` values to put in order, the result does not keep that order.
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
 Assembly<Ordinal, Offset, MemorySpace> assemble_coo(const Exec& exec,
                                                     const CooIndices<Ordinal, MemorySpace>& coo,
-                                                    Assume assumed,
+                                                    Assume assumed, const CooReport& report,
+                                                    const CarriedWords& carried,
                                                     Workspace<MemorySpace>* workspace) {
   constexpr const char* op = "to_csr";
   const std::int64_t count = extent_of(coo.rows);
   const std::int64_t row_count = coo.shape.stacked_rows();
-  require_fit<Offset>(op, "entries", count, "Offset");
-  const CooReport report = assumed == Assume::canonical ? JoinCooReports::identity()
-                                                        : validate_coo(exec, op, coo, workspace);
-
   Assembly<Ordinal, Offset, MemorySpace> assembly;
   const auto offsets =
       allocate<Offset, MemorySpace>(exec, "lacuna::to_csr::offsets", row_count + 1);
@@ -107,17 +108,25 @@ Assembly<Ordinal, Offset, MemorySpace> assemble_coo(const Exec& exec,
   }
 
   const auto columns = allocate<Ordinal, MemorySpace>(exec, "lacuna::to_csr::columns", count);
-  const Ordinal* sorted_rows = coo.rows.data();
-  if (report.out_of_order) {
+  if (report.out_of_order && !carried.data) {
     assembly.order = allocate<Offset, MemorySpace>(exec, "lacuna::to_csr::order", count);
-    // The columns' array holds the sorted rows until the offsets are made of them.
-    radix_order(exec, coo.shape, count, coo.rows.data(), coo.columns.data(),
-                !report.column_descends, assembly.order.data(), columns.data(), workspace);
-    sorted_rows = columns.data();
   }
-  write_row_offsets(exec, sorted_rows, count, offsets.data(), row_count);
-  permute(exec, "lacuna::to_csr::columns", columns.data(), count, coo.columns.data(),
-          assembly.order.data());
+  Offset* const order = assembly.order.data();
+  if (report.out_of_order && fits_one_key(coo.shape)) {
+    if (order) generate(exec, "lacuna::sort_entries::number", order, count, Position{});
+    sort_entries(exec, coo.shape, count, coo.rows.data(), coo.columns.data(),
+                 !report.column_descends, order ? CarriedWords{order, sizeof(Offset)} : carried,
+                 offsets.data(), columns.data(), workspace);
+  } else {
+    // The columns' array holds the sorted rows until the offsets are made of them.
+    if (order) {
+      radix_order(exec, coo.shape, count, coo.rows.data(), coo.columns.data(),
+                  !report.column_descends, order, columns.data(), workspace);
+    }
+    write_row_offsets(exec, order ? columns.data() : coo.rows.data(), count, offsets.data(),
+                      row_count);
+    permute(exec, "lacuna::to_csr::columns", columns.data(), count, coo.columns.data(), order);
+  }
   merge_duplicates(exec, op, coo.shape, offsets, columns, report.out_of_order || report.repeats,
                    assembly, workspace);
   return assembly;
@@ -137,14 +146,26 @@ CsrMatrix<Scalar, Ordinal, Offset, MemorySpace> coo_to_csr(
     CooPlan<Ordinal, Offset, MemorySpace>* plan, Workspace<MemorySpace>* workspace) {
   const Region region("lacuna::to_csr");
   CooPlan<Ordinal, Offset, MemorySpace> one_shot;
+  Kokkos::View<Scalar*, MemorySpace> sorted;
   const auto& assembly = PlanAccess::prepare("to_csr", plan ? *plan : one_shot, coo, [&] {
-    return assemble_coo<Exec, Ordinal, Offset>(exec, coo, assumed, workspace);
+    const CooReport report = validate_coo<Exec, Ordinal, Offset>(exec, coo, assumed, workspace);
+    // With no plan to keep their order, the values go through the sort, which spares a gather.
+    const std::int64_t count = extent_of(coo.rows);
+    if (!plan && report.out_of_order && fits_one_key(coo.shape) && can_carry<Scalar>(count)) {
+      sorted = allocate<Scalar, MemorySpace>(exec, "lacuna::to_csr::values", count);
+      copy(exec, "lacuna::to_csr::values", sorted.data(), count, values);
+      values = sorted.data();
+    }
+    return assemble_coo<Exec, Ordinal, Offset>(exec, coo, assumed, report,
+                                               {sorted.data(), sizeof(Scalar)}, workspace);
   });
   const auto pattern = PatternAccess::with_shape(assembly.pattern, coo.shape);
   const bool shares_columns = pattern.columns().data() == coo.columns.data();
   if (writable && assumed == Assume::canonical && shares_columns) return {pattern, *writable};
 
-  CsrMatrix<Scalar, Ordinal, Offset, MemorySpace> csr(exec, pattern);
+  using Matrix = CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>;
+  const bool keeps_sorted = sorted.data() && extent_of(sorted) == pattern.nnz();
+  Matrix csr = keeps_sorted ? Matrix(pattern, sorted) : Matrix(exec, pattern);
   assemble_values(exec, assembly, values, csr, workspace);
   if (!plan && assumed != Assume::canonical) fence(exec, "lacuna::to_csr::free");
   return csr;
@@ -214,6 +235,7 @@ void compress_sorted_rows(const Exec& exec, const Kokkos::View<const Ordinal*, M
 }
 
 #define LACUNA_IMPL_COO_INDICES(Ordinal, Offset)                                    \
+  LACUNA_IMPL_ENTRY(validate_coo<DefaultExec, Ordinal, Offset, DefaultMemorySpace>) \
   LACUNA_IMPL_ENTRY(assemble_coo<DefaultExec, Ordinal, Offset, DefaultMemorySpace>) \
   LACUNA_IMPL_ENTRY(compress_sorted_rows<DefaultExec, Ordinal, Offset, DefaultMemorySpace>)
 LACUNA_IMPL_FOR_PATTERNS(LACUNA_IMPL_COO_INDICES)
