@@ -96,9 +96,11 @@ void check_tuned_samples(const ConvSubject& subject) {
   const std::vector<ConvSample> samples = tuned_samples();
   check_samples(subject, samples);
 
+  // A team has no registers for 9 x 9 taps in double.
+  const bool has_nine = !subject.has_teams || subject.sum_roundoff > 0x1p-30;
   std::set<std::string> reached;
   for (const ConvSample& sample : samples) {
-    if (sample.multiplier > 1) continue;
+    if (sample.multiplier > 1 || (sample.rows.taps == 9 && !has_nine)) continue;
     const ConvCall call = call_on_integers(sample);
     for (const Pass pass : every_pass) {
       const std::string label = events_of([&] { run(subject, call, pass); }).kernels.at(0);
@@ -110,7 +112,7 @@ void check_tuned_samples(const ConvSubject& subject) {
                                         : kernel + (sample.channels_first ? " first" : " last")));
     }
   }
-  EXPECT_EQ(reached.size(), 3U * 3 * 2 * (subject.has_teams ? 3 : 2));
+  EXPECT_EQ(reached.size(), 3U * (3 * 2 + unsigned{has_nine}) * (subject.has_teams ? 3 : 2));
 }
 
 void check_general_samples(const ConvSubject& subject) {

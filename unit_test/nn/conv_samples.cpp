@@ -107,6 +107,13 @@ std::vector<ConvSample> tuned_samples() {
       samples.push_back(padded(sample, margin, dice));
     }
   }
+  for (const bool channels_first : {false, true}) {
+    for (const std::int64_t side : {3, 12, 37}) {
+      samples.push_back(square_conv(2, side == 12 ? 8 : 5, side, 9, 1, channels_first));
+    }
+    samples.push_back(square_conv(1, 3, 17, 9, 1, channels_first));
+    samples.back().cols.extent = 259;
+  }
   return samples;
 }
 

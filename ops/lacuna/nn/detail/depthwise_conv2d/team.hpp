@@ -19,13 +19,17 @@ namespace lacuna::detail::nn {
 inline constexpr std::int64_t enough_strips = 1 << 16;
 inline constexpr std::int64_t shortest_strip = 4;
 
+/// The filter's taps must fit a thread's registers.
+template <class T>
+inline constexpr int largest_strip_filter = sizeof(T) < 8 ? 9 : 7;
+
 /// Whether the strip kernels serve `shape`.
-inline bool suits_strips(const Correlation& shape) {
+inline bool suits_strips(const Correlation& shape, int largest) {
   const std::int64_t size = shape.filter.row.extent;
   const std::int64_t stride = shape.rows.down * shape.rows.up;
   const bool is_dilated = shape.rows.dilation > 1 || shape.columns.dilation > 1;
-  return (size == 3 || size == 5 || size == 7) && shape.filter.column.extent == size &&
-         stride <= (is_dilated ? 1 : 2) && shape.columns.down == shape.rows.down &&
+  return size % 2 == 1 && size >= 3 && size <= largest && shape.filter.column.extent == size &&
+         stride <= (is_dilated || size > 7 ? 1 : 2) && shape.columns.down == shape.rows.down &&
          shape.columns.up == shape.rows.up && shape.terms == 1 && shape.has_int_planes();
 }
 
@@ -325,13 +329,16 @@ struct StagedFilterTerms {
 /// strips. Only with `Adjoint` may it have an `up` of 2, and only without a `down` of 2.
 template <template <class, int, int, int, Access> class Strip, class T, bool Adjoint, class Use>
 bool with_strip(const Correlation& shape, const Use& use) {
-  if (!suits_strips(shape)) return false;
+  if (!suits_strips(shape, largest_strip_filter<T>)) return false;
   const auto with_size = [&](auto stride, auto how) {
     constexpr int down = Adjoint ? 1 : decltype(stride)::value;
     constexpr int up = Adjoint ? decltype(stride)::value : 1;
     const std::int64_t size = shape.filter.row.extent;
     if (size == 3) return use(TypeIdentity<Strip<T, 3, down, up, decltype(how)::value>>());
     if (size == 5) return use(TypeIdentity<Strip<T, 5, down, up, decltype(how)::value>>());
+    if constexpr (down * up == 1 && largest_strip_filter<T> == 9) {
+      if (size == 9) return use(TypeIdentity<Strip<T, 9, 1, 1, decltype(how)::value>>());
+    }
     return use(TypeIdentity<Strip<T, 7, down, up, decltype(how)::value>>());
   };
   const auto with_stride = [&](auto how) {

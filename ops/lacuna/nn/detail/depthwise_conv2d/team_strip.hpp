@@ -217,10 +217,12 @@ template <class T, int Size, int Down, int Up, Access How>
 struct CorrelateStrip : StripShape<T, Size, Down, Up, How> {
   using Shape = StripShape<T, Size, Down, Up, How>;
   static constexpr bool is_wide = Shape::width * Down > 4;
-  static constexpr int batch = Shape::batch_of(is_wide ? 4 - Down
+  static constexpr int batch = Shape::batch_of(Size > 7  ? 1
+                                               : is_wide ? 4 - Down
                                                : Size == 3 || (Size == 5 && Down * Up == 1) ? 4
                                                                                             : 2);
-  static constexpr unsigned resident_teams = Shape::resident_of(Size > 3    ? 4
+  static constexpr unsigned resident_teams = Shape::resident_of(Size > 7    ? 3
+                                                                : Size > 3  ? 4
                                                                 : is_wide   ? 5
                                                                 : Down == 2 ? 6
                                                                             : 8);
@@ -231,10 +233,12 @@ template <class T, int Size, int Down, int Up, Access How>
 struct FilterGradStrip : StripShape<T, Size, Down, Up, How> {
   using Shape = StripShape<T, Size, Down, Up, How>;
   static constexpr bool is_wide = Shape::width * Down > 4;
-  static constexpr int batch = Shape::batch_of(Size == 7               ? 1
+  static constexpr int batch = Shape::batch_of(Size >= 7               ? 1
                                                : Size == 3 && !is_wide ? 4 / Down
                                                                        : 2);
-  static constexpr unsigned resident_teams = Shape::resident_of(Size > 3 || is_wide ? 4 : 4 + Down);
+  static constexpr unsigned resident_teams = Shape::resident_of(Size > 7              ? 3
+                                                                : Size > 3 || is_wide ? 4
+                                                                                      : 4 + Down);
   static constexpr int tallest = 64;
 };
 
