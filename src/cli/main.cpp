@@ -9,6 +9,7 @@
 #include <iostream>
 #include <new>
 #include <string>
+#include <string_view>
 
 namespace {
 
@@ -17,6 +18,8 @@ constexpr int exit_usage = 2;
 
 /// File names and Kokkos' own messages may hold line breaks and terminal codes.
 void report(std::string message) {
+  constexpr std::string_view library = "lacuna::";
+  if (message.rfind(library, 0) == 0) message.erase(0, library.size());
   std::replace_if(
       message.begin(), message.end(), [](unsigned char c) { return c < ' ' || c == '\x7f'; }, ' ');
   std::cerr << "lacuna: " + message + "\n";

@@ -46,6 +46,7 @@ class Program : public testing::Test {
                                  int status = 1) const {
     const Outcome outcome = shell(command);
     if (outcome.status == status && outcome.out.empty() && outcome.err.rfind("lacuna: ", 0) == 0 &&
+        outcome.err.rfind("lacuna: lacuna:", 0) != 0 &&
         outcome.err.find('\n') == outcome.err.size() - 1) {
       return contains(outcome.err, part);
     }

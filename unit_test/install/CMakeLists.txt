@@ -48,9 +48,9 @@ add_test(NAME install.headers_alone COMMAND "${CMAKE_COMMAND}" --build "${PROJEC
 set_tests_properties(install.headers_alone PROPERTIES LABELS install RUN_SERIAL ON)
 
 # Builds that would give wrong results.
-function(lacuna_add_refusal name message item_parts)
+function(lacuna_add_refusal name source message item_parts)
   set(target lacuna_refused_${name})
-  add_library(${target} OBJECT EXCLUDE_FROM_ALL refused.cpp)
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source})
   target_link_libraries(${target} PRIVATE Lacuna::lacuna)
   # In the place of the directory's options, which turn fast math off.
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF COMPILE_OPTIONS "${ARGN}")
@@ -61,10 +61,14 @@ function(lacuna_add_refusal name message item_parts)
                                                           "${message}")
 endfunction()
 
-lacuna_add_refusal(fast_math "with -fno-fast-math" 2 -ffast-math)
-lacuna_add_refusal(unsafe_math "with -fno-fast-math" 2 -O2 -funsafe-math-optimizations)
-lacuna_add_refusal(hpx "HPX back end is not supported" 2 -DKOKKOS_ENABLE_HPX)
-lacuna_add_refusal(large_items "at most 16 bytes" 3)
+lacuna_add_refusal(fast_math refused.cpp "with -fno-fast-math" 2 -ffast-math)
+lacuna_add_refusal(unsafe_math refused.cpp "with -fno-fast-math" 2 -O2 -funsafe-math-optimizations)
+lacuna_add_refusal(hpx refused.cpp "HPX back end is not supported" 2 -DKOKKOS_ENABLE_HPX)
+lacuna_add_refusal(large_items refused.cpp "at most 16 bytes" 3)
 if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
-  lacuna_add_refusal(device_fast_math "without_use_fast_math" 2 --use_fast_math)
+  lacuna_add_refusal(device_fast_math refused.cpp "without_use_fast_math" 2 --use_fast_math)
 endif()
+
+lacuna_add_refusal(mismatched_types mismatched.cpp
+                   "plan or workspace must.*spmv: a, x and y must have the same.*add: a and b.*spgemm: a and b" 0)
+set_tests_properties(install.refuses_mismatched_types PROPERTIES FAIL_REGULAR_EXPRESSION "no matching|candidate|convert")

@@ -41,12 +41,19 @@ void add(const Exec& exec, detail::ScalarOf<C> alpha, const A& a, detail::Scalar
   LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, detail::MemoryOf<A>);
   static_assert(std::is_same_v<detail::WrappedCsr<C>, Matrix>,
                 "lacuna::add: c must have the type of a and b, and be writable");
+  static_assert(
+      detail::is_csr<B>,
+      "lacuna::add: b must be a sparse matrix; for a transpose, call lacuna::transpose first");
   static_assert(detail::is_blas_pair<A, B>,
-                "lacuna::add: a and b must be one type of CsrMatrix, of float, double or complex");
+                "lacuna::add: a and b must be sparse matrices with the same scalar, ordinal and "
+                "offset types, and the scalar must be float, double or complex");
   const auto* plan = options.template get<const detail::PlanFor<AddPlan, Matrix>>();
-  detail::run_add_values(exec, alpha, detail::as_csr(op, a), beta, detail::as_csr(op, b),
-                         detail::as_csr(op, c), detail::required_plan(op, "c", plan),
-                         options.template get<detail::WorkspaceFor<Matrix>>());
+  if constexpr (detail::is_csr<B> && detail::is_blas_pair<A, B> &&
+                std::is_same_v<detail::WrappedCsr<C>, Matrix>) {
+    detail::run_add_values(exec, alpha, detail::as_csr(op, a), beta, detail::as_csr(op, b),
+                           detail::as_csr(op, c), detail::required_plan(op, "c", plan),
+                           options.template get<detail::WorkspaceFor<Matrix>>());
+  }
 }
 
 /// `alpha * a + beta * b` in each value set, canonical, on the union of the two patterns, whatever
@@ -61,15 +68,23 @@ template <class Exec, class A, class B>
     const AddOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
   using Matrix = detail::CsrOf<A>;
   LACUNA_IMPL_REQUIRE_ACCESS("add", Exec, detail::MemoryOf<A>);
-  static_assert(detail::is_blas_pair<Matrix, B>,
-                "lacuna::add: a and b must be one type of CsrMatrix, of float, double or complex");
-  return detail::ResultFor<A>::of(
-      "add",
-      detail::run_add(exec, alpha, detail::as_csr("add", a), beta, detail::as_csr("add", b),
-                      options.template get<detail::EngineChoice<detail::SparseSum<Exec, Matrix>>>(),
-                      options.template get<RecordEngine>(),
-                      options.template get<detail::PlanFor<AddPlan, Matrix>>(),
-                      options.template get<detail::WorkspaceFor<Matrix>>()));
+  static_assert(
+      detail::is_csr<B>,
+      "lacuna::add: b must be a sparse matrix; for a transpose, call lacuna::transpose first");
+  static_assert(detail::is_blas_pair<A, B>,
+                "lacuna::add: a and b must be sparse matrices with the same scalar, ordinal and "
+                "offset types, and the scalar must be float, double or complex");
+  if constexpr (detail::is_csr<B> && detail::is_blas_pair<A, B>) {
+    return detail::ResultFor<A>::of(
+        "add", detail::run_add(
+                   exec, alpha, detail::as_csr("add", a), beta, detail::as_csr("add", b),
+                   options.template get<detail::EngineChoice<detail::SparseSum<Exec, Matrix>>>(),
+                   options.template get<RecordEngine>(),
+                   options.template get<detail::PlanFor<AddPlan, Matrix>>(),
+                   options.template get<detail::WorkspaceFor<Matrix>>()));
+  } else {
+    return {};
+  }
 }
 
 }  // namespace lacuna

@@ -25,8 +25,8 @@ void restrict_to(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, Memor
                  const detail::NonDeduced<RestrictOptions<MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("restrict_to", Exec, MemorySpace);
   static_assert(detail::is_blas_scalar<Scalar> && std::is_same_v<const Input, const Scalar>,
-                "lacuna::restrict_to: a and result must both be float, double or complex, and "
-                "result writable");
+                "lacuna::restrict_to: a and result must have the same scalar type, which is float, "
+                "double or complex, and result must be writable");
   detail::run_restrict_to(exec, a, result, options.template get<Workspace<MemorySpace>>());
 }
 

@@ -30,18 +30,22 @@ void sddmm(const Exec& exec, detail::Accumulator<Scalar> alpha, const A& a, cons
            detail::Accumulator<Scalar> beta,
            const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& c,
            const detail::NonDeduced<SddmmOptions<MemorySpace, Ordinal, Offset>>& options = {}) {
-  static_assert(detail::is_product_scalar<Scalar> && detail::is_dense_of<A, Scalar, 2, 4>() &&
-                    detail::is_dense_of<B, Scalar, 2, 4>(),
-                "lacuna::sddmm: a, b and c must all be half, bfloat16, float, double or complex, a "
-                "and b Views of "
-                "rank 2 to 4, and c writable");
+  constexpr bool fits = detail::is_product_scalar<Scalar> &&
+                        detail::is_dense_of<A, Scalar, 2, 4>() &&
+                        detail::is_dense_of<B, Scalar, 2, 4>();
+  static_assert(
+      fits,
+      "lacuna::sddmm: a, b and c must have the same scalar type, which is half, bfloat16, float, "
+      "double or complex; a and b must be Views of rank 2 to 4, and c writable");
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, MemorySpace);
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<A>);
   LACUNA_IMPL_REQUIRE_ACCESS("sddmm", Exec, detail::MemoryOf<B>);
-  detail::run_sddmm(exec, alpha, detail::dense_input("a", detail::as_operand(a)),
-                    detail::dense_input("b", transposed(b)), beta, c,
-                    options.template get<ProductPlan<Ordinal, Offset, MemorySpace>>(),
-                    options.template get<Workspace<MemorySpace>>());
+  if constexpr (fits) {
+    detail::run_sddmm(exec, alpha, detail::dense_input("a", detail::as_operand(a)),
+                      detail::dense_input("b", transposed(b)), beta, c,
+                      options.template get<ProductPlan<Ordinal, Offset, MemorySpace>>(),
+                      options.template get<Workspace<MemorySpace>>());
+  }
 }
 
 /// `op(a) * op(b)` on `pattern`, as a new matrix with its shape and a value set for each head.

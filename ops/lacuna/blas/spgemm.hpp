@@ -44,14 +44,16 @@ void spgemm(const Exec& exec, const A& a, const B& b, const C& c,
   LACUNA_IMPL_REQUIRE_ACCESS("spgemm", Exec, detail::MemoryOf<A>);
   static_assert(std::is_same_v<detail::WrappedCsr<C>, Matrix>,
                 "lacuna::spgemm: c must have the type of a and b, and be writable");
-  static_assert(
-      detail::is_blas_pair<A, B>,
-      "lacuna::spgemm: a and b must be one type of CsrMatrix, of float, double or complex");
+  static_assert(detail::is_blas_pair<A, B>,
+                "lacuna::spgemm: a and b must be sparse matrices with the same scalar, ordinal and "
+                "offset types, and the scalar must be float, double or complex");
   const auto* plan = options.template get<const detail::PlanFor<SpgemmPlan, Matrix>>();
-  detail::run_spgemm_values(exec, {detail::csr_operand(op, a), detail::csr_operand(op, b)},
-                            detail::as_csr(op, c), detail::required_plan(op, "c", plan),
-                            options.template get<SumOrder>(),
-                            options.template get<detail::WorkspaceFor<Matrix>>());
+  if constexpr (detail::is_blas_pair<A, B> && std::is_same_v<detail::WrappedCsr<C>, Matrix>) {
+    detail::run_spgemm_values(exec, {detail::csr_operand(op, a), detail::csr_operand(op, b)},
+                              detail::as_csr(op, c), detail::required_plan(op, "c", plan),
+                              options.template get<SumOrder>(),
+                              options.template get<detail::WorkspaceFor<Matrix>>());
+  }
 }
 
 /// `op(a) * op(b)`, canonical, with an entry wherever a term falls, whatever cancels.
@@ -66,17 +68,21 @@ template <class Exec, class A, class B>
     const SpgemmOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
   using Matrix = detail::CsrOf<A>;
   LACUNA_IMPL_REQUIRE_ACCESS("spgemm", Exec, detail::MemoryOf<A>);
-  static_assert(
-      detail::is_blas_pair<A, B>,
-      "lacuna::spgemm: a and b must be one type of CsrMatrix, of float, double or complex");
-  return detail::ResultFor<detail::MatrixOf<A>>::of(
-      "spgemm",
-      detail::run_spgemm(
-          exec, {detail::csr_operand("spgemm", a), detail::csr_operand("spgemm", b)},
-          options.template get<detail::EngineChoice<detail::SparseProduct<Exec, Matrix>>>(),
-          options.template get<RecordEngine>(), options.template get<SumOrder>(),
-          options.template get<detail::PlanFor<SpgemmPlan, Matrix>>(),
-          options.template get<detail::WorkspaceFor<Matrix>>()));
+  static_assert(detail::is_blas_pair<A, B>,
+                "lacuna::spgemm: a and b must be sparse matrices with the same scalar, ordinal and "
+                "offset types, and the scalar must be float, double or complex");
+  if constexpr (detail::is_blas_pair<A, B>) {
+    return detail::ResultFor<detail::MatrixOf<A>>::of(
+        "spgemm",
+        detail::run_spgemm(
+            exec, {detail::csr_operand("spgemm", a), detail::csr_operand("spgemm", b)},
+            options.template get<detail::EngineChoice<detail::SparseProduct<Exec, Matrix>>>(),
+            options.template get<RecordEngine>(), options.template get<SumOrder>(),
+            options.template get<detail::PlanFor<SpgemmPlan, Matrix>>(),
+            options.template get<detail::WorkspaceFor<Matrix>>()));
+  } else {
+    return {};
+  }
 }
 
 }  // namespace lacuna

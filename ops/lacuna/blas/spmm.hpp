@@ -27,17 +27,21 @@ void sparse_times_dense(const Exec& exec, const ProductNames& names, SumOf<Spars
                         SumOf<Sparse> beta, const Operand<Y>& y,
                         const SpmmOptions<CsrOf<Sparse>, Exec>& options) {
   using Scalar = ScalarOf<Sparse>;
-  static_assert(is_product_scalar<Scalar> && is_dense_of<X, Scalar, 2, 4>() &&
-                    is_dense_of<Y, Scalar, 2, 4>() &&
-                    std::is_same_v<typename Y::value_type, Scalar>,
-                "lacuna::spmm: a, b and c must all be half, bfloat16, float, double or complex; "
-                "one of a and b a CsrMatrix; the other and c Views of rank 2 to 4; and c writable");
+  constexpr bool fits = is_product_scalar<Scalar> && is_dense_of<X, Scalar, 2, 4>() &&
+                        is_dense_of<Y, Scalar, 2, 4>() &&
+                        std::is_same_v<typename Y::value_type, Scalar>;
+  static_assert(fits,
+                "lacuna::spmm: a, b and c must have the same scalar type, which is half, bfloat16, "
+                "float, double or complex; one of a and b must be sparse, the other and c Views of "
+                "rank 2 to 4, and c writable");
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Sparse>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<X>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmm", Exec, MemoryOf<Y>);
-  multiply_dense(exec, names, alpha, as_csr("spmm", a.matrix()), a.op(), dense_input(x_name, x),
-                 beta, {"c", write_tensor(y.matrix()), y.op()},
-                 ProductSettings<Exec, CsrOf<Sparse>>(options));
+  if constexpr (fits) {
+    multiply_dense(exec, names, alpha, as_csr("spmm", a.matrix()), a.op(), dense_input(x_name, x),
+                   beta, {"c", write_tensor(y.matrix()), y.op()},
+                   ProductSettings<Exec, CsrOf<Sparse>>(options));
+  }
 }
 
 }  // namespace detail

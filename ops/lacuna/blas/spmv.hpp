@@ -29,11 +29,12 @@ template <class Exec, class A, class X, class Y>
 void spmv(const Exec& exec, detail::SumOf<A> alpha, const A& a, const X& x, detail::SumOf<A> beta,
           const Y& y, const SpmvOptions<detail::CsrOf<A>, detail::NonDeduced<Exec>>& options = {}) {
   using Scalar = detail::ScalarOf<A>;
-  static_assert(detail::is_product_scalar<Scalar> && detail::is_dense_of<X, Scalar, 1, 3>() &&
-                    detail::is_dense_of<Y, Scalar, 1, 3>() &&
-                    std::is_same_v<typename Y::value_type, Scalar>,
-                "lacuna::spmv: a, x and y must all be half, bfloat16, float, double or complex, x "
-                "and y Views of rank 1 to 3, and y writable");
+  constexpr bool fits =
+      detail::is_product_scalar<Scalar> && detail::is_dense_of<X, Scalar, 1, 3>() &&
+      detail::is_dense_of<Y, Scalar, 1, 3>() && std::is_same_v<typename Y::value_type, Scalar>;
+  static_assert(fits,
+                "lacuna::spmv: a, x and y must have the same scalar type, which is half, bfloat16, "
+                "float, double or complex; x and y must be Views of rank 1 to 3, and y writable");
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<A>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<X>);
   LACUNA_IMPL_REQUIRE_ACCESS("spmv", Exec, detail::MemoryOf<Y>);
@@ -45,9 +46,11 @@ void spmv(const Exec& exec, detail::SumOf<A> alpha, const A& a, const X& x, deta
   }
   // The transpose of a vector is that vector.
   const Operand vectors(dense.matrix(), detail::conjugates(dense.op()) ? Op::conjugate : Op::none);
-  detail::multiply_dense(exec, {"a", "a", "x", "y"}, alpha, sparse.matrix(), sparse.op(),
-                         detail::dense_input("x", vectors), beta, {"y", detail::write_tensor(y)},
-                         detail::ProductSettings<Exec, detail::CsrOf<A>>(options));
+  if constexpr (fits) {
+    detail::multiply_dense(exec, {"a", "a", "x", "y"}, alpha, sparse.matrix(), sparse.op(),
+                           detail::dense_input("x", vectors), beta, {"y", detail::write_tensor(y)},
+                           detail::ProductSettings<Exec, detail::CsrOf<A>>(options));
+  }
 }
 
 }  // namespace lacuna

@@ -34,7 +34,8 @@ void softmax(const Exec& exec, const CsrMatrix<Input, Ordinal, Offset, MemorySpa
              const detail::NonDeduced<SoftmaxOptions<MemorySpace>>& options = {}) {
   LACUNA_IMPL_REQUIRE_ACCESS("softmax", Exec, MemorySpace);
   static_assert(detail::is_real_floating<Scalar> && std::is_same_v<const Input, const Scalar>,
-                "lacuna::softmax: x and y must both be float, double or half, and y writable");
+                "lacuna::softmax: x and y must have the same scalar type, which is half, bfloat16, "
+                "float or double, and y must be writable");
   detail::run_softmax(exec, x, y, options.template get<MaskedRows>() == MaskedRows::zeros,
                       options.template get<Workspace<MemorySpace>>());
 }
@@ -63,8 +64,8 @@ void softmax_grad(const Exec& exec, const CsrMatrix<Output, Ordinal, Offset, Mem
   LACUNA_IMPL_REQUIRE_ACCESS("softmax_grad", Exec, MemorySpace);
   static_assert(detail::is_real_floating<Scalar> && std::is_same_v<const Output, const Scalar> &&
                     std::is_same_v<const Gradient, const Scalar>,
-                "lacuna::softmax_grad: y, dy and dx must all be float, double or half, and dx "
-                "writable");
+                "lacuna::softmax_grad: y, dy and dx must have the same scalar type, which is half, "
+                "bfloat16, float or double, and dx must be writable");
   detail::run_softmax_grad(exec, y, dy, dx, options.template get<Workspace<MemorySpace>>());
 }
 

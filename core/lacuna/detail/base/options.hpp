@@ -2,8 +2,21 @@
 
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 namespace lacuna::detail {
+
+/// Whether two types are one template with different arguments.
+template <class A, class B>
+inline constexpr bool differ_in_arguments = false;
+template <template <class...> class Template, class... A, class... B>
+inline constexpr bool differ_in_arguments<Template<A...>, Template<B...>> =
+    !std::is_same_v<Template<A...>, Template<B...>>;
+
+template <class T, class = void>
+inline constexpr bool is_plan = false;
+template <class T>
+inline constexpr bool is_plan<T, std::void_t<decltype(std::declval<T&>().is_ready())>> = true;
 
 /// The last argument of an operator: any of its `Settings`, in any order.
 ///
@@ -39,12 +52,24 @@ class Options {
   static constexpr bool names = gives<Given, Setting> || keeps<Given, Setting>;
   template <class Given>
   static constexpr bool is_setting = (names<Given, Settings> || ...);
+  /// A plan or workspace of the wrong type is let in, so that its error is one line and no list of
+  /// candidates.
+  template <class Given, class Kept = std::remove_cv_t<std::remove_pointer_t<std::decay_t<Given>>>>
+  static constexpr bool is_misplaced =
+      is_plan<Kept> ||
+      ((std::is_reference_v<Settings> && differ_in_arguments<Kept, std::decay_t<Settings>>) || ...);
   template <class Setting, class... Given>
   static constexpr int occurrences = (0 + ... + int{names<Given, Setting>});
 
  public:
-  template <class... Given, std::enable_if_t<(is_setting<Given> && ...), int> = 0>
+  template <class... Given,
+            std::enable_if_t<((is_setting<Given> || is_misplaced<Given>)&&...), int> = 0>
   Options(Given&&... given) {  // NOLINT(bugprone-forwarding-reference-overload)
+    static_assert(
+        (is_setting<Given> && ...),
+        "lacuna: a plan or workspace must be a variable of the type that this operator takes. A "
+        "plan is named after its operator, or is a ProductPlan for spmv, spmm and sddmm. Give it "
+        "the matrix's index types, as in SpgemmPlan<int, std::size_t>");
     static_assert(((occurrences<Settings, Given...> <= 1) && ...),
                   "lacuna: a setting is given twice");
     (set<Given>(given), ...);
