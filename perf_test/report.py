@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Remakes the tables and the chart of the docs from perf_test/results/."""
+"""Remakes the tables and the charts of the docs from perf_test/results/."""
 
 import argparse
 import re
@@ -19,10 +19,10 @@ def documents() -> dict[Path, str]:
     texts = blocks.every_block(gpu, cpu, host)
     made = {
         path: BLOCK.sub(lambda block: f"{block[1]}{texts[block[2]]}\n{block[3]}", path.read_text())
-        for path in (ROOT / "README.md", ROOT / "docs/performance.md")
+        for path in (ROOT / "README.md", *ROOT.glob("docs/performance*.md"))
     }
-    panels = {"GPU": blocks.charted_rows(gpu), "CPU": blocks.charted_rows(cpu)}
-    return made | {ROOT / "docs/speed.svg": chart.draw(panels, blocks.CHARTED)}
+    charts = blocks.every_chart(gpu, cpu)
+    return made | {ROOT / f"docs/{name}.svg": chart.draw(each) for name, each in charts.items()}
 
 
 def main() -> None:

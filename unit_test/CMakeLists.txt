@@ -44,6 +44,12 @@ function(lacuna_add_emulated_tests label source)
   endif()
 endfunction()
 
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_Interpreter_FOUND)
+  add_test(NAME docs COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/docs/check_docs.py")
+  set_tests_properties(docs PROPERTIES LABELS docs)
+endif()
+
 add_subdirectory(core)
 add_subdirectory(sparse)
 add_subdirectory(blas)

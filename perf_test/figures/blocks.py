@@ -1,10 +1,11 @@
-"""The text of each generated block of the docs, by its name."""
+"""The generated blocks and charts of the docs, by their names."""
 
 import re
 
 from figures import tables
+from figures.chart import Chart
 from figures.results import Results, Rows
-from figures.rivals import net_of_restoring
+from figures.rivals import contests, hardest, net_of_restoring
 
 CHARTED = [
     *("softmax", "attention", "attention_grad", "spmv", "spmv_transposed", "spmm"),
@@ -14,6 +15,17 @@ CHARTED = [
 ]
 ON_FILES = ["softmax", "attention", "attention_grad", "spmv", "spmm", "sddmm", "transpose", "add"]
 DEPTHWISE = ["depthwise", "depthwise_input_grad", "depthwise_filter_grad"]
+
+HEADLINES = [
+    tables.Headline(title, f"{operator}/gencast_{case}", ours, theirs, peer)
+    for title, operator, case, ours, theirs, peer in [
+        ("`attention`, half", "mask_forward", "4x128", "lacuna_half", "flex", "FlexAttention"),
+        ("with its gradient", "mask_both", "4x128", "lacuna_half", "flex", "FlexAttention"),
+        ("`spmm`, `float`", "wide_spmm", "512", "lacuna", "cusparse", "cuSPARSE"),
+        ("`spmm`, half", "wide_spmm", "512", "lacuna_half", "cusparse_half", "cuSPARSE"),
+        ("`sddmm`, `float`", "wide_sddmm", "512", "lacuna", "cusparse", "cuSPARSE"),
+    ]
+]
 
 
 def family_rows(results: Results) -> Rows:
@@ -59,7 +71,7 @@ def of_one_machine(results: Results) -> dict[str, str]:
     if portable := results.get("portable"):
         rows |= {f"{name}_portable": row for name, row in portable.rows.items()}
     return {
-        "losses": tables.losses(charted_rows(results)),
+        "losses": tables.losses(charted_rows(results) | results["products"].rows),
         "sparse": tables.by_matrix(rows, r"softmax\w*|scale\w*|\w*coo\w*|reduce_rows"),
         "counting": tables.by_implementation(rows, "(entries_per_member|sort_by_key)/[^/]*"),
         "attention": tables.by_matrix(rows, r"attention\w*", memory=True),
@@ -89,26 +101,50 @@ def every_block(gpu: Results, cpu: Results, host: Results) -> dict[str, str]:
     blocks = {
         "machines": machines({"GPU": gpu, "CPU": cpu, "host": host}),
         "threads": tables.scaling(host["threads"].rows),
-        "mask headlines": tables.mask_headlines(
-            gpu["masks"].rows,
-            {
-                "gencast_4x128": "GenCast's mesh, 33 M entries, 4 heads of 128",
-                "weathernext_6x128": "WeatherNext's mesh, 127 M entries, 6 heads of 128",
-                "window_16x64": "sliding window, 8,192 rows, 16 heads of 64",
-                "causal_16x64": "causal, 8,192 rows, 16 heads of 64",
-            },
-        ),
-        "headlines": tables.headlines(
-            family_rows(gpu),
-            dict.fromkeys(["softmax", "attention"], "pytorch")
-            | dict.fromkeys(["spmv", "spmm", "sddmm", "add"], "cusparse"),
-            {
-                "stencil": "27-point stencil, 56 M entries",
-                "rmat": "power-law graph, 65 M entries",
-                "arrow": "one row of 4 M among short ones",
-            },
-        ),
+        "headlines": tables.headlines(gpu["masks"].rows | gpu["products"].rows, HEADLINES),
     }
     for machine, results in (("GPU", gpu), ("CPU", cpu)):
         blocks |= {f"{machine} {name}": text for name, text in of_one_machine(results).items()}
     return blocks
+
+
+def every_chart(gpu: Results, cpu: Results) -> dict[str, Chart]:
+    def by_operator(results: Results) -> dict[str, list[float]]:
+        best = hardest(charted_rows(results)).values()
+        return {op: [each.speed_up for each in best if each.operator == op] for op in CHARTED}
+
+    def by_case(rows: Rows, operator: str, peer: str, cases: list[str]) -> dict[str, list[float]]:
+        found = [each for each in contests(rows) if (each.operator, each.peer) == (operator, peer)]
+        return {case: [each.speed_up for each in found if each.case == case] for case in cases}
+
+    masks, products = gpu["masks"].rows, gpu["products"].rows
+    with_flex = tables.distinct(masks, 1, "mask_forward/.*/flex")
+    patterns = tables.distinct(products, 1, "wide_spmm/.*")
+    ticks = (0.3, 1, 3, 10, 30)
+    return {
+        "speed": Chart(
+            "Lacuna's speed-up over the fastest peer in each case",
+            "A dot is a case; the bar and the figure are their geometric mean",
+            (0.1, *ticks, 100),
+            {"GPU": by_operator(gpu), "CPU": by_operator(cpu)},
+        ),
+        "attention": Chart(
+            "Lacuna's speed-up over FlexAttention, in half precision",
+            f"{gpu['masks'].machine}; a case's name ends in its heads and their width",
+            ticks[:-1],
+            {
+                "forward": by_case(masks, "mask_forward", "flex", with_flex),
+                "forward and gradient": by_case(masks, "mask_both", "flex", with_flex),
+            },
+        ),
+        "products": Chart(
+            "Lacuna's speed-up over cuSPARSE, with a plan",
+            gpu["products"].machine,
+            ticks,
+            {
+                "spmm, float": by_case(products, "wide_spmm", "cusparse", patterns),
+                "spmm, half": by_case(products, "wide_spmm", "cusparse_half", patterns),
+                "sddmm, float": by_case(products, "wide_sddmm", "cusparse", patterns),
+            },
+        ),
+    }

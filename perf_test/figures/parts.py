@@ -63,7 +63,7 @@ def products(bench: Bench, graphs: list[Path]) -> Part:
 def files(bench: Bench, paths: list[Path]) -> Part:
     return bench.run(
         "(softmax|attention|attention_grad|spmv|spmm|sddmm|transpose|add)/[^/]*/"
-        "(?!lacuna_(values|portable|allocating|unplanned)).*",
+        "(?!lacuna_(values|portable|allocating|unplanned|no_workspace)).*",
         [f"--{flag}={path}" for flag in ("matrix", "batch") for path in paths],
     )
 

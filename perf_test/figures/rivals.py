@@ -12,6 +12,10 @@ NOT_PEERS = ("lacuna", "atomics", "restoring_alone")
 COUNTERPARTS = {
     ("softmax", "pytorch"): "lacuna_allocating",
     ("tril_indices", "pytorch"): "lacuna_allocating",
+    ("spmv_double", "kokkos_kernels"): "lacuna_ported",
+    ("spmm_3_columns_column_major", "kokkos_kernels"): "lacuna_ported",
+    ("mask_forward", "flex"): "lacuna_half",
+    ("mask_both", "flex"): "lacuna_half",
     ("gather_nd", "parallel_for"): "lacuna_recording",
     ("scatter_nd", "parallel_for"): "lacuna_atomic_recording",
     ("scatter_nd", "pytorch_atomic"): "lacuna_atomic",
@@ -52,7 +56,9 @@ def net_of_restoring(rows: Rows) -> Rows:
 def contests(rows: Rows) -> Iterator[Contest]:
     for name, theirs in rows.items():
         operator, case, peer = name.split("/")
-        ours = rows.get(f"{operator}/{case}/{COUNTERPARTS.get((operator, peer), 'lacuna')}")
+        precision = next((end for end in ("_half", "_double") if peer.endswith(end)), "")
+        form = COUNTERPARTS.get((operator, peer), f"lacuna{precision}")
+        ours = rows.get(f"{operator}/{case}/{form}")
         if ours and not peer.startswith(NOT_PEERS):
             yield Contest(operator, case, peer, ours.ms, theirs.ms)
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from figures.results import Row, Rows
-from figures.rivals import contests, hardest
+from figures.rivals import hardest
 
 MATRICES = ["stencil", "uniform", "rmat", "arrow", "batch"]
 # A smaller gap is within the spread between runs.
@@ -97,30 +98,23 @@ def beside_best(rows: Rows, operators: Sequence[str], floor: bool = False) -> st
     return markdown(["case", *map(code, operators)], lines)
 
 
-def headlines(rows: Rows, peers: dict[str, str], matrices: dict[str, str]) -> str:
-    """`peers` has an implementation for each operator, and `matrices` a title for each."""
-    found = {(each.operator, each.case, each.peer): each for each in contests(rows)}
-
-    def pair(op: str, matrix: str) -> str:
-        contest = found[op, matrix, peers[op]]
-        return f"{figure(contest.ours_ms)} / {figure(contest.theirs_ms)}"
-
-    titles = {"pytorch": "PyTorch", "cusparse": "cuSPARSE"}
-    lines = ([code(op), titles[peers[op]], *(pair(op, m) for m in matrices)] for op in peers)
-    return markdown(["operator", "beside", *matrices.values()], lines)
+class Headline(NamedTuple):
+    title: str
+    # `operator/case`.
+    stem: str
+    ours: str
+    theirs: str
+    peer: str
 
 
-def mask_headlines(rows: Rows, masks: dict[str, str]) -> str:
-    """`masks` has a title for each case."""
+def headlines(rows: Rows, wanted: Sequence[Headline]) -> str:
+    def line(each: Headline) -> list[str]:
+        ours, theirs = (rows[f"{each.stem}/{name}"].ms for name in (each.ours, each.theirs))
+        peer = f"{each.peer}, {figure(theirs)} ms"
+        return [each.title, f"{figure(ours)} ms", peer, f"{theirs / ours:.1f} times"]
 
-    def cells(step: str, case: str) -> list[str]:
-        ours, theirs = (rows[f"mask_{step}/{case}/{name}"].ms for name in ("lacuna_half", "flex"))
-        return [f"{figure(ours)} / {figure(theirs)}", f"{theirs / ours:.1f} times"]
-
-    lines = (
-        [title, *cells("forward", case), *cells("both", case)] for case, title in masks.items()
-    )
-    return markdown(["mask", "forward", "speed-up", "with the gradient", "speed-up"], lines)
+    header = ["GenCast's mesh: 33 M entries, 512 features", "Lacuna", "peer", "speed-up"]
+    return markdown(header, map(line, wanted))
 
 
 def plans(rows: Rows) -> str:
@@ -142,7 +136,7 @@ def losses(rows: Rows) -> str:
             worst = min(lost, key=lambda contest: contest.speed_up)
             lead = f"{code(worst.peer)}, {times(1 / worst.speed_up)} times"
             lines.append([code(op), f"{len(lost)} of {len(own)}", code(worst.case), lead])
-    return markdown(["operator", "cases lost", "the worst", "there"], lines)
+    return markdown(["operator", "cases lost", "worst case", "faster peer, and by how much"], lines)
 
 
 def growth(rows: Rows) -> str:

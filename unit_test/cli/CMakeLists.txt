@@ -13,10 +13,7 @@ target_link_libraries(lacuna_readme_example PRIVATE Lacuna::lacuna)
 set_target_properties(lacuna_readme_example PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_dependencies(lacuna_test_cli lacuna_readme_example)
 
-if(LACUNA_ENABLE_FULL_TESTS)
-  find_package(Python3 COMPONENTS Interpreter)
-endif()
-if(Python3_Interpreter_FOUND)
+if(LACUNA_ENABLE_FULL_TESTS AND Python3_Interpreter_FOUND)
   add_test(NAME scipy COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/compare_with_scipy.py"
                               $<TARGET_FILE:lacuna_cli>)
   set_tests_properties(scipy PROPERTIES LABELS "blas;integration" SKIP_RETURN_CODE 77)

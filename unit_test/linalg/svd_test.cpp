@@ -43,7 +43,7 @@ class Svd : public testing::TestWithParam<Solver> {
     }
   }
 
-  /// The bound that docs/svd.md states.
+  /// The bound that docs/reference/svd.md states.
   static double tolerance(const DenseMatrix& a) {
     const bool is_line = std::min(a.rows, a.cols) == 1;
     const auto length = static_cast<double>(is_line ? 4 : std::max(a.rows, a.cols));
