@@ -67,12 +67,16 @@ class RowPartition {
 
   /// The same rows, in the tiles that suit reduce_row_vectors.
   RowPartition for_vectors(std::int64_t width) const {
-    // Many value sets or wide vectors fill a GPU as they are.
     constexpr std::int64_t width_of_team = 128;
     const std::int64_t teams_per_tile = sets_ * detail::divide_up(width, width_of_team);
+    // A GPU runs its teams in rounds, and a last round that is nearly empty takes as long as any.
+    const auto time_with = [&](const Cut& cut) {
+      return detail::divide_up(cut.tiles * teams_per_tile, detail::enough_tiles) *
+             cut.geometry.pitch();
+    };
+    // Shorter tiles cut more rows, so they must gain an eighth.
     RowPartition result = *this;
-    if (cut_.tiles > 0 && teams_per_tile <= vector_cut_.tiles / cut_.tiles)
-      result.cut_ = vector_cut_;
+    if (8 * time_with(cut_) > 9 * time_with(vector_cut_)) result.cut_ = vector_cut_;
     return result;
   }
 
