@@ -9,7 +9,8 @@ endif()
 
 add_custom_target(lacuna_examples)
 
-foreach(name tutorial kokkos_kernels_port first_program graph_attention heat_equation finite_elements log_sum_exp)
+foreach(name tutorial kokkos_kernels_port first_program graph_attention heat_equation stiff_kinetics finite_elements
+             log_sum_exp)
   set(target lacuna_example_${name})
   add_executable(${target} ${name}.cpp)
   target_link_libraries(${target} PRIVATE Lacuna::lacuna)

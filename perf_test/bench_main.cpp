@@ -36,12 +36,15 @@ int run(std::vector<char*> arguments) {
   add_blas_rows(rows, cases, inputs.to_square, inputs.small_batch);
   add_planned_product_rows(rows, inputs.are_usual ? Cases() : cases);
   add_reduce_slice_rows(rows, cases);
+  if (inputs.are_usual || !inputs.jacobians.empty()) add_lu_rows(rows, inputs.jacobians);
   if (inputs.are_usual) {
     add_entries_per_member_rows(rows);
     add_gather_scatter_rows(rows);
     add_triangle_rows(rows);
     add_svd_rows(rows);
     add_tridiagonal_rows(rows);
+    add_banded_rows(rows);
+    add_krylov_rows(rows);
     add_bias_rows(rows);
     add_depthwise_rows(rows);
   }

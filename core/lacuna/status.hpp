@@ -17,22 +17,31 @@ enum class Status : std::int32_t {
   not_converged,  ///< An iteration reached its limit.
 };
 
+namespace detail {
+
+/// A setting that holds a View with an element for each member, or none.
+template <class T, class MemorySpace>
+class MemberRecord {
+ public:
+  using View = Kokkos::View<T*, Kokkos::LayoutStride, MemorySpace>;
+
+  MemberRecord() = default;
+  template <class... Properties>
+  explicit MemberRecord(const Kokkos::View<T*, Properties...>& view) : view_(view) {}
+
+  const std::optional<View>& view() const { return view_; }
+
+ private:
+  std::optional<View> view_;
+};
+
+}  // namespace detail
+
 /// Leaves each member's Status in a rank-1 View, without waiting. A batch of several axes is
 /// numbered with the last axis fastest.
 template <class MemorySpace = detail::DefaultMemorySpace>
-class RecordStatus {
- public:
-  using Statuses = Kokkos::View<Status*, Kokkos::LayoutStride, MemorySpace>;
-
-  RecordStatus() = default;
-  template <class... Properties>
-  explicit RecordStatus(const Kokkos::View<Status*, Properties...>& statuses)
-      : statuses_(statuses) {}
-
-  const std::optional<Statuses>& statuses() const { return statuses_; }
-
- private:
-  std::optional<Statuses> statuses_;
+struct RecordStatus : detail::MemberRecord<Status, MemorySpace> {
+  using RecordStatus::MemberRecord::MemberRecord;
 };
 
 template <class... Properties>

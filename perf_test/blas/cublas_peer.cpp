@@ -1,31 +1,14 @@
 // A dense product by cuBLAS, in which the absent entries are zeros. `float` is not cut to TF32.
 
 #include <blas/implementation.hpp>
+#include <harness/cublas.hpp>
 
 #include <lacuna/detail/base/launch.hpp>
-#include <lacuna/error.hpp>
-
-#include <cublas_v2.h>
 
 #include <cstdint>
-#include <string>
 
 namespace lacuna::bench {
 namespace by_cublas {
-
-void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) throw Error("cuBLAS gave status " + std::to_string(status));
-}
-
-cublasHandle_t handle() {
-  // Never destroyed: that would come after Kokkos has released the device.
-  static const cublasHandle_t shared = [] {
-    cublasHandle_t made = nullptr;
-    check(cublasCreate(&made));
-    return made;
-  }();
-  return shared;
-}
 
 template <class Real>
 struct WriteDenseRow {

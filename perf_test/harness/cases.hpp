@@ -49,6 +49,10 @@ void add_reduce_slice_rows(Rows& rows, const Cases& cases);
 void add_svd_rows(Rows& rows);
 void add_triangle_rows(Rows& rows);
 void add_tridiagonal_rows(Rows& rows);
+void add_banded_rows(Rows& rows);
+/// On generated Jacobians if there are no `files`.
+void add_lu_rows(Rows& rows, const std::vector<std::string>& files);
+void add_krylov_rows(Rows& rows);
 void add_bias_rows(Rows& rows);
 void add_depthwise_rows(Rows& rows);
 

@@ -78,7 +78,8 @@ Inputs take_inputs(std::vector<char*>& arguments) {
                     [=, size = size_from(text)] { return generate_matrix(name, size); }));
     }
   }
-  if (!inputs.matrices.empty()) return inputs;
+  inputs.jacobians = take(arguments, "--jacobians");
+  if (!inputs.matrices.empty() || !inputs.jacobians.empty()) return inputs;
 
   inputs.are_usual = true;
   for (const std::string& name : generated_names()) {

@@ -16,14 +16,16 @@ struct Inputs {
   Cases to_square;
   /// Also timed as a loop over its members.
   std::optional<Case> small_batch;
+  /// Files of square matrices of one pattern, one below another.
+  std::vector<std::string> jacobians;
   /// Where to write the patterns of the masks.
   std::optional<std::string> export_folder;
   /// Whether no flag chose them. Only then do the operators without a matrix run.
   bool are_usual = false;
 };
 
-/// Takes `--matrix FILE`, `--batch FILE`, `--size FACTOR` and `--export FOLDER` out of the
-/// arguments.
+/// Takes `--matrix FILE`, `--batch FILE`, `--jacobians FILE`, `--size FACTOR` and `--export FOLDER`
+/// out of the arguments.
 Inputs take_inputs(std::vector<char*>& arguments);
 
 }  // namespace lacuna::bench

@@ -1,4 +1,4 @@
-target_sources(lacuna_bench PRIVATE svd_bench.cpp tridiagonal_bench.cpp)
+target_sources(lacuna_bench PRIVATE banded_bench.cpp krylov_bench.cpp lu_bench.cpp svd_bench.cpp tridiagonal_bench.cpp)
 
 if(LACUNA_ENABLE_CUSPARSE)
   target_sources(lacuna_bench PRIVATE tridiagonal_cusparse.cpp)
@@ -6,6 +6,12 @@ endif()
 
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit QUIET)
+  if(TARGET CUDA::cublas)
+    target_sources(lacuna_bench PRIVATE lu_cublas_peer.cpp)
+    set_source_files_properties(lu_bench.cpp TARGET_DIRECTORY lacuna_bench
+                                PROPERTIES COMPILE_DEFINITIONS LACUNA_BENCH_CUBLAS)
+    target_link_libraries(lacuna_bench PRIVATE CUDA::cublas)
+  endif()
   if(TARGET CUDA::cusolver)
     target_sources(lacuna_bench PRIVATE svd_cusolver_peer.cpp)
     target_link_libraries(lacuna_bench PRIVATE CUDA::cusolver)
@@ -15,7 +21,7 @@ elseif(NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
   # LAPACK needs the matrices in host memory.
   find_package(LAPACK QUIET)
   if(LAPACK_FOUND)
-    target_sources(lacuna_bench PRIVATE svd_lapack_peer.cpp tridiagonal_lapack.cpp)
+    target_sources(lacuna_bench PRIVATE lu_lapack_peer.cpp svd_lapack_peer.cpp tridiagonal_lapack.cpp)
     target_link_libraries(lacuna_bench PRIVATE LAPACK::LAPACK)
     target_compile_definitions(lacuna_bench PRIVATE LACUNA_BENCH_LAPACK)
   endif()

@@ -30,8 +30,10 @@ std::vector<Case> cases() {
 template <class T>
 Job solve(const Case& shape, Pivoting pivoting, Kind kind = Kind::dominant) {
   const Problem<T> p(shape, kind);
+  const Boundary boundary = kind == Kind::periodic ? Boundary::periodic : Boundary::open;
   return p.job([=, workspace = std::make_shared<Workspace<>>()] {
-    tridiagonal_solve(Exec(), p.lower, p.main, p.upper, p.b, p.x, {Along(1), pivoting, *workspace});
+    tridiagonal_solve(Exec(), p.lower, p.main, p.upper, p.b, p.x,
+                      {Along(1), boundary, pivoting, *workspace});
   });
 }
 
@@ -65,6 +67,8 @@ void add_tridiagonal_rows(Rows& rows) {
                     [=] { return solve<double>(shape, Pivoting::partial, Kind::poisson); }});
     rows.push_back({shape.row("lacuna_indefinite"),
                     [=] { return solve<double>(shape, Pivoting::partial, Kind::indefinite); }});
+    rows.push_back({shape.row("lacuna_periodic"),
+                    [=] { return solve<double>(shape, Pivoting::partial, Kind::periodic); }});
 #ifdef LACUNA_ENABLE_CUSPARSE
     add_cusparse_rows(rows, shape);
 #endif

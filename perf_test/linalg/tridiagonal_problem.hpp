@@ -39,9 +39,10 @@ struct Operands {
 
 enum class Kind {
   /// Nearly the identity plus a small skew-symmetric matrix. That needs no pivoting, and a peer
-  /// that
-  /// solves in place can do so thousands of times before its numbers leave the normal range.
+  /// that solves in place can do so thousands of times before its numbers leave the normal range.
   dominant,
+  /// The same, with corners.
+  periodic,
   /// (-1, 2, -1).
   poisson,
   /// (-1, 0.9, -1), which only a second elimination can show to be regular.
@@ -59,16 +60,19 @@ struct Fill {
     // A solution of ordinary size, however ill-conditioned the matrix.
     const double product =
         main * x(i) - (row > 0 ? x(i - step) : 0) - (row + 1 < rows ? x(i + step) : 0);
-    to.b.data()[i] = static_cast<T>(kind == Kind::dominant ? x(i) : product);
+    const bool is_open = kind != Kind::periodic;
+    const bool is_dominant = kind == Kind::dominant || !is_open;
+    to.b.data()[i] = static_cast<T>(is_dominant ? x(i) : product);
     if (i >= static_cast<std::int64_t>(to.main.size())) return;
     const auto own_step = static_cast<std::int64_t>(to.main.extent(2));
     const std::int64_t own_row = i / own_step % rows;
     const auto choose = [&](double dominant, double other) {
-      return static_cast<T>(kind == Kind::dominant ? dominant : other);
+      return static_cast<T>(is_dominant ? dominant : other);
     };
-    to.lower.data()[i] = own_row == 0 ? 0 : choose(RandomValue{2}(i) / 20, -1);
+    to.lower.data()[i] = is_open && own_row == 0 ? 0 : choose(RandomValue{2}(i) / 20, -1);
     to.main.data()[i] = choose(1 + RandomValue{3}(i) / 4000, main);
-    to.upper.data()[i] = own_row + 1 == rows ? 0 : choose(RandomValue{2}(i + own_step) / -20, -1);
+    to.upper.data()[i] =
+        is_open && own_row + 1 == rows ? 0 : choose(RandomValue{2}(i + own_step) / -20, -1);
   }
   Operands<T> to;
   Kind kind;
@@ -83,8 +87,8 @@ struct Check {
     const std::int64_t row = i / inner % rows;
     const std::int64_t own = of.main.size() < x.size() ? row : i;
     double residual = double{of.main.data()[own]} * x.data()[i] - of.b.data()[i];
-    if (row > 0) residual += double{of.lower.data()[own]} * x.data()[i - inner];
-    if (row + 1 < rows) residual += double{of.upper.data()[own]} * x.data()[i + inner];
+    residual += double{of.lower.data()[own]} * x.data()[i + (row > 0 ? -1 : rows - 1) * inner];
+    residual += double{of.upper.data()[own]} * x.data()[i + (row + 1 < rows ? 1 : -row) * inner];
     if (!(detail::math::fabs(residual) < (sizeof(T) == 4 ? 1e-5 : 1e-13))) *wrong = 1;
   }
   Operands<T> of;

@@ -7,7 +7,7 @@ target_link_libraries(lacuna_cli_host PRIVATE lacuna_headers CLI11::CLI11)
 lacuna_enable_warnings(lacuna_cli_host)
 
 add_executable(lacuna_cli add.cpp attention.cpp convert.cpp info.cpp matmul.cpp matrix_file.cpp reorder.cpp runtime.cpp
-                          softmax.cpp solve_tridiagonal.cpp spy.cpp transpose.cpp $<TARGET_OBJECTS:lacuna_cli_host>)
+                          softmax.cpp solve.cpp spy.cpp transpose.cpp $<TARGET_OBJECTS:lacuna_cli_host>)
 target_link_libraries(lacuna_cli PRIVATE Lacuna::lacuna)
 set_target_properties(lacuna_cli PROPERTIES OUTPUT_NAME lacuna)
 # The commands share the kernels for `double` with 64-bit indices, which come from the headers.

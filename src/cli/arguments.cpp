@@ -309,6 +309,12 @@ void declare_commands(CLI::App& app, Command& chosen) {
       .two_inputs()
       .output();
 
+  Declaration<SolveArguments>(app, chosen, "solve", "Solve A X = B for a square A; X is dense")
+      .two_inputs()
+      .output()
+      .number("--tolerance", &SolveArguments::tolerance,
+              "Relative residual at which a large system's iteration stops (default: 1e-10)");
+
   Declaration<SolveTridiagonalArguments>(app, chosen, "solve-tridiagonal",
                                          "Solve A X = B for a tridiagonal A; X is dense")
       .two_inputs()

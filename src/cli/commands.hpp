@@ -79,6 +79,11 @@ void run(const AddArguments& arguments);
 struct MatmulArguments : TwoInputs {};
 void run(const MatmulArguments& arguments);
 
+struct SolveArguments : TwoInputs {
+  std::optional<double> tolerance;
+};
+void run(const SolveArguments& arguments);
+
 struct SolveTridiagonalArguments : TwoInputs {};
 void run(const SolveTridiagonalArguments& arguments);
 

@@ -113,6 +113,10 @@ lacuna_compile(bands index/detail/band.hpp index/detail/band_pattern.hpp)
 
 lacuna_compile(svd linalg/detail/svd/entry.hpp)
 lacuna_compile(tridiagonal linalg/detail/tridiagonal/entry.hpp linalg/detail/tridiagonal/multiply.hpp)
+lacuna_compile(banded linalg/detail/banded/entry.hpp)
+lacuna_compile(lu_plan linalg/detail/lu/analysis.hpp)
+lacuna_compile(lu linalg/detail/lu/entry.hpp)
+lacuna_compile(krylov linalg/detail/krylov/entry.hpp)
 
 lacuna_compile(bias nn/detail/bias/entry.hpp)
 lacuna_compile(depthwise_conv2d nn/detail/depthwise_conv2d/entry.hpp)

@@ -48,7 +48,11 @@
 #include <lacuna/index/scatter_nd.hpp>
 #include <lacuna/index/triangle_indices.hpp>
 
+#include <lacuna/linalg/banded_solve.hpp>
+#include <lacuna/linalg/krylov.hpp>
+#include <lacuna/linalg/lu.hpp>
 #include <lacuna/linalg/svd.hpp>
+#include <lacuna/linalg/team_lu.hpp>
 #include <lacuna/linalg/tridiagonal_matmul.hpp>
 #include <lacuna/linalg/tridiagonal_solve.hpp>
 

@@ -1,5 +1,5 @@
 lacuna_add_tests(cli attention_command_test.cpp blas_commands_test.cpp commands_test.cpp formats_test.cpp
-                 limits_test.cpp progress_test.cpp readme_test.cpp reorder_test.cpp solve_tridiagonal_test.cpp
+                 limits_test.cpp progress_test.cpp readme_test.cpp reorder_test.cpp solve_test.cpp
                  spy_test.cpp usage_test.cpp)
 add_dependencies(lacuna_test_cli lacuna_cli)
 

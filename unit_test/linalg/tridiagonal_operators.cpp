@@ -72,7 +72,8 @@ Outcome solve_in_teams(const Call& call) {
     using OneMatrix = impl::OneMatrixSolver<HostTeam, T>;
     const Exec exec{};
     const bool pivoting = form.pivoting == Pivoting::partial;
-    const auto operands = impl::operands_of(l, d, u, b, x, Along(form.along), form.op);
+    const auto operands =
+        impl::operands_of(l, d, u, b, x, TridiagonalMatmulOptions{Along(form.along), form.op});
     const auto systems = impl::checked_systems(impl::solve_names, operands);
     if (systems.count < 2 || !systems.has_one_matrix() ||
         OneMatrix::parts_in(systems.rows) > host_team_size) {
@@ -91,7 +92,8 @@ template <class T>
 Outcome multiply_in_teams(const Call& call) {
   return run_on_views<T>(call, false, [&](auto l, auto d, auto u, auto x, auto y, auto /*s*/) {
     impl::multiply<HostTeam>(
-        Exec(), impl::operands_of(l, d, u, x, y, Along(call.form.along), call.form.op));
+        Exec(), impl::operands_of(l, d, u, x, y,
+                                  TridiagonalMatmulOptions{Along(call.form.along), call.form.op}));
   });
 }
 

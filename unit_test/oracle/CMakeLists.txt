@@ -6,5 +6,5 @@ lacuna_add_tests(
   index_test.cpp
   linalg_test.cpp
   nn_test.cpp
-  sparse_test.cpp)
+  solvers_test.cpp sparse_test.cpp)
 target_compile_definitions(lacuna_test_oracle PRIVATE LACUNA_ORACLE_ANSWERS="${CMAKE_CURRENT_SOURCE_DIR}/answers")

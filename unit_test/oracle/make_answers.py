@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 import tensorflow as tf
 import torch
-from makers import attention, blas, index, linalg, nn, sparse
+from makers import attention, blas, index, linalg, nn, solvers, sparse
 
 
 def number_text(number):
@@ -28,7 +28,7 @@ def array_lines(name, value):
 
 def main():
     versions = ", ".join(f"{p.__name__} {p.__version__}" for p in (tf, torch, scipy, np))
-    for family in (attention, blas, index, linalg, nn, sparse):
+    for family in (attention, blas, index, linalg, nn, solvers, sparse):
         lines = [f"# Written by make_answers.py with {versions}."]
         for operator, source, arrays in family.cases(np.random.default_rng(1)):
             lines.append(f"case {operator} {source}")

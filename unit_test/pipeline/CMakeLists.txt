@@ -8,5 +8,6 @@ lacuna_add_tests(
   host_space_test.cpp
   index_test.cpp
   nn_test.cpp
+  solvers_test.cpp
   svd_test.cpp
   tridiagonal_test.cpp)

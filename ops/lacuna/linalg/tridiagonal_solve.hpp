@@ -2,6 +2,7 @@
 
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/linalg/along.hpp>
+#include <lacuna/linalg/boundary.hpp>
 #include <lacuna/linalg/detail/tridiagonal/entry.hpp>
 #include <lacuna/op.hpp>
 #include <lacuna/status.hpp>
@@ -18,12 +19,14 @@ enum class Pivoting {
 
 template <class MemorySpace = detail::DefaultMemorySpace>
 struct TridiagonalSolveOptions
-    : detail::Options<Along, Op, Pivoting, RecordStatus<MemorySpace>, Workspace<MemorySpace>&> {
+    : detail::Options<Along, Boundary, Op, Pivoting, RecordStatus<MemorySpace>,
+                      Workspace<MemorySpace>&> {
   using TridiagonalSolveOptions::Options::Options;
 };
 
 /// Solves `op(A) x = b` for each vector of `b` along one axis. Row `i` of `A` holds `lower[i]`,
-/// `main[i]` and `upper[i]`; the first of `lower` and the last of `upper` may hold anything.
+/// `main[i]` and `upper[i]`. The first of `lower` and the last of `upper` may hold anything, unless
+/// Boundary::periodic makes them the matrix's corners. Real diagonals also take a complex `b`.
 ///
 /// A diagonal of rank 1 serves every vector. Any other has the leading axes of `b`, with extent 1
 /// where it is shared. The axis is the diagonals' last, unless `Along` names one. `x` has the shape
@@ -38,9 +41,7 @@ void tridiagonal_solve(const Exec& exec, const Lower& lower, const Main& main, c
   namespace impl = detail::tridiagonal;
   using Memory = typename B::memory_space;
   LACUNA_IMPL_CHECK_TRIDIAGONAL("tridiagonal_solve", Exec, Lower, Main, Upper, B, decltype(x));
-  impl::solve(exec,
-              impl::operands_of(lower, main, upper, b, x, options.template get<Along>(),
-                                options.template get<Op>()),
+  impl::solve(exec, impl::operands_of(lower, main, upper, b, x, options),
               options.template get<Pivoting>() == Pivoting::partial,
               options.template get<RecordStatus<Memory>>(),
               options.template get<Workspace<Memory>>());
@@ -57,8 +58,8 @@ template <class Exec, class Lower, class Main, class Upper, class B>
   return x;
 }
 
-/// Enough workspace to solve along that axis of `b`, or by default along any, with any diagonals,
-/// settings and layout of `x`. Throws ShapeError.
+/// Enough workspace to solve along that axis of `b`, or by default along any, with any layout of
+/// `x`, any diagonals of its type, and any settings but Boundary::periodic. Throws ShapeError.
 template <class Exec, class B>
 std::size_t tridiagonal_solve_workspace_bytes(const Exec& exec, const B& b,
                                               const Along& along = {}) {

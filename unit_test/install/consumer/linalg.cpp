@@ -1,5 +1,8 @@
 // One call of each form of the batched linear algebra.
 
+#include <lacuna/linalg/banded_solve.hpp>
+#include <lacuna/linalg/krylov.hpp>
+#include <lacuna/linalg/lu.hpp>
 #include <lacuna/linalg/svd.hpp>
 #include <lacuna/linalg/tridiagonal_matmul.hpp>
 #include <lacuna/linalg/tridiagonal_solve.hpp>
@@ -49,6 +52,22 @@ bool check_tridiagonal(const Kokkos::DefaultExecutionSpace& exec) {
          holds(statuses, {lacuna::Status::ok, lacuna::Status::ok});
 }
 
+bool check_solvers(const Kokkos::DefaultExecutionSpace& exec) {
+  using Indices = Kokkos::View<int*>;
+  const lacuna::CsrPattern pattern(exec, {2, 2}, filled<Indices>({0, 1, 2}, 3),
+                                   filled<Indices>({0, 1}, 2));
+  const lacuna::CsrMatrix a(pattern, filled<Vector>({2, 4}, 2));
+  const auto b = filled<Vector>({2, 8}, 2);
+  const auto factors = lacuna::lu_factor(exec, filled<Columns>({0, 4, 2, 0}, 2, 2));
+  const auto exchanged = lacuna::lu_solve(exec, factors, b);
+  const auto direct = lacuna::solve(exec, lacuna::shifted(0, 2, a), b);
+  const auto banded = lacuna::banded_solve(exec, filled<Columns>({2, 4}, 1, 2), b);
+  lacuna::cg(exec, a, b, b);
+  exec.fence();
+  return holds(exchanged, {2, 1}) && holds(direct, {0.5, 1}) && holds(banded, {1, 2}) &&
+         holds(b, {1, 2});
+}
+
 bool check_svd(const Kokkos::DefaultExecutionSpace& exec) {
   const auto matrix = filled<Columns>({2, 0, 0, 4}, 2, 2);
   const auto columns = filled<Batch>({0, 2, 8, 0}, 2, 2, 1);
@@ -68,5 +87,5 @@ bool check_svd(const Kokkos::DefaultExecutionSpace& exec) {
 
 bool check_linalg() {
   const Kokkos::DefaultExecutionSpace exec;
-  return check_tridiagonal(exec) && check_svd(exec);
+  return check_tridiagonal(exec) && check_solvers(exec) && check_svd(exec);
 }

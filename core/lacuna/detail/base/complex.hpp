@@ -59,6 +59,15 @@ template <class Real>
 inline constexpr Real nan_value = std::numeric_limits<Real>::quiet_NaN();
 
 template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T not_a_number() {
+  if constexpr (is_complex<T>) {
+    return {not_a_number<RealOf<T>>(), not_a_number<RealOf<T>>()};
+  } else {
+    return nan_value<T>;
+  }
+}
+
+template <class T>
 KOKKOS_FORCEINLINE_FUNCTION RealOf<T> real_part(const T& value) {
   if constexpr (is_complex<T>) {
     return value.real();

@@ -12,8 +12,10 @@ namespace lacuna::detail {
 /// slow, so numbers under 2^31 are multiplied by a rounded-up reciprocal, which is exact for them.
 class Divider {
  public:
+  /// Divides by one.
+  Divider() = default;
   /// A divisor of 0 may be stored, but nothing divided by it.
-  explicit Divider(std::int64_t divisor) : divisor_(divisor) {
+  explicit Divider(std::int64_t divisor) : divisor_(divisor), reciprocal_(0) {
     if (divisor < 1 || divisor > small) return;
     while ((std::int64_t{1} << (shift_ - 31)) < divisor) ++shift_;
     reciprocal_ = static_cast<std::uint32_t>((std::uint64_t{1} << shift_) / divisor + 1);
@@ -30,8 +32,8 @@ class Divider {
  private:
   static constexpr std::int64_t small = 0x7fffffff;
 
-  std::int64_t divisor_;
-  std::uint32_t reciprocal_ = 0;
+  std::int64_t divisor_ = 1;
+  std::uint32_t reciprocal_ = 1U << 31;
   int shift_ = 31;
 };
 

@@ -110,6 +110,23 @@ void for_each_index(const Exec& exec, const char* label, std::int64_t count, con
   }
 }
 
+template <class Exec>
+std::int64_t workers_for(const Exec& exec, std::int64_t items) {
+  return min<std::int64_t>(exec.concurrency(), items);
+}
+
+/// Calls `work(worker, begin, end)` on equal shares of `count` items. A worker owns some scratch.
+template <class Exec, class Work>
+void for_each_share(const Exec& exec, const char* label, std::int64_t count, const Work& work) {
+  const std::int64_t workers = workers_for(exec, count);
+  for_each_index(exec, label, workers, [=](std::int64_t worker) {
+    const auto start = [=](std::int64_t w) {
+      return count / workers * w + min(w, count % workers);
+    };
+    work(worker, start(worker), start(worker + 1));
+  });
+}
+
 /// for_each_index on CPU threads that take up to `per_turn` indices at a time, for work that is
 /// uneven.
 template <class Exec, class Body>

@@ -117,6 +117,13 @@ class Axes {
   }
 
   bool has_extents_of(const Axes& other) const { return agree(other, &Axis::extent); }
+  /// Whether a tensor of the same shape has each element at the same offset.
+  bool has_offsets_of(const Axes& other) const {
+    for (int axis = 0; axis < rank_; ++axis) {
+      if (axes_[axis].extent > 1 && axes_[axis].stride != other[axis].stride) return false;
+    }
+    return true;
+  }
   bool operator==(const Axes& other) const {
     return has_extents_of(other) && agree(other, &Axis::stride);
   }
@@ -203,6 +210,19 @@ Tensor<typename View::const_value_type> read_tensor(const View& view) {
 template <class View>
 Tensor<typename View::value_type> write_tensor(const View& view) {
   return {view.data(), axes_of(view)};
+}
+
+/// A tensor of `Scalar` as it is, or one of its complex numbers with a last axis for their parts.
+template <class Scalar, class T>
+auto tensor_of_parts(const Tensor<T>& tensor) {
+  using Result = std::conditional_t<std::is_const_v<T>, const Scalar, Scalar>;
+  if constexpr (std::is_same_v<T, Result>) {
+    return tensor;
+  } else {
+    Axes axes = tensor.axes.scaled(2);
+    axes.push_back({2, 1});
+    return Tensor<Result>{reinterpret_cast<Result*>(tensor.data), axes};
+  }
 }
 
 template <class T, int Rank>

@@ -1,12 +1,9 @@
 #pragma once
 
 // A CUDA block with the instructions of compute capability 8.0 and later: copies to shared memory
-// that do not wait, and tensor cores. It is launched without Kokkos, which grants a team only 48
-// KB.
+// that do not wait, and tensor cores.
 
-#include <lacuna/detail/base/exact_math.hpp>
-#include <lacuna/detail/base/kokkos_compat.hpp>
-#include <lacuna/detail/cuda/cub.hpp>
+#include <lacuna/detail/cuda/launch.hpp>
 #include <lacuna/detail/team/launch.hpp>
 
 #include <Kokkos_Core.hpp>
@@ -89,24 +86,8 @@ struct TensorTeam {
   static void launch(const Kokkos::Cuda& exec, const char* label, int count, const Kernel& kernel) {
     constexpr std::size_t bytes = sizeof(typename Kernel::Shared);
     using Needs = TensorNeeds<Kernel::threads, bytes, Kernel::resident_teams>;
-    require_exact_math<Kokkos::Cuda>();
-    const auto function = run_tensor_team<Needs, Kernel>;
-    std::uint64_t event = 0;
-    const bool is_watched = Kokkos::Profiling::profileLibraryLoaded();
-    if (is_watched) {
-      with_kokkos_errors(label, [&] {
-        Kokkos::Profiling::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec),
-                                            &event);
-      });
-    }
-    check_cuda(cudaSetDevice(exec.cuda_device()), label);
-    check_cuda(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-               label);
-    void* arguments[] = {const_cast<Kernel*>(&kernel)};
-    check_cuda(
-        cudaLaunchKernel(function, count, Needs::threads, arguments, bytes, exec.cuda_stream()),
-        label);
-    if (is_watched) Kokkos::Profiling::endParallelFor(event);
+    launch_blocks(exec, label, run_tensor_team<Needs, Kernel>, count, Needs::threads, bytes,
+                  kernel);
   }
 
   __device__ static int number() { return static_cast<int>(blockIdx.x); }

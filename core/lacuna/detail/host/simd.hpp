@@ -46,6 +46,14 @@ struct VectorType {
 template <class Real, int Bytes = vector_bytes>
 using Vector = typename VectorType<Real, Bytes>::type;
 
+/// nvcc's pass for the device refuses a Vector in any function that could run there.
+template <class Real>
+#ifdef LACUNA_IMPL_DEVICE_PASS
+using HostReal = Real;
+#else
+using HostReal = Vector<Real>;
+#endif
+
 template <class Real>
 inline constexpr int vector_lanes = vector_bytes / sizeof(Real);
 

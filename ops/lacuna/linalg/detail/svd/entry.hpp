@@ -69,8 +69,8 @@ Problem<Scalar> values_problem(const char* op, const Tensor<const Scalar>& a,
   const StatusWriter status = status_writer(op, record, extents.batch);
   const Footprint statuses = footprint_of(status, extents.batch);
   require_apart(op, "s", s, "a", a);
-  require_apart(op, "the View of RecordStatus", statuses, "a", a);
-  require_apart(op, "the View of RecordStatus", statuses, "s", s);
+  require_apart(op, status_name, statuses, "a", a);
+  require_apart(op, status_name, statuses, "s", s);
 
   auto input = shape.matrices(a);
   if (shape.is_wide()) std::swap(input.strides[1], input.strides[2]);
@@ -91,8 +91,7 @@ Problem<Scalar> factors_problem(const char* op, const Tensor<const Scalar>& a,
   const auto require_alone = [&](const char* name, const Footprint& factor) {
     require_apart(op, name, factor, "a", a);
     require_apart(op, name, factor, "s", s);
-    require_apart(op, name, factor, "the View of RecordStatus",
-                  footprint_of(problem.status, problem.batch));
+    require_apart(op, name, factor, status_name, footprint_of(problem.status, problem.batch));
   };
   require_alone("u", u);
   require_alone("v", v);

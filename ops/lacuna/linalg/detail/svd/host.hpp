@@ -13,21 +13,13 @@
 namespace lacuna::detail::svd_impl {
 inline namespace LACUNA_IMPL_HOST_ABI {
 
-/// nvcc's pass for the device refuses a Vector in any function that could run there.
-template <class Scalar>
-#ifdef LACUNA_IMPL_DEVICE_PASS
-using HostReal = RealOf<Scalar>;
-#else
-using HostReal = Vector<RealOf<Scalar>>;
-#endif
-
 /// A member in each SIMD lane: no sums across lanes, and one rotation's arithmetic serves them all.
 template <class Scalar>
-using MembersInLanes = StripFormat<NumberFor<Scalar, HostReal<Scalar>>>;
+using MembersInLanes = StripFormat<NumberFor<Scalar, HostReal<RealOf<Scalar>>>>;
 
 /// One member at a time, with its rows in the lanes.
 template <class Scalar>
-using RowsInLanes = StripFormat<NumberFor<Scalar>, 1, NumberFor<Scalar, HostReal<Scalar>>>;
+using RowsInLanes = StripFormat<NumberFor<Scalar>, 1, NumberFor<Scalar, HostReal<RealOf<Scalar>>>>;
 
 template <class Exec, class Scalar, class Format>
 class HostSolver {

@@ -3,11 +3,14 @@
 // A batch of tridiagonal systems in any layout, as kernels see it.
 
 #include <lacuna/detail/base/backend.hpp>
+#include <lacuna/detail/base/complex.hpp>
 #include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/base/index_math.hpp>
 #include <lacuna/detail/base/scalar.hpp>
+#include <lacuna/detail/base/status_writer.hpp>
 #include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/linalg/along.hpp>
+#include <lacuna/linalg/boundary.hpp>
 #include <lacuna/op.hpp>
 
 #include <algorithm>
@@ -19,14 +22,20 @@
   using Checks = ::lacuna::detail::tridiagonal::TypeChecks<Exec, __VA_ARGS__>;                     \
   static_assert(Checks::accessible,                                                                \
                 "lacuna::" op ": the execution space cannot access an argument's memory");         \
-  static_assert(Checks::one_scalar, "lacuna::" op                                                  \
-                                    ": all Views must hold one type, float, double or a "          \
-                                    "Kokkos::complex of those, and the output must be writable");  \
+  static_assert(                                                                                   \
+      Checks::one_scalar,                                                                          \
+      "lacuna::" op                                                                                \
+      ": the Views must hold one type, float, double or a Kokkos::complex of those, and "          \
+      "the output must be writable. Real diagonals also take complex vectors of a rank "           \
+      "up to 7");                                                                                  \
   static_assert(Checks::ranks_fit, "lacuna::" op                                                   \
                                    ": the output must have the input's rank, and each diagonal a " \
                                    "rank from 1 to that")
 
 namespace lacuna::detail::tridiagonal {
+
+/// The provisional status of a finite solution whose matrix may be singular.
+inline constexpr Status undecided = Status::not_converged;
 
 /// Positions in a Place. The first four also index the inputs.
 enum Slot { at_lower, at_main, at_upper, at_input, at_output, at_member };
@@ -95,12 +104,21 @@ struct Systems {
     return has ? inputs[input][place[input] + row * row_step[input]] : padding(input);
   }
 
+  /// The first row's lower entry or the last row's upper one, given the place of row 0.
+  KOKKOS_FORCEINLINE_FUNCTION T corner(const Place& place, int input) const {
+    const std::int64_t row =
+        input == at_lower ? (transposed ? rows : 0) : (transposed ? 0 : rows) - 1;
+    return inputs[input][place[input] + row * row_step[input]];
+  }
+
   const T* inputs[input_count];
   T* output;
   std::int64_t rows;
   std::int64_t count;
   /// Whether the matrix is conjugated. Kernels conjugate the input and the output instead.
   bool conjugate;
+  bool transposed;
+  bool periodic;
   Place origin;
   Place row_step;
   /// Fastest first.
@@ -113,20 +131,25 @@ struct Systems {
 template <class Exec, class Lower, class Main, class Upper, class Input, class OutputReference>
 struct TypeChecks {
   using Output = std::decay_t<OutputReference>;
-  using T = typename Output::value_type;
+  using T = typename Main::non_const_value_type;
+  using Element = typename Output::value_type;
   template <class... Views>
   struct All {
     static constexpr bool accessible = (can_access<Exec, typename Views::memory_space> && ...);
-    static constexpr bool alike = (std::is_same_v<typename Views::non_const_value_type, T> && ...);
+    template <class Held>
+    static constexpr bool hold = (std::is_same_v<typename Views::non_const_value_type, Held> &&
+                                  ...);
     static constexpr bool fit = ((rank_of<Views> >= 1 && rank_of<Views> <= rank_of<Output>)&&...);
   };
   using Arguments = All<Lower, Main, Upper, Input, Output>;
 
   static constexpr bool accessible = Arguments::accessible;
   static constexpr bool one_scalar =
-      Arguments::alike &&
-      (std::is_same_v<T, float> || std::is_same_v<T, double> ||
-       std::is_same_v<T, Kokkos::complex<float>> || std::is_same_v<T, Kokkos::complex<double>>);
+      (std::is_same_v<RealOf<T>, float> ||
+       std::is_same_v<RealOf<T>, double>)&&All<Lower, Upper>::template hold<T> &&
+      All<Input>::template hold<Element> &&
+      (std::is_same_v<Element, T> ||
+       (std::is_same_v<Element, Kokkos::complex<T>> && rank_of<Output> < most_view_axes));
   static constexpr bool ranks_fit = Arguments::fit && rank_of<Input> == rank_of<Output>;
 };
 
@@ -162,14 +185,6 @@ inline Axes spread_diagonal(const Names& names, int slot, const Axes& diagonal, 
                              " up to that one at least, with 1 for another that shares it"));
   }
   return spread;
-}
-
-/// Whether two tensors of one shape have each element at the same offset.
-inline bool same_offsets(const Axes& a, const Axes& b) {
-  for (int axis = 0; axis < a.rank(); ++axis) {
-    if (a[axis].extent > 1 && a[axis].stride != b[axis].stride) return false;
-  }
-  return true;
 }
 
 inline Place step_along(const Axes (&slots)[slot_count], int axis) {
@@ -210,38 +225,47 @@ struct Operands {
   Tensor<T> output;
   Along along;
   Op op;
+  Boundary boundary;
+  /// Whether the vectors have gained a last axis, for the parts of complex numbers.
+  bool has_parts;
 };
 
-template <class Lower, class Main, class Upper, class Input, class Output>
-Operands<typename Output::value_type> operands_of(const Lower& lower, const Main& main,
-                                                  const Upper& upper, const Input& input,
-                                                  const Output& output, const Along& along, Op op) {
-  return {{read_tensor(lower), read_tensor(main), read_tensor(upper), read_tensor(input)},
-          write_tensor(output),
-          along,
-          op};
+template <class Lower, class Main, class Upper, class Input, class Output, class Options>
+auto operands_of(const Lower& lower, const Main& main, const Upper& upper, const Input& input,
+                 const Output& output, const Options& options) {
+  using T = typename Main::non_const_value_type;
+  return Operands<T>{{read_tensor(lower), read_tensor(main), read_tensor(upper),
+                      tensor_of_parts<T>(read_tensor(input))},
+                     tensor_of_parts<T>(write_tensor(output)),
+                     options.template get<Along>(),
+                     options.template get<Op>(),
+                     options.template get<Boundary>(),
+                     !std::is_same_v<typename Output::value_type, T>};
 }
 
 /// Throws ShapeError, ArgumentError.
 template <class T>
 Systems<T> checked_systems(const Names& names, const Operands<T>& operands) {
-  const auto& [inputs, output, setting, op] = operands;
+  const auto& [inputs, output, setting, op, boundary, has_parts] = operands;
   const Axes& shape = inputs[at_input].axes;
+  const Axes given = shape.first(shape.rank() - int{has_parts});
   const int diagonal_rank = std::max(
       {inputs[at_lower].axes.rank(), inputs[at_main].axes.rank(), inputs[at_upper].axes.rank()});
-  const int along = checked_axis(names.op, names.arrays[at_input], shape,
+  const int along = checked_axis(names.op, names.arrays[at_input], given,
                                  setting.axis().value_or(diagonal_rank - 1));
   const Axes members = shape.without(along).numbered();
   Axes slots[slot_count] = {
       {},    {},          {},
       shape, output.axes, members.first(along) + shape.only(along) + members.from(along)};
   for (int slot = 0; slot < at_input; ++slot) {
-    slots[slot] = spread_diagonal(names, slot, inputs[slot].axes, shape, along);
+    slots[slot] = spread_diagonal(names, slot, inputs[slot].axes, given, along) +
+                  shape.from(given.rank()).scaled(0);
   }
   const char* const output_name = names.arrays[at_output];
-  require_extents(names.op, output_name, output.axes, shape, "the shape of the input");
+  require_extents(names.op, output_name, output.axes.first(given.rank()), given,
+                  "the shape of the input");
   const bool in_place = names.works_in_place && output.data == inputs[at_input].data &&
-                        same_offsets(output.axes, shape);
+                        output.axes.has_offsets_of(shape);
   for (int slot = 0; slot < (in_place ? at_input : input_count); ++slot) {
     require_apart(names.op, output_name, output, names.arrays[slot], inputs[slot]);
   }
@@ -252,6 +276,8 @@ Systems<T> checked_systems(const Names& names, const Operands<T>& operands) {
   systems.rows = shape[along].extent;
   systems.count = members.size();
   systems.conjugate = conjugates(op);
+  systems.transposed = transposes(op);
+  systems.periodic = boundary == Boundary::periodic;
   if (transposes(op)) {
     // Row i of the transpose holds upper[i - 1] and lower[i + 1].
     std::swap(systems.inputs[at_lower], systems.inputs[at_upper]);
@@ -263,6 +289,18 @@ Systems<T> checked_systems(const Names& names, const Operands<T>& operands) {
   systems.row_step[at_member] = 0;
   systems.rank = order_batch(slots, along, systems.axes);
   return systems;
+}
+
+/// Throws ShapeError, ArgumentError.
+template <class T, class MemorySpace>
+StatusWriter checked_status(const Names& names, const Operands<T>& operands, std::int64_t vectors,
+                            const RecordStatus<MemorySpace>& record) {
+  const StatusWriter status = status_writer(names.op, record, vectors);
+  for (int slot = 0; slot <= at_output; ++slot) {
+    require_apart(names.op, status_name, footprint_of(status, vectors), names.arrays[slot],
+                  slot < at_output ? Footprint(operands.inputs[slot]) : Footprint(operands.output));
+  }
+  return status;
 }
 
 }  // namespace lacuna::detail::tridiagonal

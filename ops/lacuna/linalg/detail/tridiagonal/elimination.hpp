@@ -7,6 +7,7 @@
 #include <lacuna/detail/base/math.hpp>
 #include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/detail/host/simd.hpp>
+#include <lacuna/linalg/detail/tridiagonal/common.hpp>
 #include <lacuna/status.hpp>
 
 #include <cmath>
@@ -16,15 +17,6 @@
 namespace lacuna::detail::tridiagonal {
 
 // Comparison and division over the whole range of a type, without a branch.
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T not_a_number() {
-  if constexpr (is_complex<T>) {
-    return {not_a_number<RealOf<T>>(), not_a_number<RealOf<T>>()};
-  } else {
-    return nan_value<T>;
-  }
-}
 
 /// The magnitude of the larger part.
 template <class T>
@@ -258,13 +250,14 @@ enum StatusBits : int {
   /// It is zero, or no larger than its rounding errors.
   lost_pivot = 2,
   unknown_not_finite = 4,
-  /// No failure yet: a system in several tiles awaits its probe.
+  /// No failure yet: a system in several tiles awaits its probe, or a periodic one its judgement.
   in_doubt = 8,
 };
 
 /// Each failure may cause the later ones, and none an earlier one.
 KOKKOS_FORCEINLINE_FUNCTION Status status_of(int status_bits) {
   if (status_bits == no_failure) return Status::ok;
+  if (status_bits == in_doubt) return undecided;
   const bool is_singular = (status_bits & (pivot_not_finite | lost_pivot)) == lost_pivot;
   return is_singular ? Status::singular : Status::not_finite;
 }

@@ -5,6 +5,7 @@
 
 #include <lacuna/detail/base/footprint.hpp>
 #include <lacuna/detail/team/team.hpp>
+#include <lacuna/linalg/detail/banded/entry.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host.hpp>
 #include <lacuna/linalg/detail/tridiagonal/host_tiles.hpp>
 #include <lacuna/linalg/detail/tridiagonal/team.hpp>
@@ -12,6 +13,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 
 namespace lacuna::detail::tridiagonal {
@@ -65,28 +67,11 @@ std::size_t workspace_bytes(const Exec& exec, const Axes& b, const Along& along)
   return most;
 }
 
-struct ReportOk {
-  KOKKOS_FUNCTION void operator()(std::int64_t member) const { status(member, Status::ok); }
-  StatusWriter status;
-};
-
-template <class Backend = void, class Exec, class T, class MemorySpace>
-void solve(const Exec& exec, const Operands<T>& operands, bool pivoting,
-           const RecordStatus<MemorySpace>& record, Workspace<MemorySpace>* workspace) {
-  const Region region("lacuna::tridiagonal_solve");
-  const Systems<T> systems = checked_systems(solve_names, operands);
-  const StatusWriter status = status_writer(solve_names.op, record, systems.count);
-  for (int slot = 0; slot <= at_output; ++slot) {
-    require_apart(solve_names.op, "the View of RecordStatus", footprint_of(status, systems.count),
-                  solve_names.arrays[slot],
-                  slot < at_output ? Footprint(operands.inputs[slot]) : Footprint(operands.output));
-  }
-
+template <class Backend, class Exec, class T, class MemorySpace>
+void solve_systems(const Exec& exec, const Systems<T>& systems, bool pivoting,
+                   const StatusWriter& status, Workspace<MemorySpace>* workspace) {
   Scratch scratch(exec, workspace);
-  if (systems.rows == 0 || systems.count == 0) {
-    for_each_index(exec, "lacuna::tridiagonal_solve::empty",
-                   status.statuses.data ? systems.count : 0, ReportOk{status});
-  } else if constexpr (is_host<BackendFor<Exec, Backend>>) {
+  if constexpr (is_host<BackendFor<Exec, Backend>>) {
     with_host_solver<T>(systems.rows, systems.count, [&](auto solver) {
       solver.solve(exec, systems, pivoting, status, scratch);
     });
@@ -99,6 +84,27 @@ void solve(const Exec& exec, const Operands<T>& operands, bool pivoting,
     const bool replays = systems.has_one_matrix() && OneMatrix::pays(systems.rows, systems.count);
     replays ? run(OneMatrix{}) : run(DeviceSolver<Exec, T, Backend>{});
   }
+}
+
+template <class Backend = void, class Exec, class T, class MemorySpace>
+void solve(const Exec& exec, const Operands<T>& operands, bool pivoting,
+           const RecordStatus<MemorySpace>& record, Workspace<MemorySpace>* workspace) {
+  const Region region("lacuna::tridiagonal_solve");
+  const Systems<T> systems = checked_systems(solve_names, operands);
+  const std::int64_t vectors = systems.count / (operands.has_parts ? 2 : 1);
+  const StatusWriter status = checked_status(solve_names, operands, vectors, record);
+  if (systems.rows == 0 || vectors == 0) {
+    return report_all(exec, "lacuna::tridiagonal_solve::empty", status, vectors, Status::ok);
+  }
+  std::function<void(const StatusWriter&)> pass = [&](const StatusWriter& to) {
+    solve_systems<Backend>(exec, systems, pivoting || systems.periodic, to, workspace);
+  };
+  if (!systems.periodic && !operands.has_parts) return pass(status);
+  // A CPU's solvers for bands are as fast with a periodic system as its own could be.
+  if (systems.periodic && is_host<BackendFor<Exec, Backend>>) pass = nullptr;
+  solvers::banded::solve_and_settle<Backend>(
+      exec, solve_names.op, solvers::banded::lines_of(solve_names, operands, 1, 1, 0), pass, status,
+      workspace);
 }
 
 }  // namespace lacuna::detail::tridiagonal

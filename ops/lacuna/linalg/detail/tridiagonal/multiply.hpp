@@ -175,6 +175,23 @@ struct HostProduct {
 
 }  // namespace LACUNA_IMPL_HOST_ABI
 
+template <class T>
+struct AddCorners {
+  KOKKOS_FUNCTION void operator()(std::int64_t system) const {
+    const Place top = systems.place_of(system);
+    const Place bottom = top.moved(systems.row_step, systems.rows - 1);
+    const auto add = [&](int input, const Place& row, const Place& column) {
+      T& y = systems.output[row[at_output]];
+      y = multiply_add(conjugate_if(systems.conjugate, systems.corner(top, input)),
+                       systems.inputs[at_input][column[at_input]], y);
+    };
+    add(at_lower, top, bottom);
+    add(at_upper, bottom, top);
+  }
+
+  Systems<T> systems;
+};
+
 template <class Backend = void, class Exec, class T>
 void multiply(const Exec& exec, const Operands<T>& operands) {
   const Region region("lacuna::tridiagonal_matmul");
@@ -183,6 +200,8 @@ void multiply(const Exec& exec, const Operands<T>& operands) {
   const std::conditional_t<is_host<BackendFor<Exec, Backend>>, HostProduct<T>, DeviceProduct<T>>
       kernel(systems);
   for_each_index(exec, "lacuna::tridiagonal_matmul::multiply", kernel.threads(), kernel);
+  for_each_index(exec, "lacuna::tridiagonal_matmul::corners", systems.periodic ? systems.count : 0,
+                 AddCorners<T>{systems}, short_loop);
 }
 
 }  // namespace lacuna::detail::tridiagonal

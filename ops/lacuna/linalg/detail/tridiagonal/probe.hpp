@@ -306,7 +306,8 @@ struct ReportFailures {
   void launch(const Exec& exec) {
     // A GPU's threads each repeat the last joins, which spares every call a launch.
     const int most_left = is_host<Backend> ? 1 : findings.fan_in;
-    for (; findings.tiles > most_left * findings.stride; findings.stride *= findings.fan_in) {
+    for (; !systems.periodic && findings.tiles > most_left * findings.stride;
+         findings.stride *= findings.fan_in) {
       for_each_index(exec, "lacuna::tridiagonal_solve::join_probes",
                      systems.count * divide_up(findings.tiles, findings.fan_in * findings.stride),
                      JoinProbes<T>{findings, systems.count});
@@ -319,11 +320,11 @@ struct ReportFailures {
     const std::int64_t system = thread % systems.count;
     const std::int64_t begin = thread / systems.count * rows_per_thread;
     int status_bits = findings.status_bits[system];
-    if (status_bits & in_doubt)
+    if (status_bits & in_doubt && !systems.periodic)
       status_bits = (status_bits & ~in_doubt) | check_probe(findings.join_from(system, 0));
     const Place place = systems.place_of(system);
     if (begin == 0) status(place[at_member], status_of(status_bits));
-    if (status_bits == no_failure) return;
+    if ((status_bits & ~in_doubt) == no_failure) return;
     fill_with_nan(systems, place, begin, min(begin + rows_per_thread, systems.rows));
   }
 

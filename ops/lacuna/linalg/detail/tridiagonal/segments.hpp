@@ -40,10 +40,16 @@ KOKKOS_FORCEINLINE_FUNCTION Segment<T> segment_of(const Row<T, 4>& a, const Row<
   return {{{a[2], T(0), a[1], a[0], a[3]}}, {{b[1], b[2], b[0], b[3]}}};
 }
 
+/// A row past the end of a system. In a periodic one it says that its neighbours are equal, so two
+/// such rows pass on the Pair at their start, and one passes it on reversed.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Segment<T> identity_segment() {
-  const Row<T, 4> row{{T(0), T(1), T(0), T(0)}};
-  return segment_of(row, row);
+KOKKOS_FORCEINLINE_FUNCTION Row<T, 4> padding_row(bool periodic) {
+  return {{T(periodic ? 1 : 0), T(periodic ? 0 : 1), T(periodic ? -1 : 0), T(0)}};
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Segment<T> padding_segment(bool periodic = false) {
+  return segment_of(padding_row<T>(periodic), padding_row<T>(periodic));
 }
 
 /// A pivot row, with the inverse of its pivot in that one's place.
@@ -136,6 +142,29 @@ KOKKOS_FORCEINLINE_FUNCTION Pair<T> pair_between(const Joint<T>& joint, const En
           right};
 }
 
+/// How the end of a whole system, with its padding, meets its start.
+enum class Seam { none, straight, reversed };
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Seam seam_of(const Systems<T>& systems) {
+  return !systems.periodic ? Seam::none : systems.rows % 2 == 0 ? Seam::straight : Seam::reversed;
+}
+
+/// A periodic system has only two unknowns at its ends: the first, and the one before it, which
+/// takes the place of the last.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Segment<T> closed(Segment<T> whole, Seam seam) {
+  if (seam == Seam::none) return whole;
+  auto& t = whole.top;
+  auto& b = whole.bottom;
+  const bool reversed = seam == Seam::reversed;
+  t[2] += reversed ? t[0] : t[1];
+  t[0] = t[3] + (reversed ? t[1] : t[0]);
+  b[2] += reversed ? b[0] : b[1];
+  b[0] = reversed ? b[1] : b[0];
+  return whole;
+}
+
 /// Gives the ends of a whole system.
 template <class T>
 struct Root {
@@ -153,9 +182,11 @@ KOKKOS_FORCEINLINE_FUNCTION Root<T> eliminate_whole(const Segment<T>& whole, Che
 }
 
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Ends<T> ends_of(const Root<T>& root) {
+KOKKOS_FORCEINLINE_FUNCTION Ends<T> ends_of(const Root<T>& root, Seam seam = Seam::none) {
   const T last = fused_product(root.last[1], root.last[0]);
-  return {{T(0), substitute(root.first, {{last}})}, {last, T(0)}};
+  const T first = substitute(root.first, {{last}});
+  if (seam == Seam::none) return {{T(0), first}, {last, T(0)}};
+  return {{last, first}, seam == Seam::reversed ? Pair<T>{first, last} : Pair<T>{last, first}};
 }
 
 }  // namespace lacuna::detail::tridiagonal

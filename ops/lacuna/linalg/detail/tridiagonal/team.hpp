@@ -107,7 +107,9 @@ struct TilePass {
         tree.set_root(
             layout.tiles > 1 && has_root
                 ? records(root_system, task.tile).ends
-                : ends_of(eliminate_whole<Pivots>(shared.nodes.segment(tree.local()), tree_check)));
+                : ends_of(eliminate_whole<Pivots>(
+                              closed(shared.nodes.segment(tree.local()), records.seam), tree_check),
+                          records.seam));
       }
       add_status_bits(shared.status_bits[tree.local()], tree_check.status_bits());
       const int status_bits = part.substitute_back(tree.descend(task, [&](int node, int /*part*/) {
@@ -118,7 +120,8 @@ struct TilePass {
       const bool is_in_doubt = team.any((status_bits & in_doubt) != 0);
       int found = shared.status_bits[task.local];
       part.store(found);
-      if (is_in_doubt) found = examine(team, shared, found);
+      if (is_in_doubt)
+        found = records.seam == Seam::none ? examine(team, shared, found) : found | in_doubt;
       if (task.in_tile && task.system < layout.count && task.part == 0) {
         is_long() ? add_status_bits(findings.status_bits[task.system], found)
                   : status(part.member(), status_of(found));
@@ -204,8 +207,10 @@ struct TeamSolver {
   static void solve(const Exec& exec, const Systems<T>& systems, const StatusWriter& status,
                     Scratch<Exec, MemorySpace>& scratch) {
     const PackedSystems<T> packed(systems);
-    if (systems.rows <= 4) return solve_short<Pivots, 4>(exec, packed, status);
-    if (systems.rows <= 8) return solve_short<Pivots, 8>(exec, packed, status);
+    if (systems.rows <= 8 && !systems.periodic) {
+      return systems.rows <= 4 ? solve_short<Pivots, 4>(exec, packed, status)
+                               : solve_short<Pivots, 8>(exec, packed, status);
+    }
     const TileLayout layout = row_layout(systems);
 
     const bool is_long = layout.tiles > 1;
@@ -214,7 +219,8 @@ struct TeamSolver {
       findings.status_bits = scratch.template take<int>(systems.count);
       findings.probes = scratch.template take<Probe<T>>(layout.tiles * systems.count);
     }
-    solve_level<Pivots, RowPart<Pivots, T>>(exec, packed, layout, findings, status, scratch);
+    solve_level<Pivots, RowPart<Pivots, T>>(exec, packed, layout, seam_of(systems), findings,
+                                            status, scratch);
     if (is_long) ReportFailures<T>{systems, status, findings}.template launch<Team>(exec);
   }
 
@@ -228,17 +234,17 @@ struct TeamSolver {
 
   template <bool Pivots, class Part, class Exec, class Source, class MemorySpace>
   static void solve_level(const Exec& exec, const Source& source, const TileLayout& layout,
-                          const Findings<T>& findings, const StatusWriter& status,
+                          Seam seam, const Findings<T>& findings, const StatusWriter& status,
                           Scratch<Exec, MemorySpace>& scratch) {
     const int teams = layout.teams();
-    TileRecords<T> records{nullptr, layout.count, layout.tiles};
+    TileRecords<T> records{nullptr, layout.count, layout.tiles, seam};
     if (layout.tiles > 1) {
       records.records = scratch.template take<Record>(layout.tiles * layout.count);
       Team::launch(
           exec, "lacuna::tridiagonal_solve::reduce", teams,
           TilePass<Team, Pivots, T, Part, false>{source, layout, records, findings, status});
       solve_level<Pivots, SegmentPart<T>>(
-          exec, records, {Team::size, layout.count, layout.tiles, Team::size, true}, findings,
+          exec, records, {Team::size, layout.count, layout.tiles, Team::size, true}, seam, findings,
           status, scratch);
     }
     Team::launch(exec, "lacuna::tridiagonal_solve::finish", teams,

@@ -98,10 +98,12 @@ struct FactorMatrix {
     const bool is_in_doubt = team.any(team.rank() == 0 && shared.nodes.bound(0).is_in_doubt());
     if (team.rank() == 0) {
       Recording<T, 1> last;
-      const Root<T> root = eliminate_whole<Pivots>(shared.nodes.segment(0), last);
+      const Root<T> root =
+          eliminate_whole<Pivots>(closed(shared.nodes.segment(0), seam_of(systems)), last);
       *whole = {last, root, shared.status_bits | last.check.status_bits()};
+      if (is_in_doubt && systems.periodic) whole->status_bits |= in_doubt;
     }
-    if (!is_in_doubt) return;
+    if (!is_in_doubt || systems.periodic) return;
     probe_tile(team, layout, task, systems, task.part * part.rows, part.rows, shared.nodes);
     if (team.rank() == 0)
       whole->status_bits |= check_probe(shared.nodes.template get<probe_fields>(0));
@@ -142,7 +144,8 @@ struct ReplayFactors {
       const Pair<T> sides = shared.nodes.pair(tree.local());
       const Sides<T> last = whole->steps.template replay<Pivots>(0, sides.left, sides.right);
       tree.set_root(ends_of<T>(
-          {with_side(whole->root.first, last.pivot), with_side(whole->root.last, last.rest)}));
+          {with_side(whole->root.first, last.pivot), with_side(whole->root.last, last.rest)},
+          seam_of(systems)));
     }
     const Ends<T> ends = tree.descend(task, [&](int node, int number) {
       const Pair<T> sides = shared.nodes.pair(node);

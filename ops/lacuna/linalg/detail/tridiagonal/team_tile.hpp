@@ -116,13 +116,29 @@ class RowAccess {
     Row<T, Count> values[input_count];
     LACUNA_IMPL_UNROLL
     for (int input = 0; input < input_count; ++input) load(input, values[input]);
+    T corners[2] = {};
+    if (systems_.periodic && left_ > 0) {
+      if (is_top_) corners[0] = systems_.corner(place_, at_lower);
+      if (left_ <= Count) {
+        corners[1] =
+            systems_.corner(place_.moved(systems_.row_step, left_ - systems_.rows), at_upper);
+      }
+    }
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Count; ++k) {
-      rows[k] = {{if_else(has(at_lower, k), values[at_lower][k], T(0)), values[at_main][k],
-                  if_else(has(at_upper, k), values[at_upper][k], T(0)),
+      rows[k] = {{if_else(has(at_lower, k), values[at_lower][k], k == 0 ? corners[0] : T(0)),
+                  values[at_main][k], if_else(has(at_upper, k), values[at_upper][k], corners[1]),
                   conjugate_if(systems_.conjugate, values[at_input][k])}};
     }
+    if (!systems_.periodic || left_ >= Count) return;
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      if (!has_row(k)) rows[k] = padding_row<T>(true);
+    }
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool has_row(int k) const { return k < left_; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_periodic() const { return systems_.periodic; }
 
   KOKKOS_FORCEINLINE_FUNCTION Row<T, Count> load_side() const {
     Row<T, Count> side;
@@ -135,8 +151,8 @@ class RowAccess {
   KOKKOS_FORCEINLINE_FUNCTION void store(Row<T, Count> x, int status_bits) const {
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Count; ++k) {
-      x[k] = if_else(status_bits == no_failure, conjugate_if(systems_.conjugate, x[k]),
-                     not_a_number<T>());
+      x[k] = if_else((status_bits & ~in_doubt) == no_failure,
+                     conjugate_if(systems_.conjugate, x[k]), not_a_number<T>());
     }
     T* to = systems_.output + place_[at_output];
     if (is_packed(at_output)) {
@@ -234,6 +250,14 @@ class RowPart {
     for (const Row<T, 4>& row : own) is_strict &= is_strictly_dominant(row);
     if (screens && is_strict) {
       take_bound(PivotBound<T>::of_dominant(own[0], own[Count - 1]));
+    } else if (screens && access_.is_periodic()) {
+      // Only dominance carries over to a periodic matrix.
+      PivotBound<T> bound;
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < Count; ++k) {
+        if (access_.has_row(k) && !is_strictly_dominant(own[k])) bound.ratio = nan_value<RealOf<T>>;
+      }
+      take_bound(bound);
     } else if (screens) {
       PivotBound<T> bound;
       LACUNA_IMPL_UNROLL
@@ -292,6 +316,7 @@ struct TileRecords {
   Record* records;
   std::int64_t count;
   std::int64_t tiles;
+  Seam seam;
 };
 
 template <class T>
@@ -302,13 +327,14 @@ class SegmentPart {
 
   KOKKOS_FORCEINLINE_FUNCTION SegmentPart(const Source& below, std::int64_t system,
                                           std::int64_t part)
-      : record_(system < below.count && part < below.tiles ? &below(system, part) : nullptr) {}
+      : record_(system < below.count && part < below.tiles ? &below(system, part) : nullptr),
+        is_periodic_(below.seam != Seam::none) {}
 
   template <class TakeBound>
   KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(PivotCheck<T>& /*check*/, bool screens,
                                                 const TakeBound& take_bound) const {
     if (screens) take_bound(record_ ? record_->bound : PivotBound<T>());
-    return record_ ? record_->segment : identity_segment<T>();
+    return record_ ? record_->segment : padding_segment<T>(is_periodic_);
   }
   KOKKOS_FORCEINLINE_FUNCTION int substitute_back(const Ends<T>& ends) const {
     if (record_) record_->ends = ends;
@@ -319,6 +345,7 @@ class SegmentPart {
 
  private:
   typename Source::Record* record_;
+  bool is_periodic_;
 };
 
 }  // namespace lacuna::detail::tridiagonal
