@@ -4,6 +4,7 @@
 import argparse
 import os
 import sys
+from itertools import chain
 from pathlib import Path
 
 from figures import parts, results
@@ -25,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--graphs", nargs="+", type=Path, default=[], metavar="MATRIX_FILE", help="as masks"
     )
+    parser.add_argument("--jacobians", nargs="+", type=Path, default=[], metavar="MATRIX_FILE")
     parser.add_argument(
         "--portable", type=Path, metavar="BENCH", help="a build with LACUNA_ENABLE_CUB=OFF"
     )
@@ -37,15 +39,16 @@ def main() -> None:
     os.environ.setdefault("OMP_PROC_BIND", "spread")
     os.environ.setdefault("OMP_PLACES", "threads")
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    for path in filter(
-        None, [arguments.bench, arguments.portable, *arguments.files, *arguments.graphs]
-    ):
+    inputs = [arguments.files, arguments.graphs, arguments.jacobians]
+    for path in filter(None, chain([arguments.bench, arguments.portable], *inputs)):
         if not path.is_file():
             sys.exit(f"measure.py: there is no file {path}")
 
     bench = Bench(arguments.bench)
     portable = Bench(arguments.portable) if arguments.portable else None
-    possible = parts.possible(bench, arguments.files, arguments.graphs, portable)
+    possible = parts.possible(
+        bench, arguments.files, arguments.graphs, arguments.jacobians, portable
+    )
     if missing := set(arguments.parts or []) - set(possible):
         sys.exit(
             f"measure.py: cannot run {', '.join(sorted(missing))}: files needs --files, "

@@ -10,8 +10,8 @@ from figures.rivals import contests, hardest, net_of_restoring
 CHARTED = [
     *("softmax", "attention", "attention_grad", "spmv", "spmv_transposed", "spmm"),
     *("spmm_column_major", "sddmm", "transpose", "add", "spgemm", "gather_nd", "scatter_nd"),
-    *("slice_sum", "tril_indices", "tridiagonal_solve", "svd", "bias_grad", "depthwise"),
-    *("depthwise_input_grad", "depthwise_filter_grad"),
+    *("slice_sum", "tril_indices", "tridiagonal_solve", "banded_solve", "lu_solve", "cg"),
+    *("bicgstab", "svd", "bias_grad", "depthwise", "depthwise_input_grad", "depthwise_filter_grad"),
 ]
 ON_FILES = ["softmax", "attention", "attention_grad", "spmv", "spmm", "sddmm", "transpose", "add"]
 DEPTHWISE = ["depthwise", "depthwise_input_grad", "depthwise_filter_grad"]
@@ -65,6 +65,17 @@ def with_products(rows: Rows) -> Rows:
     }
 
 
+def solvers(gpu: Rows, cpu: Rows) -> str:
+    def speed_up(rows: Rows, case: str) -> str:
+        return f"{hardest(rows)['lu_solve', case].speed_up:.1f} times"
+
+    lines = [
+        [f"`{case}`", unknowns, speed_up(gpu, case), speed_up(cpu, case)]
+        for case, unknowns in [("drm19", "22"), ("grimech30", "54"), ("isooctane_lu", "144")]
+    ]
+    return tables.markdown(["case", "unknowns", "speed-up on the GPU", "on the CPU"], lines)
+
+
 def of_one_machine(results: Results) -> dict[str, str]:
     rows = family_rows(results)
     masks = results["masks"].rows
@@ -89,6 +100,10 @@ def of_one_machine(results: Results) -> dict[str, str]:
         "index": tables.by_implementation(rows, r"(\w+_nd\w*|tril_indices)/[^/]*"),
         "slices": tables.by_matrix(rows, r"slice_\w+"),
         "tridiagonal": tables.by_implementation(with_products(rows), "tridiagonal_solve/[^/]*"),
+        "banded": tables.by_implementation(rows, "banded_solve/[^/]*"),
+        "lu": tables.by_implementation(rows, "lu_solve/[^/]*"),
+        "kept factors": tables.by_implementation(rows, "lu_solve_kept/[^/]*"),
+        "iterations": tables.by_implementation(rows, "(cg|bicgstab)/[^/]*"),
         "svd": tables.by_implementation(rows, "(svd|singular_values)/[^/]*"),
         "bias": tables.beside_best(rows, ["bias_add", "bias_grad"], floor=True),
         "depthwise": tables.beside_best(rows, DEPTHWISE, floor=True),
@@ -100,6 +115,7 @@ def of_one_machine(results: Results) -> dict[str, str]:
 def every_block(gpu: Results, cpu: Results, host: Results) -> dict[str, str]:
     blocks = {
         "machines": machines({"GPU": gpu, "CPU": cpu, "host": host}),
+        "solvers": solvers(family_rows(gpu), family_rows(cpu)),
         "threads": tables.scaling(host["threads"].rows),
         "headlines": tables.headlines(gpu["masks"].rows | gpu["products"].rows, HEADLINES),
     }

@@ -18,7 +18,8 @@ FAMILIES = {
     "attention": r"attention\w*",
     "blas": r"spmv\w*|spmm\w*|sddmm\w*|transpose|add|spgemm",
     "index": r"gather_nd|scatter_nd\w*|slice_sum|slice_\w+_grad|tril_indices",
-    "tridiagonal": r"tridiagonal_\w+",
+    "tridiagonal": r"tridiagonal_\w+|banded_solve",
+    "solvers": r"lu_solve\w*|cg|bicgstab",
     "svd": "svd|singular_values",
     "nn": r"bias_\w+|depthwise\w*",
 }
@@ -27,8 +28,15 @@ NAMES = [*FAMILIES, "masks", "products", "files", "growth", "portable", "threads
 
 def family(bench: Bench, name: str) -> Part:
     part = bench.run(f"({FAMILIES[name]})/.*")
-    # LAPACK and cuSPARSE, which the benchmark calls itself, are its only peers.
-    return part if name == "tridiagonal" else with_peers(bench, name, part)
+    # The benchmark calls all the peers of these itself.
+    return part if name in ("tridiagonal", "solvers") else with_peers(bench, name, part)
+
+
+def solvers(bench: Bench, jacobians: list[Path]) -> Part:
+    part = family(bench, "solvers")
+    if jacobians:
+        part.rows |= bench.run("lu_solve.*", [f"--jacobians={path}" for path in jacobians]).rows
+    return part
 
 
 def with_peers(bench: Bench, name: str, part: Part) -> Part:
@@ -101,9 +109,14 @@ def threads(bench: Bench) -> Part:
 
 
 def possible(
-    bench: Bench, paths: list[Path], graphs: list[Path], portable: Bench | None
+    bench: Bench,
+    paths: list[Path],
+    graphs: list[Path],
+    jacobians: list[Path],
+    portable: Bench | None,
 ) -> dict[str, Callable[[], Part]]:
     found: dict[str, Callable[[], Part]] = {name: partial(family, bench, name) for name in FAMILIES}
+    found["solvers"] = partial(solvers, bench, jacobians)
     found["masks"] = partial(masks, bench, graphs)
     found["products"] = partial(products, bench, graphs)
     if paths:

@@ -40,10 +40,9 @@ class System {
     });
     const auto b = on_host(x_);
     const auto bad = std::find_if_not(b.begin(), b.end(), is_finite) - b.begin();
-    if (bad == detail::extent_of(x_) * detail::extent_of(x_, 1)) return;
-    throw FileError(files.b->header().path, 0,
-                    detail::concat("column ", bad / detail::stride_of(x_, 1) % x_.extent(1) + 1,
-                                   " holds a NaN or an infinity"));
+    if (bad < static_cast<std::int64_t>(b.size())) {
+      bad_column_ = bad / detail::stride_of(x_, 1) % detail::extent_of(x_, 1);
+    }
   }
 
   void solve_tridiagonal() {
@@ -128,10 +127,17 @@ class System {
     return Status::ok;
   }
 
+  void require_finite_sides() const {
+    if (bad_column_ < 0) return;
+    throw FileError(files_.b->header().path, 0,
+                    detail::concat("column ", bad_column_ + 1, " holds a NaN or an infinity"));
+  }
+
   template <class Call>
   void require_ok(std::int64_t count, const Call& call) const {
     const Status status = status_of(count, call);
     if (status == Status::singular) fail("the matrix is singular to working precision");
+    require_finite_sides();
     if (status == Status::not_finite) fail("the solution overflows");
     if (status != Status::ok) fail("elimination is unstable for this matrix");
   }
@@ -145,12 +151,13 @@ class System {
 
   /// Incomplete factors may be unstable, and a Hermitian matrix indefinite, so it has two tries.
   void iterate(double tolerance) {
+    require_finite_sides();
     const Exec exec;
     const auto b = std::exchange(x_, detail::allocate_view<DenseMatrix<Scalar>>(
                                          exec, "lacuna::solve::x", rows(), x_.extent(1)));
     const auto residual = detail::allocate<double, Memory>(exec, "lacuna::solve::residual", 1);
     const bool suits_cg = is_hermitian();
-    double least = 1;
+    double least = detail::infinity<double>;
     for (const Preconditioner kind : {Preconditioner::ilu0, Preconditioner::jacobi}) {
       const Status status = status_of(1, [&](const auto& record) {
         const KrylovOptions<> options{kind, Tolerance(tolerance), RecordResidual(residual), record};
@@ -173,6 +180,8 @@ class System {
   /// How far the entries reach from the diagonal.
   std::int64_t lower_ = 0;
   std::int64_t upper_ = 0;
+  /// Of `B`, if one is not finite.
+  std::int64_t bad_column_ = -1;
 };
 
 template <class Solve>

@@ -76,7 +76,7 @@ void solve_lines(const Exec& exec, const std::string& name, const Lines<Scalar>&
     using InLanes = SolveInLanes<Scalar, Reach, Shares>;
     const int packs = InLanes::packs_for(lines);
     const std::int64_t with_copies = numbers + packs * InLanes::copies_for(band);
-    if (suits_lanes<Scalar>(count, with_copies)) {
+    if (suits_lanes<Scalar>(count, with_copies / packs)) {
       const InPlace batch = prepare(divide_up<std::int64_t>(count, packs * InLanes::lanes),
                                     InLanes::lanes * with_copies);
       return for_each_index(exec, label.c_str(), batch.workers.count, InLanes{batch});

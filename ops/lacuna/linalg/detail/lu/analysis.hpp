@@ -167,7 +167,7 @@ class Draft {
       if (ends_level) level_ends.push_back(static_cast<int>(sums.size()));
       lane = ends_level ? 0 : (lane + 1) % width;
     }
-    terms.resize(terms.size() + width * term_batch);
+    terms.resize(terms.size() + (width * term_batch << SumPart::most_bits));
     return {keep(level_ends), keep(sums), keep(terms), static_cast<int>(level_ends.size()), width};
   }
 

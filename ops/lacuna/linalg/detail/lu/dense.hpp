@@ -36,7 +36,8 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int pitch_for(int size) { return (size + 1
 /// The memory of a block starts at an even number.
 KOKKOS_FORCEINLINE_FUNCTION constexpr int even_up(int count) { return count + count % 2; }
 
-/// Crout's method, by panels: an entry takes all its updates at once, in a register.
+/// Crout's method, by panels: an entry takes all its updates at once. They are added up first,
+/// since each would otherwise be rounded at the size of a large diagonal entry.
 template <class Group, class Number>
 class DenseElimination {
  public:
@@ -91,8 +92,7 @@ class DenseElimination {
   KOKKOS_FORCEINLINE_FUNCTION Integer<Number> update_columns(int first, int top) const {
     const auto row = [&](int h) { return height > 1 ? min(top + h, a_.size - 1) : top; };
     const auto column = [&](int k) { return min(first + k, a_.size - 1); };
-    Tile tile;
-    each_cell([&](int h, int k) { tile[h][k] = a_(row(h), column(k)); });
+    Tile tile = {};
     if constexpr (loads_pairs) {
       const Number* own = &a_(top, 0);
       LACUNA_IMPL_UNROLL_THRICE
@@ -112,6 +112,7 @@ class DenseElimination {
         });
       }
     }
+    each_cell([&](int h, int k) { tile[h][k] = a_(row(h), column(k)) + tile[h][k]; });
     Integer<Number> best{};
     each_cell([&](int h, int k) {
       a_(row(h), column(k)) = tile[h][k];
@@ -122,8 +123,7 @@ class DenseElimination {
 
   KOKKOS_FORCEINLINE_FUNCTION void update_rows(int first, int left) const {
     const auto column = [&](int h) { return height > 1 ? min(left + h, a_.size - 1) : left; };
-    Tile tile;
-    each_cell([&](int h, int k) { tile[h][k] = a_(first + k, column(h)); });
+    Tile tile = {};
     if constexpr (loads_pairs) {
       LACUNA_IMPL_UNROLL_THRICE
       for (int j = 0; j < first; j += panel) {
@@ -144,6 +144,7 @@ class DenseElimination {
       }
     }
     each_cell([&](int h, int k) {
+      tile[h][k] = a_(first + k, column(h)) + tile[h][k];
       unrolled<panel - 1>([&](int j) {
         if (j < k) tile[h][k] = less_product(tile[h][k], a_(first + k, first + j), tile[h][j]);
       });
@@ -222,10 +223,12 @@ struct Triangle {
           [&](int v) { known[k][v] = fused_product(known[k][v], entry(at(k), at(k))); });
     });
     group.for_each(first + panel, size, [&](int row) {
-      Number rest[Count];
-      unrolled<Count>([&](int v) { rest[v] = from[row * step + v * apart]; });
-      unrolled<panel>([&](int k) { subtract(rest, entry(row, first + k), known[k]); });
-      unrolled<Count>([&](int v) { from[row * step + v * apart] = rest[v]; });
+      Number change[Count] = {};
+      unrolled<panel>([&](int k) { subtract(change, entry(row, first + k), known[k]); });
+      unrolled<Count>([&](int v) {
+        Number& rest = from[row * step + v * apart];
+        rest = rest + change[v];
+      });
     });
     group.once([&] {
       unrolled<panel * Count>([&](int turn) {

@@ -20,21 +20,28 @@ struct RowSums {
   int row;
   Number residual;
   RealOf<Number> norm{};
+  /// `|A| |x|`, for dense rows.
   RealOf<Number> bound{};
 };
 
 /// The rows of `alpha I + beta A`, where `A` has the pattern of a Schedule.
 template <class Number>
 struct SparseRows {
+  static constexpr bool has_parts = true;
+
   KOKKOS_FORCEINLINE_FUNCTION RowSums<Number> operator()(int number, const Number* b,
-                                                         const Number* x) const {
+                                                         const Number* x,
+                                                         const SumPart& part) const {
     const Sum sum = load_constant(program.sums + number);
-    RowSums<Number> sums{sum.target, b[sum.target]};
-    program.each_term(sum, values, [&](const Number& value, int at) {
+    RowSums<Number> sums{sum.target, Number{}};
+    const Number diagonal = sum.factor >= 0 ? multiply_add(beta, values[sum.factor], alpha) : alpha;
+    program.each_term(sum, part, values, [&](const Number& value, int at) {
       sums.add(fused_product(beta, value), x[at]);
     });
-    sums.add(sum.factor >= 0 ? multiply_add(beta, values[sum.factor], alpha) : alpha,
-             x[sum.target]);
+    part.add_up(sums.residual);
+    part.add_up(sums.norm);
+    sums.residual = less_product(b[sum.target], diagonal, x[sum.target]) + sums.residual;
+    sums.norm += size_of(diagonal);
     return sums;
   }
 
@@ -46,8 +53,10 @@ struct SparseRows {
 
 template <class Number>
 struct DenseRows {
-  KOKKOS_FORCEINLINE_FUNCTION RowSums<Number> operator()(int row, const Number* b,
-                                                         const Number* x) const {
+  static constexpr bool has_parts = false;
+
+  KOKKOS_FORCEINLINE_FUNCTION RowSums<Number> operator()(int row, const Number* b, const Number* x,
+                                                         const SumPart& /*part*/ = {}) const {
     RowSums<Number> sums{row, b[row]};
     for (int column = 0; column < a.size; ++column) sums.add(a(row, column), x[column]);
     return sums;
@@ -93,7 +102,7 @@ class Factors {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void eliminate() const {
-    schedule_.elimination.template run<1>(group_, slots_, slots_, 0);
+    schedule_.elimination.template run<1>(group_, slots_, slots_, 0, {});
     DenseElimination<Group, Number>(group_, schedule_.block(slots_)).run();
   }
 
@@ -102,11 +111,11 @@ class Factors {
   KOKKOS_FORCEINLINE_FUNCTION void substitute(bool transposed, Number* vector) const {
     const int rows = schedule_.rows;
     Program(transposed ? schedule_.transposed.forward : schedule_.plain.forward)
-        .template run<Count>(group_, slots_, vector, rows);
+        .template run<Count>(group_, slots_, vector, rows, part_in(group_));
     solve_dense<Count>(group_, schedule_.block(slots_), transposed, vector + schedule_.leading,
                        spare_, rows);
     Program(transposed ? schedule_.transposed.backward : schedule_.plain.backward)
-        .template run<Count>(group_, slots_, vector, rows);
+        .template run<Count>(group_, slots_, vector, rows, part_in(group_));
   }
 
   /// Whether the matrix may be singular. Unless it `probes`, only a pivot that is zero or not
@@ -130,8 +139,7 @@ class Factors {
   }
 
   /// For one member whose rows are scaled alike. It needs the vectors of refinement.
-  template <class Rows>
-  KOKKOS_FUNCTION bool is_singular(const Rows& rows) const {
+  KOKKOS_FUNCTION bool is_singular(const DenseRows<Number>& rows) const {
     group_.for_each(0, schedule_.rows, [&](int i) { x()[i] = probe_value<Real>(i); });
     group_.barrier();
     substitute(false, x());
@@ -165,13 +173,15 @@ class Factors {
                                                   int least_steps, Part<Number> roundings) const {
     constexpr int most_steps = 3;
     const Real b_norm = from_rough<Number>(norm_of(b()));
+    const SumPart part = Rows::has_parts ? part_in(group_) : SumPart();
     Mask<Number> is_good{};
     for (int step = 0;; ++step) {
-      const Real a_norm = from_rough<Number>(group_.max(0, schedule_.rows, [&](int number) {
-        const RowSums<Number> sums = rows(number, b(), x());
-        correction()[sums.row] = sums.residual;
-        return rough_size(sums.norm);
-      }));
+      const Real a_norm =
+          from_rough<Number>(group_.max(0, schedule_.rows << part.bits, [&](int number) {
+            const RowSums<Number> sums = rows(number >> part.bits, b(), x(), part);
+            if (part.number == 0) correction()[sums.row] = sums.residual;
+            return rough_size(sums.norm);
+          }));
       const Part<Number> allowed = (step > 0 ? roundings : 1) * epsilon<Part<Number>>;
       const Real bound = allowed * a_norm * from_rough<Number>(norm_of(x())) + allowed * b_norm;
       const Real residual = from_rough<Number>(norm_of(correction()));

@@ -35,25 +35,27 @@ struct Program {
   /// Calls `add(left[term.left], term.right)`. A GPU loads a batch of terms while it adds the one
   /// before. The array of terms is padded for that.
   template <class Number, class Add>
-  KOKKOS_FORCEINLINE_FUNCTION void each_term(const Sum& sum, const Number* left,
-                                             const Add& add) const {
+  KOKKOS_FORCEINLINE_FUNCTION void each_term(const Sum& sum, [[maybe_unused]] const SumPart& part,
+                                             const Number* left, const Add& add) const {
     const Term* term = terms + sum.first_term;
 #ifdef LACUNA_IMPL_DEVICE_PASS
+    const int stride = term_batch << part.bits;
+    term += part.number * term_batch * device_term_step;
     Term next[term_batch];
     const auto fetch = [&] {
       unrolled<term_batch>([&](int k) { next[k] = load_constant(term + k * device_term_step); });
-      term += term_batch * device_term_step;
+      term += stride * device_term_step;
     };
     fetch();
     LACUNA_IMPL_NO_UNROLL
-    for (int count = sum.terms; count > 0; count -= term_batch) {
+    for (int count = sum.terms - part.number * term_batch; count > 0; count -= stride) {
       Number entries[term_batch];
       int places[term_batch];
       unrolled<term_batch>([&](int k) {
         entries[k] = k < count ? left[next[k].left] : Number{};
         places[k] = next[k].right;
       });
-      if (count > term_batch) fetch();
+      if (count > stride) fetch();
       unrolled<term_batch>([&](int k) {
         if (k < count) add(entries[k], places[k]);
       });
@@ -63,24 +65,29 @@ struct Program {
 #endif
   }
 
-  /// On `Count` arrays that are so far `apart`.
+  /// On `Count` arrays that are so far `apart`. A solve has few sums and long ones, so there each
+  /// thread takes only a `part` of one.
   template <int Count, class Group, class Number>
   KOKKOS_FORCEINLINE_FUNCTION void run(const Group& group, const Number* left, Number* right,
-                                       int apart) const {
+                                       int apart, const SumPart& part) const {
     int begin = 0;
     int end = level_count > 0 ? load_constant(level_ends) : 0;
     for (int level = 1; level <= level_count; ++level) {
       const int next_end = load_constant(level_ends + min(level, level_count - 1));
-      const auto sum_at = [&](int number) { return load_constant(sums + begin + number); };
-      map_ahead(group, end - begin, sum_at, [&](const Sum& sum) {
-        Number values[Count];
-        unrolled<Count>([&](int v) { values[v] = right[sum.target + v * apart]; });
+      const auto sum_at = [&](int number) {
+        return load_constant(sums + begin + (number >> part.bits));
+      };
+      map_ahead(group, (end - begin) << part.bits, sum_at, [&](const Sum& sum) {
+        Number values[Count] = {};
         const Number factor = sum.factor >= 0 ? left[sum.factor] : Number{};
-        each_term(sum, left, [&](const Number& entry, int at) {
+        each_term(sum, part, left, [&](const Number& entry, int at) {
           unrolled<Count>(
               [&](int v) { values[v] = less_product(values[v], entry, right[at + v * apart]); });
         });
         unrolled<Count>([&](int v) {
+          part.add_up(values[v]);
+          if (part.number > 0) return;
+          values[v] = right[sum.target + v * apart] + values[v];
           if (sum.factor >= 0) values[v] = fused_product(values[v], factor);
           right[sum.target + v * apart] =
               sum.factor == Sum::invert ? reciprocal(values[v]) : values[v];

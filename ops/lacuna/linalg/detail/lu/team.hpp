@@ -30,7 +30,8 @@ struct LuBatch {
 /// Unless the slots are `InShared` memory, they are stored ones or the group's in global memory.
 template <class Scalar, bool InShared>
 struct QuickKernel {
-  static constexpr unsigned resident_teams = sizeof(Scalar) > 8 ? 2 : 3;
+  /// Shared memory leaves room for few threads, which can then have the registers to spill nothing.
+  static constexpr unsigned resident_teams = InShared || sizeof(Scalar) > 8 ? 2 : 3;
   static constexpr unsigned most_threads = most_lu_threads;
 
   template <class Group>
@@ -151,7 +152,6 @@ struct TeamLuSolver {
     // Few threads waste the least on what each repeats, as long as many members share a
     // multiprocessor. Stored factors take none of its memory.
     constexpr int slots_of_thread = 96;
-    if (problem.factors && schedule.slots > 64 * slots_of_thread) return most_lu_threads;
     const int wanted =
         problem.factors ? divide_up(schedule.slots, slots_of_thread) : min(schedule.rows / 4, 32);
     return threads_between(2, wanted, most_lu_threads);

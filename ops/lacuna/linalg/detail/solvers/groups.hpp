@@ -30,6 +30,35 @@ struct Sums {
   Real of[Count];
 };
 
+/// One thread's part in a sum that `1 << bits` neighbouring threads of a group share.
+struct SumPart {
+  /// Leaves the total in all of them.
+  template <class Number>
+  KOKKOS_FORCEINLINE_FUNCTION void add_up([[maybe_unused]] Number& own) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (is_complex<Number>) {
+      add_up(own.real());
+      add_up(own.imag());
+    } else if (bits > 0) {
+      const unsigned lanes = 15U << (threadIdx.x & 28);
+      own += __shfl_xor_sync(lanes, own, 1);
+      own += __shfl_xor_sync(lanes, own, 2);
+    }
+#endif
+  }
+
+  /// 0, or `most_bits`.
+  int bits = 0;
+  int number = 0;
+  static constexpr int most_bits = 2;
+};
+
+/// Only CUDA's groups share a sum.
+template <class Group>
+KOKKOS_FORCEINLINE_FUNCTION SumPart part_in(const Group& /*group*/) {
+  return {};
+}
+
 inline namespace LACUNA_IMPL_HOST_ABI {
 
 struct SingleThread {
@@ -258,6 +287,11 @@ class CudaGroup {
     }
     barrier();
     return parts[0];
+  }
+
+  friend __device__ SumPart part_in(const CudaGroup& group) {
+    if (group.threads_ < warp_size) return {};
+    return {SumPart::most_bits, group.rank_ & ((1 << SumPart::most_bits) - 1)};
   }
 
   __device__ bool any(bool flag) const {

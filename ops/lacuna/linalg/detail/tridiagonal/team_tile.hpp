@@ -116,23 +116,21 @@ class RowAccess {
     Row<T, Count> values[input_count];
     LACUNA_IMPL_UNROLL
     for (int input = 0; input < input_count; ++input) load(input, values[input]);
-    T corners[2] = {};
-    if (systems_.periodic && left_ > 0) {
-      if (is_top_) corners[0] = systems_.corner(place_, at_lower);
-      if (left_ <= Count) {
-        corners[1] =
-            systems_.corner(place_.moved(systems_.row_step, left_ - systems_.rows), at_upper);
-      }
-    }
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Count; ++k) {
-      rows[k] = {{if_else(has(at_lower, k), values[at_lower][k], k == 0 ? corners[0] : T(0)),
-                  values[at_main][k], if_else(has(at_upper, k), values[at_upper][k], corners[1]),
+      rows[k] = {{if_else(has(at_lower, k), values[at_lower][k], T(0)), values[at_main][k],
+                  if_else(has(at_upper, k), values[at_upper][k], T(0)),
                   conjugate_if(systems_.conjugate, values[at_input][k])}};
     }
-    if (!systems_.periodic || left_ >= Count) return;
+    if (!systems_.periodic) return;
+    if (is_top_ && left_ > 0) rows[0][0] = systems_.corner(place_, at_lower);
+    if (left_ > Count) return;
+    const T last = left_ > 0 ? systems_.corner(
+                                   place_.moved(systems_.row_step, left_ - systems_.rows), at_upper)
+                             : T(0);
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Count; ++k) {
+      if (k + 1 == left_) rows[k][2] = last;
       if (!has_row(k)) rows[k] = padding_row<T>(true);
     }
   }
