@@ -42,7 +42,7 @@ struct Rates {
 
 template <int Count>
 Kokkos::View<int*> to_device(const int (&values)[Count]) {
-  const Kokkos::View<int*> view("indices", Count);
+  Kokkos::View<int*> view("indices", Count);
   Kokkos::deep_copy(view, Kokkos::View<const int*, Kokkos::HostSpace>(values, Count));
   return view;
 }

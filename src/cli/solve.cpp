@@ -109,7 +109,7 @@ class System {
     each_entry([&](std::int64_t row, std::int64_t column, const Scalar& value) {
       host[(column - row + lower_) * rows() + row] += value;
     });
-    const auto band = detail::allocate_view<Kokkos::View<Scalar**, Kokkos::LayoutRight, Memory>>(
+    auto band = detail::allocate_view<Kokkos::View<Scalar**, Kokkos::LayoutRight, Memory>>(
         Exec(), "lacuna::solve::band", lower_ + upper_ + 1, rows());
     detail::transfer<Memory, Kokkos::HostSpace>(Exec(), band.data(), host.data(),
                                                 host.size() * sizeof(Scalar));

@@ -39,7 +39,7 @@ Workers<Scalar> workers_within(const Exec& exec, std::int64_t items, std::int64_
                                std::size_t budget) {
   constexpr bool on_host = is_host<Backend>;
   const auto bytes = scratch_bytes<Scalar>(numbers);
-  const std::int64_t affordable =
+  const auto affordable =
       max<std::int64_t>(budget / (on_host ? bytes : numbers * sizeof(Scalar)), 1);
   const std::int64_t count = min(min<std::int64_t>(items, exec.concurrency()), affordable);
   return {count, on_host ? static_cast<std::int64_t>(bytes / sizeof(Scalar)) : numbers, !on_host};
@@ -132,11 +132,11 @@ void solve_and_settle(const Exec& exec, const char* op, const Lines<Scalar>& lin
     first_pass({{provisional, 1}});
   } else if (reach <= 2) {
     solve_within(std::integral_constant<int, 2>());
-  } else if (reach <= 4) {
-    // Complex numbers would not fit the registers.
-    solve_within(std::integral_constant < int, is_complex<Scalar> ? any_reach : 4 > ());
   } else {
-    solve_within(std::integral_constant<int, any_reach>());
+    // Complex numbers would not fit the registers.
+    constexpr int wider = is_complex<Scalar> ? any_reach : 4;
+    reach <= wider ? solve_within(std::integral_constant<int, wider>())
+                   : solve_within(std::integral_constant<int, any_reach>());
   }
   if (shares) {
     Settle<Scalar> alone = settle;

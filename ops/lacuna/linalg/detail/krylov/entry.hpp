@@ -32,7 +32,7 @@ struct HostKrylov {
     const std::size_t bytes =
         scratch_bytes<Number>(problem.vector_numbers() + problem.factor_numbers() +
                               (lanes > 1 ? problem.most_entries : 0));
-    char* const memory = scratch.template take<char>(workers * bytes);
+    auto* const memory = scratch.template take<char>(workers * bytes);
     // Members take unequal times, so each thread takes the next that is left.
     std::atomic<std::int64_t> next = 0;
     for_each_index(exec, label, workers, [&](std::int64_t worker) {
@@ -114,12 +114,13 @@ struct KrylovKernel {
     for (std::int64_t turn = 0; turn + place.first_of_team < problem.members;
          turn += place.groups) {
       const Members members = Members::from(turn + place.number, 1, problem.members);
-      Carver near{shared};
+      Carver near{};
+      near.next = shared;
       Carver far{global + place.number * global_bytes};
       Scalar* const vectors = InShared || has_near_vectors
                                   ? near.take<Scalar>(problem.vector_numbers())
                                   : far.take<Scalar>(problem.vector_numbers());
-      Scalar* const factors = far.take<Scalar>(problem.factor_numbers());
+      auto* const factors = far.take<Scalar>(problem.factor_numbers());
       const auto a = rows_of(group, members.first, near);
       Iteration<Group, Scalar, decltype(a)>(group, problem, members, a, vectors, factors,
                                             far.take<int>(0))
@@ -182,7 +183,7 @@ void iterate_in_groups(const Exec& exec, const char* label, const KrylovProblem<
   const std::int64_t groups = min<std::int64_t>(
       problem.members,
       far_bytes > 0 ? affordable_groups(exec, threads, far_bytes, budget) : max_value<int>);
-  char* const far = scratch.template take<char>((groups + in_team - 1) * far_bytes);
+  auto* const far = scratch.template take<char>((groups + in_team - 1) * far_bytes);
   if (all_bytes <= room) {
     Groups::launch(exec, label, {groups, threads, all_bytes}, Near{problem, true, far, far_bytes});
   } else {

@@ -56,7 +56,8 @@ class Iteration {
  public:
   KOKKOS_FORCEINLINE_FUNCTION Iteration(const Group& group, const KrylovProblem<Scalar>& problem,
                                         const Members& members, const Rows& a, Number* vectors,
-                                        Number* factors, int* integers)
+                                        Number* factors,
+                                        int* integers)  // NOLINT(readability-non-const-parameter)
       : group_(group),
         problem_(problem),
         members_(members),

@@ -283,7 +283,7 @@ class Scheduler {
       std::vector<Term> terms;
       const int end = is_forward ? min(row, schedule_.leading) : size_;
       for (int column = is_forward ? 0 : row + 1; column < end; ++column) {
-        const int own = transposed ? slot(column, row) : slot(row, column);
+        const int own = slot(transposed ? column : row, transposed ? row : column);
         if (own >= 0) terms.push_back({own, column});
       }
       const bool divides = is_forward == transposed && row < schedule_.leading;

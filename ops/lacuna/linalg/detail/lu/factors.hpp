@@ -247,7 +247,7 @@ class CarefulFactors {
     const DenseBlock<Scalar> a = scaled_matrix();
     Factors<Group, Scalar>(group_, schedule_, a.data, nullptr).load(matrix.alpha, [&] {
       matrix.each_entry(group_, [&](int row, int column, const Scalar& value) {
-        Scalar& entry = transposed ? a(column, row) : a(row, column);
+        Scalar& entry = a(transposed ? column : row, transposed ? row : column);
         entry = multiply_add(matrix.beta, value, entry);
       });
     });

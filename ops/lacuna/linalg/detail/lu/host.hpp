@@ -24,7 +24,7 @@ class HostLu {
     const HostLu solver(problem);
     const std::int64_t packs = divide_up<std::int64_t>(problem.members, lanes);
     const std::size_t bytes = solver.quick_bytes_ + solver.careful_bytes_;
-    char* const memory = scratch.template take<char>(workers_for(exec, packs) * bytes);
+    auto* const memory = scratch.template take<char>(workers_for(exec, packs) * bytes);
     for_each_share(exec, label, packs,
                    [&](std::int64_t worker, std::int64_t begin, std::int64_t end) {
                      for (auto pack = begin; pack < end; ++pack)

@@ -129,8 +129,8 @@ struct TeamLuSolver {
                                                careful_numbers * sizeof(Scalar), careful_budget)),
         careful_threads, 0};
 
-    int* const unsolved = scratch.template take<int>(problem.members);
-    Scalar* const global = scratch.template take<Scalar>(
+    auto* const unsolved = scratch.template take<int>(problem.members);
+    auto* const global = scratch.template take<Scalar>(
         max((quick.groups + in_team - 1) * far_numbers, careful.groups * careful_numbers));
     const LuBatch<Scalar> kernel{problem, unsolved, global, far_numbers};
     if (in_shared) {

@@ -171,7 +171,7 @@ auto matrix_argument(const char* op, const Shifted<Alpha, Beta, A>& a) {
       require_extent(op, name, extent_of(given), extents.members(), "one for each member");
       footprint = given;
       footprint.require_memory(op, name);
-      constexpr int parts = sizeof(*given.data()) / sizeof(RealOf<Scalar>);
+      constexpr int parts = is_complex<std::decay_t<decltype(*given.data())>> ? 2 : 1;
       return Coefficient<Scalar>{0, reinterpret_cast<const RealOf<Scalar>*>(given.data()),
                                  parts * stride_of(given), parts == 2};
     } else {

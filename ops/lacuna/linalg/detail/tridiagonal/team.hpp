@@ -108,8 +108,8 @@ struct TilePass {
             layout.tiles > 1 && has_root
                 ? records(root_system, task.tile).ends
                 : ends_of(eliminate_whole<Pivots>(
-                              closed(shared.nodes.segment(tree.local()), records.seam), tree_check),
-                          records.seam));
+                              closed(shared.nodes.segment(tree.local()), seam()), tree_check),
+                          seam()));
       }
       add_status_bits(shared.status_bits[tree.local()], tree_check.status_bits());
       const int status_bits = part.substitute_back(tree.descend(task, [&](int node, int /*part*/) {
@@ -121,7 +121,7 @@ struct TilePass {
       int found = shared.status_bits[task.local];
       part.store(found);
       if (is_in_doubt)
-        found = records.seam == Seam::none ? examine(team, shared, found) : found | in_doubt;
+        found = seam() == Seam::none ? examine(team, shared, found) : found | in_doubt;
       if (task.in_tile && task.system < layout.count && task.part == 0) {
         is_long() ? add_status_bits(findings.status_bits[task.system], found)
                   : status(part.member(), status_of(found));
@@ -134,6 +134,9 @@ struct TilePass {
     }
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION Seam seam() const {
+    return Part::may_wrap ? records.seam : Seam::none;
+  }
   KOKKOS_FORCEINLINE_FUNCTION bool is_long() const { return findings.status_bits != nullptr; }
 
   /// Probes the rows of a tile that is in doubt, or passes the doubt on to those. Returns the
@@ -219,8 +222,12 @@ struct TeamSolver {
       findings.status_bits = scratch.template take<int>(systems.count);
       findings.probes = scratch.template take<Probe<T>>(layout.tiles * systems.count);
     }
-    solve_level<Pivots, RowPart<Pivots, T>>(exec, packed, layout, seam_of(systems), findings,
-                                            status, scratch);
+    const auto run = [&](auto may_wrap) {
+      solve_level<Pivots, RowPart<Pivots, T, decltype(may_wrap)::value>>(
+          exec, packed, layout, seam_of(systems), findings, status, scratch);
+    };
+    // A periodic system always pivots.
+    systems.periodic ? run(std::bool_constant<Pivots>()) : run(std::false_type());
     if (is_long) ReportFailures<T>{systems, status, findings}.template launch<Team>(exec);
   }
 

@@ -73,7 +73,8 @@ struct FactorMatrix {
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
     const Task task = layout.task(0, team.rank());
     if (team.rank() == 0) shared.status_bits = no_failure;
-    RowPart<Pivots, T, replayed_rows<T>> part(systems, task.in_tile ? 0 : systems.count, task.part);
+    RowPart<Pivots, T, Pivots, replayed_rows<T>> part(systems, task.in_tile ? 0 : systems.count,
+                                                      task.part);
     Recording<T, 2 * PartFactors<T>::inner_count> steps;
     OwnTree tree(team, layout, shared.nodes);
     const Segment<T> leaf =

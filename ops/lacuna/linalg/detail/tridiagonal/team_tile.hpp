@@ -111,7 +111,7 @@ class RowAccess {
         packed_(pack > 1 && (left_ >= Count || left_ % pack == 0) ? systems.packed_slots : 0) {}
 
   /// Each row as lower, main, upper and right-hand side.
-  KOKKOS_FORCEINLINE_FUNCTION void load(Row<T, 4> (&rows)[Count]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void load(Row<T, 4> (&rows)[Count], bool periodic = false) const {
     // Nothing may touch a value until all loads are under way, or each would wait for the last.
     Row<T, Count> values[input_count];
     LACUNA_IMPL_UNROLL
@@ -122,7 +122,7 @@ class RowAccess {
                   if_else(has(at_upper, k), values[at_upper][k], T(0)),
                   conjugate_if(systems_.conjugate, values[at_input][k])}};
     }
-    if (!systems_.periodic) return;
+    if (!periodic) return;
     if (is_top_ && left_ > 0) rows[0][0] = systems_.corner(place_, at_lower);
     if (left_ > Count) return;
     const T last = left_ > 0 ? systems_.corner(
@@ -228,9 +228,11 @@ KOKKOS_FORCEINLINE_FUNCTION int substitute_part(const Ends<T>& ends, Row<T, Coun
   return check_unknown(x[1]);
 }
 
-template <bool Pivots, class T, int Count = part_rows<T>>
+/// Unless it `MayWrap`, it spares the tests for a periodic system, which cost a twentieth.
+template <bool Pivots, class T, bool MayWrap, int Count = part_rows<T>>
 class RowPart {
  public:
+  static constexpr bool may_wrap = MayWrap;
   using Source = PackedSystems<T>;
   static constexpr int rows = Count;
 
@@ -242,13 +244,14 @@ class RowPart {
   KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(Check& check, bool screens,
                                                 const TakeBound& take_bound) {
     Row<T, 4> own[Count];
-    access_.load(own);
+    const bool periodic = MayWrap && access_.is_periodic();
+    access_.load(own, periodic);
     bool is_strict = true;
     LACUNA_IMPL_UNROLL
     for (const Row<T, 4>& row : own) is_strict &= is_strictly_dominant(row);
     if (screens && is_strict) {
       take_bound(PivotBound<T>::of_dominant(own[0], own[Count - 1]));
-    } else if (screens && access_.is_periodic()) {
+    } else if (screens && periodic) {
       // Only dominance carries over to a periodic matrix.
       PivotBound<T> bound;
       LACUNA_IMPL_UNROLL
@@ -321,6 +324,7 @@ template <class T>
 class SegmentPart {
  public:
   using Source = TileRecords<T>;
+  static constexpr bool may_wrap = true;
   static constexpr int rows = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION SegmentPart(const Source& below, std::int64_t system,
