@@ -250,3 +250,25 @@ TEST(SolverCalls, RefuseBadArguments) {
 
 }  // namespace
 }  // namespace lacuna::test::solvers
+
+namespace program {
+
+struct Preconditioner {};
+
+template <class Matrix, class Vector>
+int solve(const Matrix& /*a*/, const Vector& /*b*/, const Vector& /*x*/) {
+  return 1;
+}
+template <class Matrix, class Vector>
+int cg(const Matrix& /*a*/, const Preconditioner& /*m*/, const Vector& /*b*/, const Vector& /*x*/) {
+  return 2;
+}
+
+TEST(SolverNames, LeaveAProgramsOwnFunctionsAlone) {
+  const auto a = lacuna::test::solvers::bidiagonal(2);
+  const Kokkos::View<double*> x("test::x", 2);
+  EXPECT_EQ(solve(a, x, x), 1);
+  EXPECT_EQ(cg(a, Preconditioner(), x, x), 2);
+}
+
+}  // namespace program

@@ -180,7 +180,7 @@ void iterate_in_groups(const Exec& exec, const char* label, const KrylovProblem<
   const std::size_t far_bytes =
       (has_near_vectors ? 0 : vector_bytes) + Carver::bytes_of<Scalar>(problem.factor_numbers()) +
       Carver::bytes_of<int>(has_levels ? level_integers_of_row * rows : 0);
-  const std::int64_t groups = min<std::int64_t>(
+  const auto groups = min<std::int64_t>(
       problem.members,
       far_bytes > 0 ? affordable_groups(exec, threads, far_bytes, budget) : max_value<int>);
   auto* const far = scratch.template take<char>((groups + in_team - 1) * far_bytes);

@@ -226,8 +226,11 @@ struct TeamSolver {
       solve_level<Pivots, RowPart<Pivots, T, decltype(may_wrap)::value>>(
           exec, packed, layout, seam_of(systems), findings, status, scratch);
     };
-    // A periodic system always pivots.
-    systems.periodic ? run(std::bool_constant<Pivots>()) : run(std::false_type());
+    if constexpr (Pivots) {
+      systems.periodic ? run(std::true_type()) : run(std::false_type());
+    } else {
+      run(std::false_type());  // A periodic system always pivots.
+    }
     if (is_long) ReportFailures<T>{systems, status, findings}.template launch<Team>(exec);
   }
 
