@@ -132,11 +132,12 @@ void solve_and_settle(const Exec& exec, const char* op, const Lines<Scalar>& lin
     first_pass({{provisional, 1}});
   } else if (reach <= 2) {
     solve_within(std::integral_constant<int, 2>());
+  } else if constexpr (is_complex<Scalar>) {
+    // A wider band of complex numbers would not fit the registers.
+    solve_within(std::integral_constant<int, any_reach>());
   } else {
-    // Complex numbers would not fit the registers.
-    constexpr int wider = is_complex<Scalar> ? any_reach : 4;
-    reach <= wider ? solve_within(std::integral_constant<int, wider>())
-                   : solve_within(std::integral_constant<int, any_reach>());
+    reach <= 4 ? solve_within(std::integral_constant<int, 4>())
+               : solve_within(std::integral_constant<int, any_reach>());
   }
   if (shares) {
     Settle<Scalar> alone = settle;

@@ -27,7 +27,7 @@ struct HostKrylov {
   template <class Exec, class MemorySpace>
   static void run(const Exec& exec, const char* label, const KrylovProblem<Scalar>& problem,
                   Scratch<Exec, MemorySpace>& scratch) {
-    const std::int64_t packs = divide_up<std::int64_t>(problem.members, lanes);
+    const auto packs = divide_up<std::int64_t>(problem.members, lanes);
     const std::int64_t workers = workers_for(exec, packs);
     const std::size_t bytes =
         scratch_bytes<Number>(problem.vector_numbers() + problem.factor_numbers() +

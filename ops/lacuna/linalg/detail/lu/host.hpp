@@ -22,7 +22,7 @@ class HostLu {
   static void run(const Exec& exec, const char* label, const LuProblem<Scalar>& problem,
                   Scratch<Exec, MemorySpace>& scratch) {
     const HostLu solver(problem);
-    const std::int64_t packs = divide_up<std::int64_t>(problem.members, lanes);
+    const auto packs = divide_up<std::int64_t>(problem.members, lanes);
     const std::size_t bytes = solver.quick_bytes_ + solver.careful_bytes_;
     auto* const memory = scratch.template take<char>(workers_for(exec, packs) * bytes);
     for_each_share(exec, label, packs,

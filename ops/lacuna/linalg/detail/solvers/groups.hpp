@@ -359,7 +359,7 @@ struct CudaGroups {
   template <class Kernel>
   static void launch(const Kokkos::Cuda& exec, const char* label, const GroupGrid& grid,
                      const Kernel& kernel) {
-    const int threads = min<int>(grid.threads, Kernel::most_threads);
+    const auto threads = min<int>(grid.threads, Kernel::most_threads);
     const int in_team = groups_in_team(threads);
     launch_blocks(exec, label, run_cuda_groups<Kernel>,
                   static_cast<int>(divide_up<std::int64_t>(grid.groups, in_team)),
