@@ -1,5 +1,7 @@
 #include "solvers/systems.hpp"
 
+#include <lacuna/linalg/detail/solvers/numbers.hpp>
+
 #include <cmath>
 
 namespace lacuna::test::solvers {
@@ -176,6 +178,31 @@ TEST_P(Lu, ReportsSingularMembersAndLeavesTheOthersAlone) {
       }
     }
   });
+}
+
+TEST_P(Lu, ReportsASingularMemberThatHasTheProbeInItsRange) {
+  for_each_seed([&](Dice& dice) {
+    const int rows = dice.among({3, 8, 20});
+    Call call = call_of(GetParam(), dice, 5, rows, Structure::full, Kind::dominant, 2);
+    call.form = Form::dense_by_rows;
+    Square a = call.members[2];
+    for (int i = 0; i < rows; ++i) {
+      a(i, 0) = GetParam().rounded(detail::solvers::probe_value<double>(i));
+      a(i, rows - 1) = GetParam().rounded(0.3 * a(i, 0) + 0.7 * a(i, 1));
+    }
+    expect_failure(GetParam(), call, a, Status::singular);
+  });
+}
+
+TEST_P(Lu, ReportsASingularMemberWhoseFactorsLookBetter) {
+  Dice dice(5);
+  Call call = call_of(GetParam(), dice, 5, 3, Structure::full, Kind::dominant, 2);
+  Square a = call.members[2];
+  for (const Values& entries : {Values{963, -839, -532, 742, 25, -2, 2226, 75, -6},
+                                Values{285, -447, 426, 17947, -288, 887, -4314, -192, 30}}) {
+    a.entries = entries;
+    expect_failure(GetParam(), call, a, Status::singular);
+  }
 }
 
 TEST_P(Lu, ReportsNumbersThatAreNotFinite) {

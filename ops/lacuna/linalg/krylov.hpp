@@ -37,17 +37,17 @@ void iterate_on(const Exec& exec, Method method, const A& a, const B& b, const X
 /// `ok` once the 2-norm of its true residual meets the Tolerance. Otherwise its `x` is all NaN,
 /// unless the settings have Unconverged::keep. It does not wait. Throws ShapeError, ArgumentError.
 template <class Exec, class A, class B, class... Properties>
-detail::solvers::IfExec<Exec> cg(const Exec& exec, const A& a, const B& b,
-                                 const Kokkos::View<Properties...>& x,
-                                 const detail::solvers::KrylovOptionsOf<A>& options = {}) {
+detail::IfExec<Exec> cg(const Exec& exec, const A& a, const B& b,
+                        const Kokkos::View<Properties...>& x,
+                        const detail::solvers::KrylovOptionsOf<A>& options = {}) {
   detail::solvers::iterate_on(exec, detail::solvers::Method::cg, a, b, x, options);
 }
 
 /// The same for any regular members, by the stabilised biconjugate gradient method.
 template <class Exec, class A, class B, class... Properties>
-detail::solvers::IfExec<Exec> bicgstab(const Exec& exec, const A& a, const B& b,
-                                       const Kokkos::View<Properties...>& x,
-                                       const detail::solvers::KrylovOptionsOf<A>& options = {}) {
+detail::IfExec<Exec> bicgstab(const Exec& exec, const A& a, const B& b,
+                              const Kokkos::View<Properties...>& x,
+                              const detail::solvers::KrylovOptionsOf<A>& options = {}) {
   detail::solvers::iterate_on(exec, detail::solvers::Method::bicgstab, a, b, x, options);
 }
 

@@ -121,9 +121,9 @@ void run_on_matrix(const Exec& exec, const A& a, LuCall<ScalarOf<A>, MemoryOf<A>
 /// One pattern needs an analysis, which waits; an LuPlan keeps it. Throws ShapeError,
 /// ArgumentError, OverflowError.
 template <class Exec, class A, class B, class... Properties>
-detail::solvers::IfExec<Exec> solve(
-    const Exec& exec, const A& a, const B& b, const Kokkos::View<Properties...>& x,
-    const detail::solvers::OptionsOf<SolveOptions, A>& options = {}) {
+detail::IfExec<Exec> solve(const Exec& exec, const A& a, const B& b,
+                           const Kokkos::View<Properties...>& x,
+                           const detail::solvers::OptionsOf<SolveOptions, A>& options = {}) {
   namespace impl = detail::solvers;
   using X = Kokkos::View<Properties...>;
   LACUNA_IMPL_CHECK_MATRIX("solve", Exec, A);
@@ -134,7 +134,7 @@ detail::solvers::IfExec<Exec> solve(
 
 /// The same, into a new View: column-major if `b` is, and otherwise row-major.
 template <class Exec, class A, class... Properties>
-[[nodiscard]] detail::solvers::IfExec<Exec, detail::ResultLike<Kokkos::View<Properties...>>> solve(
+[[nodiscard]] detail::IfExec<Exec, detail::ResultLike<Kokkos::View<Properties...>>> solve(
     const Exec& exec, const A& a, const Kokkos::View<Properties...>& b,
     const detail::solvers::OptionsOf<SolveOptions, A>& options = {}) {
   auto x = detail::allocate_tensor<detail::ResultLike<Kokkos::View<Properties...>>>(

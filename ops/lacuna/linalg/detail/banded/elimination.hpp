@@ -213,6 +213,7 @@ KOKKOS_FORCEINLINE_FUNCTION Mask<Number> eliminate(Window<Number, Reach>& w,
   });
   load(0);
   Mask<Number> is_in_doubt{};
+  Integer<Number> least_row = Integer<Number>{} + max_value<int>;
   records.first_wide = members_in<Number> > 1 || records.has_steps ? 0 : a.band.rows;
   LACUNA_IMPL_NO_UNROLL
   for (int position = -left; position < a.band.rows; ++position) {
@@ -221,6 +222,7 @@ KOKKOS_FORCEINLINE_FUNCTION Mask<Number> eliminate(Window<Number, Reach>& w,
       w(left, k) = w(next, k);
       if (k < width) row_size = max(row_size, rough_size(w(left, k)));
     });
+    if (position + left < a.band.rows) least_row = min(least_row, row_size);
     w(left, width + 1) = from_real<Number>(from_rough<Number>(row_size) *
                                            probe_value<Part<Number>>(position + left));
     load(position + next);
@@ -249,8 +251,11 @@ KOKKOS_FORCEINLINE_FUNCTION Mask<Number> eliminate(Window<Number, Reach>& w,
       const Number probe = w(across, 0) + everywhere<Number>(probe_value<Part<Number>>(~position));
       each_column<-1>(
           w, [&](int k) { w(across, k) = less_product(w(across, k + 1), probe, w(0, k)); });
-      is_in_doubt =
-          is_in_doubt || !(size_of(probe) * size_of(w(0, width)) < doubtful_growth<Part<Number>>);
+      constexpr Part<Number> least = least_probe<Part<Number>>;
+      const auto growth =
+          (size_of(probe) + least) *
+          (size_of(w(0, width)) + least * from_rough<Number>(least_row) * size_of(inverse));
+      is_in_doubt = is_in_doubt || !(growth < doubtful_growth<Part<Number>>);
     }
     // The entries of the other rows move left, and then those rows move up.
     each_row<0>(w, [&](int row) {
@@ -363,17 +368,18 @@ KOKKOS_FUNCTION Status judge(const BandMatrix<Scalar>& a, const Strided<Scalar>&
   const auto each_entry = [&](int row, const auto& visit) {
     const int end = min(row + band.right() + 1, band.rows);
     for (int column = max(row - band.left(), 0); column < end; ++column) {
-      visit(column, size_of(a(row, column)));
+      visit(column, a(row, column));
     }
   };
   for (int row = 0; row < band.rows; ++row) {
     int largest = 0;
-    each_entry(row, [&](int /*column*/, Real size) { largest = max(largest, rough_size(size)); });
+    each_entry(row, [&](int /*column*/, const Scalar& entry) {
+      largest = max(largest, rough_size(entry));
+    });
     if (!is_finite(from_rough<Real>(largest))) return Status::not_finite;
     v[row] = from_rough<Real>(largest) * probe_value<Real>(row);
   }
-  Real change = 0;
-  Real size = 0;
+  Sensitivity<Scalar> found;
   for (int turn = 0; turn < 2; ++turn) {
     BandMatrix<Scalar> own = a;
     own.band.transposed ^= turn == 1;
@@ -383,14 +389,17 @@ KOKKOS_FUNCTION Status judge(const BandMatrix<Scalar>& a, const Strided<Scalar>&
     substitute_back(
         w, band.rows, records, [&](int row) { return records(row, width - 1); },
         [&](int row, const Scalar& x) {
-          if (turn == 0) size += size_of(v[row] = x);
+          if (turn == 0) found.size += size_of(v[row] = x);
           if (turn == 0) return;
-          each_entry(row, [&](int column, Real entry) {
-            change += size_of(x) * entry * size_of(v[column]);
+          Scalar sum{};
+          each_entry(row, [&](int column, const Scalar& entry) {
+            found.change += size_of(x) * size_of(entry) * size_of(v[column]);
+            sum = multiply_add(entry, v[column], sum);
           });
+          found.product = multiply_add(x, sum, found.product);
         });
   }
-  return change < singular_condition<Real> * size ? Status::ok : Status::singular;
+  return found.is_singular() ? Status::singular : Status::ok;
 }
 
 }  // namespace lacuna::detail::solvers::banded

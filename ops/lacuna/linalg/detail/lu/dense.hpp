@@ -219,8 +219,9 @@ struct Triangle {
         if (j < k) subtract(known[k], entry(at(k), at(j)), known[j]);
       });
       if (!has_inverses) return;
-      unrolled<Count>(
-          [&](int v) { known[k][v] = fused_product(known[k][v], entry(at(k), at(k))); });
+      unrolled<Count>([&](int v) {
+        known[k][v] = fused_product(dividend(v, known[k][v]), entry(at(k), at(k)));
+      });
     });
     group.for_each(first + panel, size, [&](int row) {
       Number change[Count] = {};

@@ -147,22 +147,24 @@ class Factors {
     group_.for_each(0, schedule_.rows, [&](int i) {
       x()[i] = times_real(x()[i], scale);
       b()[i] = conjugate_sign(x()[i]);
+      correction()[i] = Number{};
     });
     group_.barrier();
     substitute(true, b());
-    group_.for_each(0, schedule_.rows, [&](int number) {
-      const RowSums<Number> sums = rows(number, b(), x());
-      correction()[sums.row] = sums.bound * size_of(b()[sums.row]);
+    group_.for_each(0, schedule_.rows, [&](int row) {
+      const RowSums<Number> sums = rows(row, correction(), x());
+      correction()[row] = sums.bound * size_of(b()[row]);
+      b()[row] = fused_product(b()[row], sums.residual);
     });
     group_.barrier();
-    Real change = 0;
-    Real size = 0;
+    Sensitivity<Number> found;
     for (int i = 0; i < schedule_.rows; ++i) {
-      change += real_part(correction()[i]);
-      size += size_of(x()[i]);
+      found.size += size_of(x()[i]);
+      found.change += real_part(correction()[i]);
+      found.product -= b()[i];
     }
     group_.barrier();
-    return !(change < singular_condition<Real> * size);
+    return found.is_singular();
   }
 
   /// Refines `x`, at least `least_steps` times, and returns whether its backward error is then

@@ -88,7 +88,7 @@ struct Program {
           part.add_up(values[v]);
           if (part.number > 0) return;
           values[v] = right[sum.target + v * apart] + values[v];
-          if (sum.factor >= 0) values[v] = fused_product(values[v], factor);
+          if (sum.factor >= 0) values[v] = fused_product(dividend(v, values[v]), factor);
           right[sum.target + v * apart] =
               sum.factor == Sum::invert ? reciprocal(values[v]) : values[v];
         });

@@ -69,11 +69,6 @@ struct Traits<Shifted<Alpha, Beta, A>> : Traits<A> {
   static constexpr bool is_valid = Traits<A>::is_valid && takes<Alpha>() && takes<Beta>();
 };
 
-/// Programs have a `solve` or a `cg` of their own, whose calls find Lacuna's through their
-/// arguments.
-template <class Exec, class Result = void>
-using IfExec = std::enable_if_t<Kokkos::is_execution_space<Exec>::value, Result>;
-
 template <class A>
 using ScalarOf = typename Traits<A>::Scalar;
 template <class A>

@@ -182,13 +182,40 @@ KOKKOS_FORCEINLINE_FUNCTION Real probe_value(std::uint32_t row) {
   return static_cast<Real>(static_cast<std::int32_t>(row ^ row >> 13)) * Real(0x1p-30);
 }
 
-/// A singular matrix enlarges a probe by about `1 / epsilon`, unless the probe happens to lie
-/// almost in its range. The margin leaves that a chance of under one in a thousand in `float`.
+/// A probe may happen to lie almost in the range of a singular matrix, and then cancel just where a
+/// tiny pivot would show. So whatever part of it a pivot divides counts as at least this.
+template <class Real>
+inline constexpr Real least_probe = 0.5;
+
+/// The vector `number` of a solve, before a pivot divides it. The second one is a probe.
+template <class Number>
+KOKKOS_FORCEINLINE_FUNCTION Number dividend(int number, const Number& x) {
+  if (number == 0) return x;
+  constexpr Part<Number> least = least_probe<Part<Number>>;
+  return if_else(size_of(x) < least, everywhere<Number>(least), x);
+}
+
+/// A singular matrix enlarges a probe by about `1 / epsilon`.
 template <class Real>
 inline constexpr Real doubtful_growth = sizeof(Real) == 4 ? 0x1p12 : 0x1p36;
 
-template <class Real>
-inline constexpr Real singular_condition = 1 / (4 * epsilon<Real>);
+/// Sums over the rows, for the verdict.
+template <class Scalar>
+struct Sensitivity {
+  using Real = RealOf<Scalar>;
+
+  /// Rounding in the factors may lower a singular matrix's condition some hundred times. Its `w A`
+  /// is still near zero then, and not `sign(v)`.
+  KOKKOS_FUNCTION bool is_singular() const {
+    const Real least = size_of(product) < size / 2 ? 1024 : 4;
+    return !(change * least * epsilon<Real> < size);
+  }
+
+  /// `|v|`, `|w| |A| |v|` and `w A v`.
+  Real size = 0;
+  Real change = 0;
+  Scalar product{};
+};
 
 template <class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION Scalar conjugate_sign(const Scalar& x) {

@@ -222,15 +222,10 @@ struct TeamSolver {
       findings.status_bits = scratch.template take<int>(systems.count);
       findings.probes = scratch.template take<Probe<T>>(layout.tiles * systems.count);
     }
-    const auto run = [&](auto may_wrap) {
+    with_wrapping<Pivots>(systems, [&](auto may_wrap) {
       solve_level<Pivots, RowPart<Pivots, T, decltype(may_wrap)::value>>(
           exec, packed, layout, seam_of(systems), findings, status, scratch);
-    };
-    if constexpr (Pivots) {
-      systems.periodic ? run(std::true_type()) : run(std::false_type());
-    } else {
-      run(std::false_type());  // A periodic system always pivots.
-    }
+    });
     if (is_long) ReportFailures<T>{systems, status, findings}.template launch<Team>(exec);
   }
 

@@ -62,7 +62,7 @@ struct RootFactors {
   int status_bits;
 };
 
-template <class Team, bool Pivots, class T>
+template <class Team, bool Pivots, bool MayWrap, class T>
 struct FactorMatrix {
   using OwnTree = Tree<Team, T, node_fields>;
   struct Shared {
@@ -72,9 +72,10 @@ struct FactorMatrix {
 
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
     const Task task = layout.task(0, team.rank());
+    const Seam seam = MayWrap ? seam_of(systems) : Seam::none;
     if (team.rank() == 0) shared.status_bits = no_failure;
-    RowPart<Pivots, T, Pivots, replayed_rows<T>> part(systems, task.in_tile ? 0 : systems.count,
-                                                      task.part);
+    RowPart<Pivots, T, MayWrap, replayed_rows<T>> part(systems, task.in_tile ? 0 : systems.count,
+                                                       task.part);
     Recording<T, 2 * PartFactors<T>::inner_count> steps;
     OwnTree tree(team, layout, shared.nodes);
     const Segment<T> leaf =
@@ -99,12 +100,11 @@ struct FactorMatrix {
     const bool is_in_doubt = team.any(team.rank() == 0 && shared.nodes.bound(0).is_in_doubt());
     if (team.rank() == 0) {
       Recording<T, 1> last;
-      const Root<T> root =
-          eliminate_whole<Pivots>(closed(shared.nodes.segment(0), seam_of(systems)), last);
+      const Root<T> root = eliminate_whole<Pivots>(closed(shared.nodes.segment(0), seam), last);
       *whole = {last, root, shared.status_bits | last.check.status_bits()};
-      if (is_in_doubt && systems.periodic) whole->status_bits |= in_doubt;
+      if (is_in_doubt && seam != Seam::none) whole->status_bits |= in_doubt;
     }
-    if (!is_in_doubt || systems.periodic) return;
+    if (!is_in_doubt || seam != Seam::none) return;
     probe_tile(team, layout, task, systems, task.part * part.rows, part.rows, shared.nodes);
     if (team.rank() == 0)
       whole->status_bits |= check_probe(shared.nodes.template get<probe_fields>(0));
@@ -118,7 +118,7 @@ struct FactorMatrix {
 
 /// Follows extend, join and eliminate_whole step by step. A node's pair is first the right-hand
 /// sides of a segment's top and bottom, and then those of a joint.
-template <class Team, bool Pivots, class T>
+template <class Team, bool Pivots, bool MayWrap, class T>
 struct ReplayFactors {
   static constexpr int count = replayed_rows<T>;
   using OwnTree = Tree<Team, T, 4>;
@@ -146,7 +146,7 @@ struct ReplayFactors {
       const Sides<T> last = whole->steps.template replay<Pivots>(0, sides.left, sides.right);
       tree.set_root(ends_of<T>(
           {with_side(whole->root.first, last.pivot), with_side(whole->root.last, last.rest)},
-          seam_of(systems)));
+          MayWrap ? seam_of(systems) : Seam::none));
     }
     const Ends<T> ends = tree.descend(task, [&](int node, int number) {
       const Pair<T> sides = shared.nodes.pair(node);
@@ -231,10 +231,13 @@ struct OneMatrixSolver {
     auto* const parts = scratch.template take<PartFactors<T>>(count);
     auto* const whole = scratch.template take<RootFactors<T>>(1);
     const TileLayout one_system(static_cast<int>(count), 1, count, Team::size, true);
-    Team::launch(exec, "lacuna::tridiagonal_solve::factor", 1,
-                 FactorMatrix<Team, Pivots, T>{systems, one_system, parts, whole});
-    Team::launch(exec, "lacuna::tridiagonal_solve::replay", layout.teams(),
-                 ReplayFactors<Team, Pivots, T>{systems, layout, parts, whole, status});
+    with_wrapping<Pivots>(systems, [&](auto wraps) {
+      constexpr bool may_wrap = decltype(wraps)::value;
+      Team::launch(exec, "lacuna::tridiagonal_solve::factor", 1,
+                   FactorMatrix<Team, Pivots, may_wrap, T>{systems, one_system, parts, whole});
+      Team::launch(exec, "lacuna::tridiagonal_solve::replay", layout.teams(),
+                   ReplayFactors<Team, Pivots, may_wrap, T>{systems, layout, parts, whole, status});
+    });
   }
 };
 

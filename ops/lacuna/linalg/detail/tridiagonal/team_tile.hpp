@@ -228,7 +228,16 @@ KOKKOS_FORCEINLINE_FUNCTION int substitute_part(const Ends<T>& ends, Row<T, Coun
   return check_unknown(x[1]);
 }
 
-/// Unless it `MayWrap`, it spares the tests for a periodic system, which cost a twentieth.
+/// Tells `run` as a type whether the systems are periodic, since a kernel that must ask is a
+/// twentieth slower. A periodic system always pivots.
+template <bool Pivots, class T, class Run>
+void with_wrapping([[maybe_unused]] const Systems<T>& systems, const Run& run) {
+  if constexpr (Pivots) {
+    if (systems.periodic) return run(std::true_type());
+  }
+  run(std::false_type());
+}
+
 template <bool Pivots, class T, bool MayWrap, int Count = part_rows<T>>
 class RowPart {
  public:
