@@ -9,8 +9,8 @@ endif()
 
 add_custom_target(lacuna_examples)
 
-foreach(name tutorial kokkos_kernels_port first_program graph_attention heat_equation stiff_kinetics finite_elements
-             log_sum_exp)
+foreach(name tutorial kokkos_kernels_port first_program graph_attention graph_network heat_equation stiff_kinetics
+             finite_elements log_sum_exp)
   set(target lacuna_example_${name})
   add_executable(${target} ${name}.cpp)
   target_link_libraries(${target} PRIVATE Lacuna::lacuna)
@@ -23,9 +23,10 @@ foreach(name tutorial kokkos_kernels_port first_program graph_attention heat_equ
   set_tests_properties(example.${name} PROPERTIES LABELS example ENVIRONMENT OMP_PROC_BIND=false)
 endforeach()
 
-add_test(NAME example.graph_attention_on_a_file COMMAND lacuna_example_graph_attention
-                                                        "${CMAKE_CURRENT_BINARY_DIR}/ring.mtx")
-set_tests_properties(example.graph_attention_on_a_file PROPERTIES LABELS example ENVIRONMENT OMP_PROC_BIND=false)
+foreach(name graph_attention graph_network)
+  add_test(NAME example.${name}_on_a_file COMMAND lacuna_example_${name} "${CMAKE_CURRENT_BINARY_DIR}/ring.mtx")
+  set_tests_properties(example.${name}_on_a_file PROPERTIES LABELS example ENVIRONMENT OMP_PROC_BIND=false)
+endforeach()
 set(ring "%%MatrixMarket matrix coordinate pattern general\n600 600 2400\n")
 foreach(node RANGE 1 600)
   foreach(step RANGE 1 4)

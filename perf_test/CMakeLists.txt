@@ -40,6 +40,7 @@ add_executable(
 target_link_libraries(lacuna_bench PRIVATE lacuna_perf_support lacuna_bench_runner Lacuna::lacuna)
 lacuna_enable_warnings(lacuna_bench)
 add_subdirectory(blas)
+add_subdirectory(graph)
 add_subdirectory(linalg)
 add_subdirectory(nn)
 

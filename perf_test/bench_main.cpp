@@ -31,6 +31,7 @@ int run(std::vector<char*> arguments) {
   add_softmax_rows(rows, cases);
   add_attention_rows(rows, cases);
   add_mask_rows(rows, inputs.are_usual ? Cases() : cases, inputs.export_folder);
+  add_graph_rows(rows, inputs.are_usual ? Cases() : cases, inputs.export_folder);
   add_conversion_rows(rows, cases);
   add_primitive_rows(rows, cases);
   add_blas_rows(rows, cases, inputs.to_square, inputs.small_batch);

@@ -6,8 +6,6 @@
 
 #include <lacuna/detail/blocks/locality.hpp>
 
-#include <filesystem>
-#include <fstream>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,24 +39,16 @@ std::vector<Mask> usual_masks() {
 }
 
 /// For the peers that run in Python: the pattern, and the order that a plan finds for its rows.
-void export_mask(const Mask& mask, const std::filesystem::path& folder) {
-  const auto write = [&](const char* extension, const auto& view) {
-    const auto numbers = to_host(view);
-    std::ofstream file;
-    file.exceptions(std::ios::failbit | std::ios::badbit);
-    file.open(folder / (mask.title() + extension), std::ios::binary);
-    file.write(reinterpret_cast<const char*>(numbers.data()),
-               static_cast<std::streamsize>(bytes_of(view)));
-    file.close();
-  };
+void export_mask(const Mask& mask, const std::string& folder) {
+  const std::string stem = folder + "/" + mask.title();
   const CsrPattern<> pattern = mask.pattern();
   Workspace<> workspace;
   const auto points = detail::find_locality_points(
       Exec(), pattern, detail::make_transposition(Exec(), pattern, &workspace).pattern);
-  write(".offsets", pattern.offsets());
-  write(".columns", pattern.columns());
+  export_pattern(stem, pattern);
   // FlexAttention's smaller blocks; its larger ones are pairs of them.
-  write(".order", detail::order_by_bisection(Exec(), points.of_rows, pattern.shape(), 64));
+  export_numbers(stem + ".order",
+                 detail::order_by_bisection(Exec(), points.of_rows, pattern.shape(), 64));
 }
 
 /// With a plan and without, each is checked against the other.

@@ -23,7 +23,11 @@ FAMILIES = {
     "svd": "svd|singular_values",
     "nn": r"bias_\w+|depthwise\w*",
 }
-NAMES = [*FAMILIES, "masks", "products", "files", "growth", "portable", "threads"]
+GRAPH = (
+    r"map_values|normalise|diagonal|row_max|keep_entries|subgraph|permute|aggregate_\w+|pairwise"
+    r"|(gat|edges|dropout)_\w+"
+)
+NAMES = [*FAMILIES, "masks", "products", "graph", "files", "growth", "portable", "threads"]
 
 
 def family(bench: Bench, name: str) -> Part:
@@ -59,6 +63,12 @@ def masks(bench: Bench, graphs: list[Path]) -> Part:
             inputs = [f"--matrix={path}" for path in graphs]
             part.rows |= bench.run("mask_.*", inputs, export=folder).rows
         return with_peers(bench, "masks", part)
+
+
+def graph(bench: Bench) -> Part:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["LACUNA_MASKS"] = folder
+        return with_peers(bench, "graph", bench.run(f"({GRAPH})/.*", export=folder))
 
 
 def products(bench: Bench, graphs: list[Path]) -> Part:
@@ -119,6 +129,7 @@ def possible(
     found["solvers"] = partial(solvers, bench, jacobians)
     found["masks"] = partial(masks, bench, graphs)
     found["products"] = partial(products, bench, graphs)
+    found["graph"] = partial(graph, bench)
     if paths:
         found["files"] = partial(files, bench, paths)
     found["growth"] = partial(growth, bench)

@@ -6,6 +6,7 @@
 #include <lacuna/detail/base/backend.hpp>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,12 @@ struct Case {
   std::string name;
   std::function<Matrix()> matrix;
 };
+
+template <class Make>
+Case made_once(const std::string& name, const Make& make) {
+  const auto kept = std::make_shared<std::optional<Matrix>>();
+  return {name, [=] { return *kept ? **kept : kept->emplace(make()); }};
+}
 
 using Cases = std::vector<Case>;
 
@@ -36,6 +43,9 @@ void add_attention_rows(Rows& rows, const Cases& cases);
 /// any.
 void add_mask_rows(Rows& rows, const Cases& graphs,
                    const std::optional<std::string>& export_folder);
+/// The same for the graph operators.
+void add_graph_rows(Rows& rows, const Cases& graphs,
+                    const std::optional<std::string>& export_folder);
 void add_conversion_rows(Rows& rows, const Cases& cases);
 void add_primitive_rows(Rows& rows, const Cases& cases);
 /// `to_square` are for spgemm. `small_batch` is also timed as a loop over its members.

@@ -7,17 +7,10 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
-#include <memory>
 #include <string>
 
 namespace lacuna::bench {
 namespace {
-
-template <class Make>
-Case made_once(const std::string& name, const Make& make) {
-  const auto kept = std::make_shared<std::optional<Matrix>>();
-  return {name, [=] { return *kept ? **kept : kept->emplace(make()); }};
-}
 
 /// The value of each `flag VALUE` or `flag=VALUE`.
 std::vector<std::string> take(std::vector<char*>& arguments, const std::string& flag) {

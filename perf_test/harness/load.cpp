@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <fstream>
+
 namespace lacuna::bench {
 
 Matrix load_matrix(const std::string& path) {
@@ -20,6 +22,20 @@ Matrix load_matrix(const std::string& path) {
   };
   return to_csr(Exec(), CooMatrix(detail::shape_in(file->header()), send(entries.rows),
                                   send(entries.columns), test::to_device<float>(real_parts)));
+}
+
+void export_numbers(const std::string& path, const Kokkos::View<const int*, Memory>& numbers) {
+  std::ofstream file;
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  file.open(path, std::ios::binary);
+  file.write(reinterpret_cast<const char*>(to_host(numbers).data()),
+             static_cast<std::streamsize>(bytes_of(numbers)));
+  file.close();
+}
+
+void export_pattern(const std::string& stem, const CsrPattern<>& pattern) {
+  export_numbers(stem + ".offsets", pattern.offsets());
+  export_numbers(stem + ".columns", pattern.columns());
 }
 
 }  // namespace lacuna::bench

@@ -114,6 +114,8 @@ CsrPattern<> generate_mask(const std::string& name) {
   if (name == "gencast") return hop_mask(6, 16);
   if (name == "weathernext") return hop_mask(6, 32);
   if (name == "mini") return hop_mask(5, 16);
+  if (name == "mesh_1_hop") return hop_mask(on_gpu ? 6 : 5, 1);
+  if (name == "mesh_2_hops") return hop_mask(on_gpu ? 6 : 5, 2);
   if (name == "window") return sequence_mask([](int i, int j) { return std::abs(i - j) <= 256; });
   if (name == "causal") return sequence_mask([](int i, int j) { return j <= i; });
   if (name == "blocks") {

@@ -3,16 +3,15 @@
 The patterns are those that `lacuna_bench --export` wrote to the folder `LACUNA_MASKS`.
 """
 
-import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import torch
 from figures.results import Rows
 from torch.nn.attention.flex_attention import create_block_mask, flex_attention
 from torch.nn.functional import scaled_dot_product_attention
 
+from peer_timings import matrices
 from peer_timings.attention import Chain
 from peer_timings.timer import Timer, Timings
 
@@ -38,9 +37,7 @@ class Mask:
         self.entries = torch.stack((torch.repeat_interleave(lengths), self.read("columns")))
 
     def read(self, extension: str) -> torch.Tensor:
-        path = Path(os.environ["LACUNA_MASKS"]) / f"{self.case}.{extension}"
-        numbers = torch.frombuffer(bytearray(path.read_bytes()), dtype=torch.int32)
-        return numbers.to(torch.get_default_device()).long()
+        return matrices.exported(self.case, extension)
 
     def dense(self, order: int, reordered: bool = False) -> torch.Tensor:
         rows, columns = self.read("order").argsort()[self.entries] if reordered else self.entries

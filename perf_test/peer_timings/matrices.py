@@ -1,6 +1,8 @@
 """The inputs of harness/generate.cpp, made again in PyTorch."""
 
+import os
 import sys
+from pathlib import Path
 
 import torch
 from figures.results import Row
@@ -68,6 +70,13 @@ def generate(name: str, scale: int, ours: Row) -> torch.Tensor:
     if matrix.values().numel() != ours.entries:
         sys.exit("measure.py: the generators here and in harness/generate.cpp have drifted apart")
     return matrix
+
+
+def exported(stem: str, extension: str) -> torch.Tensor:
+    """An array that `lacuna_bench --export` wrote to the folder `LACUNA_MASKS`."""
+    path = Path(os.environ["LACUNA_MASKS"]) / f"{stem}.{extension}"
+    numbers = torch.frombuffer(bytearray(path.read_bytes()), dtype=torch.int32)
+    return numbers.to(torch.get_default_device()).long()
 
 
 def narrow(a: torch.Tensor) -> torch.Tensor:

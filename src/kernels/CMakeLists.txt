@@ -90,11 +90,13 @@ lacuna_compile(block_plan detail/blocks/block_plan.hpp detail/blocks/locality.hp
 lacuna_compile(read io/detail/host.hpp io/detail/load.hpp)
 
 lacuna_compile(softmax sparse/detail/softmax.hpp)
-lacuna_compile(attention sparse/detail/attention/entry.hpp)
+lacuna_compile(attention sparse/detail/attention/entry.hpp sparse/detail/attention/edge_sums.hpp)
 lacuna_compile(attention_plan sparse/detail/attention/set_up.hpp)
 lacuna_compile(attention_blocks sparse/detail/attention/block_kernels.hpp)
 lacuna_compile(assembly detail/rows/assembly.hpp sparse/detail/coo.hpp sparse/detail/sort_rows.hpp)
-lacuna_compile(reordering sparse/detail/locality_order.hpp sparse/detail/permute.hpp)
+lacuna_compile(entries sparse/detail/locality_order.hpp sparse/detail/submatrix.hpp
+               sparse/detail/derived.hpp sparse/detail/symmetrize.hpp sparse/detail/diagonal.hpp
+               sparse/detail/multiply.hpp sparse/detail/reduce_values.hpp sparse/detail/scale_lines.hpp)
 lacuna_compile(conversions sparse/detail/batch.hpp sparse/detail/dense.hpp sparse/detail/entries_per_member.hpp
                sparse/detail/scale.hpp sparse/detail/tensorflow_layout.hpp sparse/detail/tuples.hpp)
 
@@ -105,6 +107,8 @@ lacuna_compile(kernels_spmv blas/detail/kernels_spmv.hpp)
 lacuna_compile(sddmm blas/detail/sddmm/entry.hpp)
 lacuna_compile(sparse_algebra blas/detail/add/entry.hpp blas/detail/restrict_to.hpp blas/detail/spgemm/entry.hpp
                blas/detail/transpose.hpp)
+
+lacuna_compile(messages graph/detail/aggregate.hpp graph/detail/pairwise.hpp)
 
 lacuna_compile(gather_scatter index/detail/tuples.hpp index/detail/gather_nd.hpp index/detail/scatter_nd/sorted.hpp
                index/detail/scatter_nd/entry.hpp)

@@ -1,6 +1,6 @@
-"""Rewrites answers/ with what TensorFlow, PyTorch and SciPy compute.
+"""Rewrites answers/ with what TensorFlow, PyTorch, PyG and SciPy compute.
 
-pip install tensorflow-cpu torch scipy
+pip install tensorflow-cpu torch torch_geometric scipy
 python unit_test/oracle/make_answers.py
 """
 
@@ -10,7 +10,8 @@ import numpy as np
 import scipy
 import tensorflow as tf
 import torch
-from makers import attention, blas, index, linalg, nn, solvers, sparse
+import torch_geometric
+from makers import attention, blas, graph, index, linalg, nn, solvers, sparse
 
 
 def number_text(number):
@@ -27,8 +28,9 @@ def array_lines(name, value):
 
 
 def main():
-    versions = ", ".join(f"{p.__name__} {p.__version__}" for p in (tf, torch, scipy, np))
-    for family in (attention, blas, index, linalg, nn, solvers, sparse):
+    packages = tf, torch, torch_geometric, scipy, np
+    versions = ", ".join(f"{p.__name__} {p.__version__}" for p in packages)
+    for family in (attention, blas, graph, index, linalg, nn, solvers, sparse):
         lines = [f"# Written by make_answers.py with {versions}."]
         for operator, source, arrays in family.cases(np.random.default_rng(1)):
             lines.append(f"case {operator} {source}")

@@ -4,6 +4,7 @@ lacuna_add_tests(
   blas_test.cpp
   citizen_test.cpp
   every_operator_test.cpp
+  graph_test.cpp
   guarantees_test.cpp
   host_space_test.cpp
   index_test.cpp

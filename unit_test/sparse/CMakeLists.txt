@@ -17,5 +17,6 @@ if(LACUNA_ENABLE_FULL_TESTS)
 endif()
 
 lacuna_add_tests(attention ../blas/operands.cpp ../reference/attention.cpp attention/block_cases.cpp
-                 attention/calls_test.cpp attention/cases.cpp attention/plan_test.cpp attention/results_test.cpp)
+                 attention/calls_test.cpp attention/cases.cpp attention/plan_test.cpp attention/results_test.cpp
+                 attention/variant_cases.cpp attention/variants_test.cpp)
 lacuna_add_emulated_tests(attention attention/emulated_test.cpp)

@@ -34,7 +34,8 @@ struct FinishFeature {
                                   const typename Op::value_type& total) const {
     if (auto* target = op.target(set, row)) {
       target += feature * stride;
-      *target = op.result(total, op.reads_target() ? *target : TargetOf<Op>{});
+      *target =
+          results_of(op, set, row).result(total, op.reads_target() ? *target : TargetOf<Op>{});
     }
   }
   Op op;
@@ -58,6 +59,9 @@ inline namespace LACUNA_IMPL_HOST_ABI {
 /// `op` is a reducer, whose `join` combines the totals of a long row's pieces in a fixed order.
 /// `source` may also be asked about the entries of later rows; those vectors are not read.
 /// `op.target` may be called more than once for a row.
+///
+/// If the terms are WeightedVectors, `add` also gets an element of each other vector. If `op` has
+/// `results(set, row)`, what that returns has the `result`.
 /// `Backend` is for tests and benchmarks.
 template <class Backend = void, class Exec, class Offset, class MemorySpace, class Op>
 void reduce_row_vectors(const Exec& exec, const char* label,

@@ -3,6 +3,7 @@
 #include <lacuna/detail/base/arguments.hpp>
 #include <lacuna/detail/base/options.hpp>
 #include <lacuna/index/detail/reduce_slice/entry.hpp>
+#include <lacuna/reduction.hpp>
 #include <lacuna/settings.hpp>
 #include <lacuna/workspace.hpp>
 
@@ -10,8 +11,6 @@
 #include <type_traits>
 
 namespace lacuna {
-
-enum class Reduction { sum, product, max, min };
 
 /// What reduce_slice and reduce_slice_grad find out about their slices, for calls with the same
 /// slices along an axis of the same extent. All else may change from call to call.
@@ -62,6 +61,7 @@ void reduce_slice(const Exec& exec, const Input& x, const Slices& slices, int ax
   static_assert(detail::rank_of<Input> >= 1 && detail::rank_of<Output> == detail::rank_of<Input> &&
                     std::is_same_v<typename Output::value_type, Scalar>,
                 "lacuna::reduce_slice: x and y must have one type and rank, and y be writable");
+  static_assert(Kind != Reduction::mean, "lacuna::reduce_slice: it has no mean");
   static_assert(Kind == Reduction::sum || Kind == Reduction::product
                     ? detail::is_number<Scalar>
                     : detail::is_ordered_number<Scalar>,
@@ -103,7 +103,8 @@ void reduce_slice_grad(const Exec& exec, const Input& x, const Slices& slices, i
   static_assert(
       detail::can_access_all<Exec, Input, Slices, Gradient, Output>,
       "lacuna::reduce_slice_grad: the execution space cannot access an argument's memory");
-  static_assert(Kind != Reduction::product, "lacuna::reduce_slice_grad: a product has none");
+  static_assert(Kind != Reduction::product && Kind != Reduction::mean,
+                "lacuna::reduce_slice_grad: it takes a sum, a max or a min");
   static_assert(detail::rank_of<Input> >= 1 &&
                     std::is_same_v<typename Output::value_type, Scalar> &&
                     std::is_same_v<typename Gradient::non_const_value_type, Scalar>,

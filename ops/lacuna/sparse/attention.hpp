@@ -12,15 +12,6 @@
 namespace lacuna {
 namespace detail::attention_impl {
 
-/// `Element` is the View's type, const unless it is to be written.
-template <class Element, class View>
-auto tensor_of(const View& view) {
-  using Own = Stored<std::remove_const_t<Element>>;
-  using Result = std::conditional_t<std::is_const_v<Element>, const Own, Own>;
-  const auto given = write_tensor(view);
-  return Tensor<Result>{reinterpret_cast<Result*>(given.data), given.axes};
-}
-
 template <class Element, class... Types>
 auto matrix_of(const std::optional<CsrMatrix<Element, Types...>>& given) {
   using Result = std::remove_pointer_t<decltype(tensor_of<Element>(given->values()).data)>;
@@ -37,13 +28,20 @@ template <class Q, class K, class V, class Settings, class... Types>
 Inputs<Stored<ElementOf<Q>>, Types...> inputs_of(const CsrPattern<Types...>& pattern, const Q& q,
                                                  const K& k, const V& v, const Settings& options) {
   using Scalar = ElementOf<Q>;
+  const auto dropout = options.template get<AttentionDropout>();
+  const auto edges =
+      options.template get<EdgeFeatures<Scalar, typename CsrPattern<Types...>::memory_space>>();
   return {pattern,
           tensor_of<const Scalar>(q),
           tensor_of<const Scalar>(k),
           tensor_of<const Scalar>(v),
           options.template get<AttentionScale>().factor(),
           options.template get<AttentionPrecision>() == AttentionPrecision::tf32,
-          matrix_of(options.template get<AttentionBias<Scalar, Types...>>().matrix())};
+          matrix_of(options.template get<AttentionBias<Scalar, Types...>>().matrix()),
+          options.template get<AdditiveScores>().negative_slope(),
+          dropout.rate(),
+          dropout.seed(),
+          edges.has_features() ? std::optional(edges.arrays()) : std::nullopt};
 }
 
 template <class Exec, class Pattern, class Q, class K, class V, class Out, class Settings>
@@ -68,7 +66,7 @@ void attend_into(const Exec& exec, const Pattern& pattern, const Q& q, const K& 
 }  // namespace detail::attention_impl
 
 /// `out = softmax(scale * q * k^T + bias) * v`, where the softmax of each row is over the entries
-/// of `pattern`. Nothing is stored for an entry.
+/// of `pattern`. Nothing is stored for an entry, unless it has EdgeFeatures.
 ///
 /// The Views' axes are `[batch][row][head][feature]`. Rank 2 has neither batch nor heads; rank 3
 /// has a batch if the pattern's shape does, and otherwise heads. Heads share the pattern, and so do
@@ -123,9 +121,9 @@ template <class Exec, class Ordinal, class Offset, class MemorySpace, class Q, c
 
 /// The gradients of `q`, `k` and `v`, given `dout`, the gradient of attention's `out`.
 ///
-/// `out`, `log_sum_exp`, the scale and the bias are those of the forward call. Each gradient has
-/// the extents of its argument. Without a filled plan, it transposes the pattern and waits. Throws
-/// ShapeError, ArgumentError.
+/// `out`, `log_sum_exp` and the settings that change them are those of the forward call. Each
+/// gradient has the extents of its argument. Without a filled plan, it transposes the pattern and
+/// waits. Throws ShapeError, ArgumentError.
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Q, class K, class V,
           class Out, class LogSumExp, class DOut, class DQ, class DK, class DV>
 void attention_grad(
@@ -149,7 +147,8 @@ void attention_grad(
       exec, impl::inputs_of(pattern, q, k, v, options),
       {tensor_of<const Scalar>(out), detail::read_tensor(log_sum_exp),
        tensor_of<const Scalar>(dout), tensor_of<Scalar>(dq), tensor_of<Scalar>(dk),
-       tensor_of<Scalar>(dv)},
+       tensor_of<Scalar>(dv),
+       options.template get<EdgeFeaturesGrad<Scalar, MemorySpace>>().arrays()},
       impl::matrix_of(
           options.template get<AttentionBiasGrad<Scalar, Ordinal, Offset, MemorySpace>>().matrix()),
       options.template get<AttentionPlan<Ordinal, Offset, MemorySpace>>(),

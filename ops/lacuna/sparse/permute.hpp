@@ -2,7 +2,8 @@
 
 #include <lacuna/csr_matrix.hpp>
 #include <lacuna/detail/base/options.hpp>
-#include <lacuna/sparse/detail/permute.hpp>
+#include <lacuna/sparse/detail/submatrix.hpp>
+#include <lacuna/sparse/record_sources.hpp>
 #include <lacuna/workspace.hpp>
 
 #include <type_traits>
@@ -12,25 +13,45 @@ namespace lacuna {
 /// What permute reorders.
 enum class Permute { both, rows, columns };
 
-template <class MemorySpace = detail::DefaultMemorySpace>
-struct PermuteOptions : detail::Options<Permute, Workspace<MemorySpace>&> {
+template <class MemorySpace = detail::DefaultMemorySpace, class Offset = int>
+struct PermuteOptions
+    : detail::Options<Permute, RecordSources<Offset, MemorySpace>, Workspace<MemorySpace>&> {
   using PermuteOptions::Options::Options;
 };
 
 namespace detail {
 
-template <class Exec, class Ordinal, class Offset, class MemorySpace, class Order>
-Permuted<Ordinal, Offset, MemorySpace> permute_with(
-    const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& a, const Order& order,
-    const PermuteOptions<MemorySpace>& options) {
+template <class Exec, class A, class Order, class Settings>
+auto permute_with(const Exec& exec, const A& a, const Order& order, const Settings& options) {
+  using Ordinal = typename A::ordinal_type;
+  using MemorySpace = typename A::memory_space;
+  using List = IndexList<Ordinal>;
+  constexpr const char* op = "permute";
   LACUNA_IMPL_REQUIRE_ACCESS("permute", Exec, MemorySpace);
   static_assert(std::is_same_v<typename Order::non_const_value_type, Ordinal>,
                 "lacuna::permute: order must be a View of the matrix's Ordinal");
+  const Region region("lacuna::permute");
   const Permute axes = options.template get<Permute>();
-  return permute_pattern(
-      exec, a, contiguous<Kokkos::View<const Ordinal*, MemorySpace>>("permute", "order", order),
-      axes != Permute::columns, axes != Permute::rows,
-      options.template get<Workspace<MemorySpace>>());
+  const bool moves_rows = axes != Permute::columns;
+  const Shape& shape = a.shape();
+  if (axes == Permute::both)
+    require_square(op, shape, "; choose Permute::rows or Permute::columns");
+  const std::int64_t extent = moves_rows ? shape.rows() : shape.cols();
+  const std::int64_t count = extent_of(order);
+  if (count != extent && count != shape.batch() * extent) {
+    throw ShapeError(message(
+        op, "order has ", count, " elements but a has ", extent, moves_rows ? " rows" : " columns",
+        shape.batch() == 1 ? "" : concat(" in each of ", shape.batch(), " members")));
+  }
+  const auto numbers = contiguous<Kokkos::View<const Ordinal*, MemorySpace>>(op, "order", order);
+  const List list{
+      "order", {numbers.data(), {extent, 1}}, count == extent ? 1 : shape.batch(), Divider(extent)};
+  return result_like(
+      exec, a,
+      pick_submatrix(exec, op, pattern_of(a), moves_rows ? list : List::all(shape.rows()),
+                     axes != Permute::rows ? list : List::all(shape.cols()), false,
+                     options.template get<Workspace<MemorySpace>>()),
+      options);
 }
 
 }  // namespace detail
@@ -43,17 +64,16 @@ Permuted<Ordinal, Offset, MemorySpace> permute_with(
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace, class Order>
 [[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> permute(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& a, const Order& order,
-    const detail::NonDeduced<PermuteOptions<MemorySpace>>& options = {}) {
-  return detail::with_values_of(exec, CsrMatrix<const Scalar, Ordinal, Offset, MemorySpace>(a),
-                                detail::permute_with(exec, a.pattern(), order, options));
+    const detail::NonDeduced<PermuteOptions<MemorySpace, Offset>>& options = {}) {
+  return detail::permute_with(exec, a, order, options);
 }
 
 /// The same for a pattern.
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Order>
 [[nodiscard]] CsrPattern<Ordinal, Offset, MemorySpace> permute(
     const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& a, const Order& order,
-    const detail::NonDeduced<PermuteOptions<MemorySpace>>& options = {}) {
-  return detail::permute_with(exec, a, order, options).pattern;
+    const detail::NonDeduced<PermuteOptions<MemorySpace, Offset>>& options = {}) {
+  return detail::permute_with(exec, a, order, options);
 }
 
 }  // namespace lacuna

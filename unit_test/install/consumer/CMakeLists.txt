@@ -33,8 +33,8 @@ target_link_libraries(consumer PRIVATE Lacuna::lacuna)
 # A caller whose flags differ from the library's in every way: no optimisation, no wide vectors, and fast math,
 # under which a kernel refuses to compile. So this builds only if the library has every operator.
 if(WITH_COMPILED_KERNELS)
-  add_executable(every_family every_family.cpp other_types.cpp blas.cpp index.cpp linalg.cpp nn.cpp sparse.cpp)
+  add_executable(every_family every_family.cpp other_types.cpp blas.cpp graph.cpp index.cpp linalg.cpp nn.cpp sparse.cpp)
   target_link_libraries(every_family PRIVATE Lacuna::lacuna)
-  set_source_files_properties(blas.cpp index.cpp linalg.cpp nn.cpp sparse.cpp every_family.cpp
+  set_source_files_properties(blas.cpp graph.cpp index.cpp linalg.cpp nn.cpp sparse.cpp every_family.cpp
                               PROPERTIES COMPILE_OPTIONS -ffast-math)
 endif()

@@ -6,6 +6,7 @@
 #include <fstream>
 
 bool check_blas();
+bool check_graph();
 bool check_index();
 bool check_linalg();
 bool check_nn();
@@ -36,6 +37,7 @@ int main(int argc, char** argv) {
   };
   check("blas", check_blas());
   check("files", check_files());
+  check("graph", check_graph());
   check("index", check_index());
   check("linalg", check_linalg());
   check("nn", check_nn());

@@ -14,12 +14,6 @@
 namespace lacuna::test {
 namespace {
 
-Values random_sixty_fourths(std::int64_t count, unsigned seed) {
-  Values values = random_reals(count, 1.5, seed);
-  for (Value& value : values) value = std::round(value.real() * 64) / 64;
-  return values;
-}
-
 void expect_close(const char* name, const Values& actual, const Values& exact,
                   const Values& magnitudes, double relative, double least) {
   ASSERT_EQ(actual.size(), exact.size()) << name;
@@ -29,18 +23,6 @@ void expect_close(const char* name, const Values& actual, const Values& exact,
     if (found == wanted || (std::isnan(found) && std::isnan(wanted))) continue;
     ASSERT_NEAR(found, wanted, relative * magnitudes[i].real() + least) << name << "[" << i << "]";
   }
-}
-
-/// Short rows, rows that a team splits, and rows that tiles cut; its transpose has them too.
-Csr mixed_rows(const Shape& shape, int sets = 1) {
-  const Indices cycle{0, 1, 2, 3, 4, 5, 8, 9, 15, 16, 17, 33, 1, 0, 7, 700};
-  Indices lengths(shape.stacked_rows());
-  for (std::size_t row = 0; row < lengths.size(); ++row) lengths[row] = cycle[row % cycle.size()];
-  lengths[1] = detail::tiles_for<Memory>.capacity + 300;
-  Csr matrix = random_matrix({shape.stacked_rows(), 1 << 20}, lengths, Order::canonical, sets);
-  matrix.shape = shape;
-  for (auto& column : matrix.columns) column = column % 5 == 0 ? column % shape.cols() : 1;
-  return matrix;
 }
 
 /// One row for each list of biases, on columns of its own.
@@ -60,7 +42,8 @@ AttentionInputs with_biases(const std::vector<Values>& rows) {
 }
 
 std::vector<Values> all_of(const AttentionResults& x) {
-  return {x.out.values, x.log_sum_exp.values, x.dq.values, x.dk.values, x.dv.values, x.dbias};
+  return {x.out.values,      x.log_sum_exp.values, x.dq.values,     x.dk.values, x.dv.values,
+          x.dedges.features, x.dedges.weights,     x.dedges.offset, x.dbias};
 }
 
 /// The tolerance follows from the scores of `expected`, not from those of `inputs`.
@@ -70,9 +53,12 @@ void expect_results(const AttentionRunner& runner, const AttentionInputs& inputs
   const auto wanted = all_of(expected.exact);
   const auto scales = all_of(expected.magnitudes);
   const auto actual = all_of(runner.run(inputs, layout));
-  const char* const names[] = {"out", "log_sum_exp", "dq", "dk", "dv", "dbias"};
-  // Each of these is half a unit: the weights, those behind `out`, and the part of a shared head.
-  const int more_roundings = 2 * int{runner.rounds_weights} + int{inputs.k.heads < inputs.q.heads};
+  const char* const names[] = {"out",       "log_sum_exp", "dq",      "dk",   "dv",
+                               "dfeatures", "dweights",    "doffset", "dbias"};
+  // Each of these is half a unit: the weights, those behind `out`, the part of a shared head,
+  // and `out` and `dq` before they get their edges' part.
+  const int more_roundings = 2 * int{runner.rounds_weights} + 2 * int{inputs.edges.has_value()} +
+                             int{inputs.k.heads < inputs.q.heads};
   const double relative = runner.epsilon * (8 + 2 * expected.exponent_bound) +
                           runner.stored_epsilon * (1 + 0.5 * more_roundings);
   // A weight may be subnormal.
@@ -90,6 +76,23 @@ void fill_row(DenseOperand& tensor, std::int64_t row, double value) {
 }
 
 }  // namespace
+
+Values random_sixty_fourths(std::int64_t count, unsigned seed) {
+  Values values = random_reals(count, 1.5, seed);
+  for (Value& value : values) value = std::round(value.real() * 64) / 64;
+  return values;
+}
+
+Csr mixed_rows(const Shape& shape, int sets) {
+  const Indices cycle{0, 1, 2, 3, 4, 5, 8, 9, 15, 16, 17, 33, 1, 0, 7, 700};
+  Indices lengths(shape.stacked_rows());
+  for (std::size_t row = 0; row < lengths.size(); ++row) lengths[row] = cycle[row % cycle.size()];
+  lengths[1] = detail::tiles_for<Memory>.capacity + 300;
+  Csr matrix = random_matrix({shape.stacked_rows(), 1 << 20}, lengths, Order::canonical, sets);
+  matrix.shape = shape;
+  for (auto& column : matrix.columns) column = column % 5 == 0 ? column % shape.cols() : 1;
+  return matrix;
+}
 
 AttentionInputs attention_inputs(Csr pattern, const AttentionSizes& sizes) {
   const Shape shape = pattern.shape;
@@ -131,6 +134,8 @@ void expect_masks_hide_vectors(const AttentionRunners& runners, AttentionInputs 
       fill_row(inputs.k, column, junk);
       fill_row(inputs.v, column, junk);
     }
+    for (std::int64_t k = 0; inputs.edges && k < bias.nnz(); k += 7)
+      inputs.edges->features[k * inputs.edges->columns] = junk;
     for (const auto& runner : runners) expect_results(runner, inputs, Layout::right, expected);
   }
 }

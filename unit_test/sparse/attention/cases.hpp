@@ -24,6 +24,10 @@ struct AttentionSizes {
   std::int64_t group = 1;
 };
 
+Values random_sixty_fourths(std::int64_t count, unsigned seed);
+/// Short rows, rows that a team splits, and rows that tiles cut; its transpose has them too.
+Csr mixed_rows(const Shape& shape, int sets = 1);
+
 /// With a bias, in as many sets as `pattern` has. Every number is exact in 16 bits.
 AttentionInputs attention_inputs(Csr pattern, const AttentionSizes& sizes);
 
@@ -58,6 +62,15 @@ void check_extreme_scores(const AttentionRunners& runners);
 void check_masked_vectors(const AttentionRunners& runners);
 void check_shifted_scores(const AttentionRunners& runners);
 void check_same_bits(const AttentionRunners& runners);
+
+/// With `columns` features for each entry.
+AttentionInputs with_edges(AttentionInputs inputs, std::int64_t columns, bool has_offset = true);
+AttentionInputs with_dropout(AttentionInputs inputs, double rate, std::uint64_t seed = 7);
+
+void check_additive_scores(const AttentionRunners& runners);
+void check_dropout(const AttentionRunners& runners);
+void check_edge_features(const AttentionRunners& runners);
+void check_block_dropout(const AttentionRunners& runners);
 
 void check_block_widths(const AttentionRunners& runners);
 void check_block_patterns(const AttentionRunners& runners);

@@ -39,6 +39,7 @@ TEST_F(EmulatedTensorCores, KeepNaNToTheRowsThatReferToIt) {
   check_block_isolation(emulated_runners());
 }
 TEST_F(EmulatedTensorCores, AreRightForLargeScores) { check_block_scores(emulated_runners()); }
+TEST_F(EmulatedTensorCores, AreRightWithDropout) { check_block_dropout(emulated_runners()); }
 TEST_F(EmulatedTensorCores, UseTf32OnlyIfAllowed) {
   EXPECT_TRUE(check_tf32(emulated<float, true>("TF32", AttentionPrecision::tf32),
                          emulated<float, true>("float")));

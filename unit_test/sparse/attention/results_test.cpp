@@ -1,8 +1,8 @@
 // Attention and its gradients against the reference, for each type and back end.
 
 #include "sparse/attention/runner.hpp"
+#include "support/gradients.hpp"
 
-#include <numeric>
 #include <type_traits>
 
 namespace lacuna::test {
@@ -36,6 +36,8 @@ TEST(AttentionBlocks, AreRightForEveryKindOfPattern) { check_block_patterns(bloc
 TEST(AttentionBlocks, KeepNaNToTheRowsThatReferToIt) { check_block_isolation(block_runners()); }
 TEST(AttentionBlocks, AreRightForLargeScores) { check_block_scores(block_runners()); }
 
+TEST(AttentionBlocks, AreRightWithDropout) { check_block_dropout(block_runners()); }
+
 TEST(AttentionBlocks, UseTf32OnlyIfAllowed) {
   const bool has_tensor_cores =
       !detail::runs_on_host<Exec> &&
@@ -50,6 +52,8 @@ TEST(Attention, IsRightInBfloat16AndInTheHalfOfKokkos) {
                                 attention_runner<HalfMatrix>("half_t")};
   check_heads_and_members(others);
   check_masked_vectors(others);
+  expect_like_reference(others,
+                        with_edges(attention_inputs(random_sparse({9, 7}, 0.5, 1), {8, 8}), 3));
 }
 
 TEST(Attention, IsRightForEveryShapeOfRows) { check_row_shapes(runners()); }
@@ -59,33 +63,39 @@ TEST(Attention, IsRightForMaskedHugeAndUndefinedScores) { check_extreme_scores(r
 TEST(Attention, TakesNothingFromMaskedEntries) { check_masked_vectors(runners()); }
 TEST(Attention, IsAsAccurateWhateverIsAddedToARow) { check_shifted_scores(runners()); }
 TEST(Attention, GivesTheSameBitsInEveryLayout) { check_same_bits(runners()); }
+TEST(Attention, IsRightWithAdditiveScores) { check_additive_scores(runners()); }
+TEST(Attention, IsRightWithDropout) { check_dropout(runners()); }
+TEST(Attention, IsRightWithEdgeFeatures) { check_edge_features(runners()); }
 
 /// The reference shares the library's formulas; differences of the forward pass do not.
 TEST(AttentionGrad, MatchesFiniteDifferences) {
-  AttentionInputs inputs = attention_inputs(random_sparse({2, 5, 6}, 0.5, 1), {3, 2, 2});
-  const AttentionResults gradients =
-      attention_runner<DoubleMatrix>("double").run(inputs, Layout::right);
-  const auto loss = [&] {
-    const DeviceAttention<DoubleMatrix> call(inputs);
-    call.forward(Exec());
-    const Values out = host_values(call.out.memory());
-    return std::inner_product(out.begin(), out.end(), inputs.dout.values.begin(), Value{}).real();
-  };
-  const auto check = [&](Values& argument, const Values& gradient) {
-    constexpr double step = 0x1p-17;
-    for (std::size_t i = 0; i < argument.size(); ++i) {
-      argument[i] += step;
-      const double above = loss();
-      argument[i] -= 2 * step;
-      const double below = loss();
-      argument[i] += step;
-      ASSERT_NEAR(gradient[i].real(), (above - below) / (2 * step), 1e-8) << i;
-    }
-  };
-  check(inputs.q.values, gradients.dq.values);
-  check(inputs.k.values, gradients.dk.values);
-  check(inputs.v.values, gradients.dv.values);
-  check(inputs.pattern.values, gradients.dbias);
+  const Csr pattern = random_sparse({2, 5, 6}, 0.5, 1);
+  AttentionInputs additive = with_dropout(attention_inputs(pattern, {1, 2, 2}), 0.25);
+  additive.negative_slope = 0.2;
+  // Away from the kink.
+  for (Value& number : additive.q.values) number += 0x1p-8;
+  for (AttentionInputs inputs :
+       {attention_inputs(pattern, {3, 2, 2}), additive,
+        with_dropout(with_edges(attention_inputs(pattern, {2, 2, 2, 1, 2}), 3), 0.25)}) {
+    const AttentionResults gradients =
+        attention_runner<DoubleMatrix>("double").run(inputs, Layout::right);
+    const auto check = [&](Values& argument, const Values& gradient) {
+      const auto out = [&] {
+        const DeviceAttention<DoubleMatrix> call(inputs);
+        call.forward(Exec());
+        return host_values(call.out.memory());
+      };
+      expect_gradient(argument, gradient, out, inputs.dout.values);
+    };
+    check(inputs.q.values, gradients.dq.values);
+    check(inputs.k.values, gradients.dk.values);
+    check(inputs.v.values, gradients.dv.values);
+    check(inputs.pattern.values, gradients.dbias);
+    if (!inputs.edges) continue;
+    check(inputs.edges->features, gradients.dedges.features);
+    check(inputs.edges->weights, gradients.dedges.weights);
+    check(inputs.edges->offset, gradients.dedges.offset);
+  }
 }
 
 }  // namespace

@@ -10,11 +10,45 @@
 
 namespace lacuna::test {
 
+/// Edge features and their projection, or room for the gradients of those.
+template <class Scalar>
+struct DeviceEdges {
+  DeviceEdges(const AttentionInputs& inputs, Layout layout, bool is_blank)
+      : given(inputs.edges.value_or(reference::EdgeInputs{})),
+        features(tensor({inputs.pattern.nnz(), given.columns}, given.features, is_blank), layout),
+        weights(
+            tensor({inputs.k.heads * inputs.k.features, given.columns}, given.weights, is_blank),
+            layout),
+        offset(tensor({size_of(given.offset)}, given.offset, is_blank), layout),
+        exists(inputs.edges.has_value()) {}
+
+  static Tensor tensor(const Indices& shape, const Values& values, bool is_blank) {
+    return is_blank ? poisoned_tensor(shape) : Tensor{shape, values};
+  }
+
+  template <class Setting>
+  Setting setting() const {
+    if (!exists) return {};
+    const auto a = features.template view<2>();
+    const auto w = weights.template view<2>();
+    return given.offset.empty() ? Setting(a, w) : Setting(a, w, offset.template view<1>());
+  }
+  reference::EdgeInputs results() const {
+    return {given.columns, features.elements(), weights.elements(), offset.elements()};
+  }
+
+  reference::EdgeInputs given;
+  DeviceTensor<Scalar> features, weights, offset;
+  bool exists;
+};
+
 /// The arguments of both passes in the default memory space, with poison in the outputs.
 template <class Matrix>
 struct DeviceAttention {
   using Scalar = typename Matrix::value_type;
   using Real = detail::Accumulator<Scalar>;
+  using Ordinal = typename Matrix::ordinal_type;
+  using Offset = typename Matrix::offset_type;
 
   static DenseOperand blank(const DenseOperand& like, std::int64_t width) {
     const std::int64_t size = like.members * like.rows * like.heads * width;
@@ -33,27 +67,39 @@ struct DeviceAttention {
         log_sum_exp(blank(given.q, 1), layout),
         dq(blank(given.q, given.q.features), layout),
         dk(blank(given.k, given.k.features), layout),
-        dv(blank(given.v, given.v.features), layout) {}
+        dv(blank(given.v, given.v.features), layout),
+        edges(given, layout, false),
+        dedges(given, layout, true) {}
 
   auto bias_setting() const {
     using Bias = decltype(AttentionBias(bias));
     return inputs.has_bias ? Bias(bias) : Bias();
   }
-  AttentionScale scale_setting() const {
-    return inputs.scale ? AttentionScale(*inputs.scale) : AttentionScale();
+  /// Those that both passes take, and `others`.
+  template <class Options, class... Others>
+  Options settings(Others&&... others) const {
+    return {bias_setting(),
+            inputs.scale ? AttentionScale(*inputs.scale) : AttentionScale(),
+            inputs.negative_slope ? AdditiveScores(*inputs.negative_slope) : AdditiveScores(),
+            AttentionDropout(inputs.dropout_rate, inputs.seed),
+            edges.template setting<EdgeFeatures<Scalar>>(),
+            others...};
   }
+  auto edge_gradients() const { return dedges.template setting<EdgeFeaturesGrad<Scalar>>(); }
 
   template <class... Settings>
-  void forward(const Exec& exec, Settings&... settings) const {
+  void forward(const Exec& exec, Settings&... others) const {
     attention(exec, bias.pattern(), q.matrices(), k.matrices(), v.matrices(), out.matrices(),
-              log_sum_exp.vectors(), {bias_setting(), scale_setting(), settings...});
+              log_sum_exp.vectors(),
+              settings<AttentionOptions<Scalar, Ordinal, Offset>>(others...));
   }
   template <class... Settings>
-  void backward(const Exec& exec, Settings&... settings) const {
+  void backward(const Exec& exec, Settings&... others) const {
     attention_grad(exec, bias.pattern(), q.matrices(), k.matrices(), v.matrices(), out.matrices(),
                    log_sum_exp.vectors(), dout.matrices(), dq.matrices(), dk.matrices(),
                    dv.matrices(),
-                   {bias_setting(), scale_setting(), AttentionBiasGrad(dbias), settings...});
+                   settings<AttentionGradOptions<Scalar, Ordinal, Offset>>(
+                       AttentionBiasGrad(dbias), edge_gradients(), others...));
   }
 
   /// Both passes, with kernels of the test's choice. The windows are used only if `choose` is
@@ -64,19 +110,24 @@ struct DeviceAttention {
     namespace impl = detail::attention_impl;
     const auto read = [](const auto& x) { return detail::read_tensor(x.matrices()); };
     const auto write = [](const auto& x) { return detail::write_tensor(x.matrices()); };
-    const auto given =
-        impl::inputs_of(bias.pattern(), q.matrices(), k.matrices(), v.matrices(),
-                        AttentionOptions<Scalar>(bias_setting(), scale_setting(), precision));
+    const auto given = impl::inputs_of(bias.pattern(), q.matrices(), k.matrices(), v.matrices(),
+                                       settings<AttentionOptions<Scalar>>(precision));
     const auto saved = detail::write_tensor(log_sum_exp.vectors());
     Workspace<> workspace;
     AttentionPlan<> plan;
     auto* const used_plan = choose ? &plan : nullptr;
     if (!choose) choose = impl::block_kernels<Exec, Scalar>;
     impl::forward<Backend>(Exec(), given, write(out), &saved, used_plan, &workspace, choose);
-    impl::backward<Backend>(
-        Exec(), given,
-        {read(out), {saved.data, saved.axes}, read(dout), write(dq), write(dk), write(dv)},
-        inputs.wants_dbias ? std::optional(dbias) : std::nullopt, used_plan, &workspace, choose);
+    impl::backward<Backend>(Exec(), given,
+                            {read(out),
+                             {saved.data, saved.axes},
+                             read(dout),
+                             write(dq),
+                             write(dk),
+                             write(dv),
+                             edge_gradients().arrays()},
+                            inputs.wants_dbias ? std::optional(dbias) : std::nullopt, used_plan,
+                            &workspace, choose);
     Exec().fence();
   }
 
@@ -87,7 +138,8 @@ struct DeviceAttention {
     };
     return {read(out, inputs.dout), read(log_sum_exp, blank(inputs.q, 1)),
             read(dq, inputs.q),     read(dk, inputs.k),
-            read(dv, inputs.v),     host_values(dbias.values())};
+            read(dv, inputs.v),     host_values(dbias.values()),
+            dedges.results()};
   }
 
   AttentionInputs inputs;
@@ -96,6 +148,7 @@ struct DeviceAttention {
   DeviceOperand<Scalar> q, k, v, dout, out;
   DeviceOperand<Real> log_sum_exp;
   DeviceOperand<Scalar> dq, dk, dv;
+  DeviceEdges<Scalar> edges, dedges;
 };
 
 template <class Scalar>

@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <numeric>
 #include <type_traits>
+#include <utility>
 
 namespace lacuna::detail {
 inline namespace LACUNA_IMPL_HOST_ABI {
@@ -36,6 +37,14 @@ inline void for_each_feature(const Visit& visit) {
   }
 }
 
+/// `op.add(total, weight, element, feature f of each other vector)`.
+template <class Op, class Total, class Term, class Element, int... Numbers>
+inline Total add_feature(const Op& op, const Total& total, const Term& term, const Element& element,
+                         [[maybe_unused]] std::int64_t f,
+                         std::integer_sequence<int, Numbers...> /*others*/) {
+  return op.add(total, term.weight, element, term.others[Numbers][f]...);
+}
+
 /// Whether an operator's rows lie apart if it has `origins`. It then has `expect(set, row, first
 /// entry, entries)`, and its sources have `vector(entry)`, which reads no weight of another row.
 template <class Op, class = void>
@@ -50,7 +59,9 @@ struct HostVectorTile {
   using Term = decltype(std::declval<const Op&>().sources(0, 0)(0));
   /// Whether it sums 16-bit vectors with `float` weights.
   static constexpr bool widens = is_float16<std::decay_t<decltype(*Term::vector)>> &&
-                                 std::is_same_v<decltype(Term::weight), float>;
+                                 std::is_same_v<decltype(Term::weight), float> &&
+                                 other_vectors<Term> == 0;
+  using Others = std::make_integer_sequence<int, other_vectors<Term>>;
   /// Eight registers of AVX2, which leaves as many for the operands.
   static constexpr int widest_block = max<int>(256 / sizeof(Total), 1);
 
@@ -60,12 +71,23 @@ struct HostVectorTile {
     const bool contiguous = layout.source_stride == 1 && layout.target_stride == 1;
     if (contiguous && count > 0) expect_start(tile, count);
     for (int row = 0; row < count; ++row) {
-      Total* piece = pieces.piece(tile, number, row);
-      const Span span = span_of(tile, row);
-      std::int64_t first = 0;
+      sum_row(tile, span_of(tile, row), pieces.piece(tile, number, row), count, contiguous);
+    }
+  }
+
+  void sum_row(const Tile<Offset>& tile, Span span, Total* piece, [[maybe_unused]] int count,
+               bool contiguous) const {
+    std::int64_t first = 0;
+    if constexpr (other_vectors < Term >> 0) {
+      // Such terms take much arithmetic, so they gain little from a loop for each width.
+      for (const int most = contiguous ? widest_block : 1; first < layout.width; first += most)
+        sum_block<1, widest_block>(tile, span, piece, first, 0,
+                                   static_cast<int>(min<std::int64_t>(most, layout.width - first)));
+    } else {
+      const int row = span.row;
       if (!contiguous) {
         for (; first < layout.width; ++first) sum_block<1, 1>(tile, span, piece, first, 0);
-        continue;
+        return;
       }
       if (op.reads_target() && row + prefetch_distance < count) {
         expect_target(tile, row + prefetch_distance);
@@ -129,11 +151,18 @@ struct HostVectorTile {
     }
   }
 
-  /// The parts begin `step` features apart.
+  /// The parts begin `step` features apart. Only terms of several vectors may have a smaller
+  /// `size`.
   template <int Parts, int Size>
   void sum_block(const Tile<Offset>& tile, Span span, Total* piece, std::int64_t first,
-                 std::int64_t step) const {
-    const auto each = [](const auto& visit) { for_each_feature<Parts, Size>(visit); };
+                 std::int64_t step, [[maybe_unused]] int size = Size) const {
+    const auto each = [&](const auto& visit) {
+      if constexpr (other_vectors<Term> == 0) {
+        for_each_feature<Parts, Size>(visit);
+      } else {
+        for (int j = 0; j < size; ++j) visit(0, j);
+      }
+    };
     const auto source = op.sources(tile.first.set, tile.first_row + span.row);
     const std::int64_t offset = first * layout.source_stride;
     const int distance = look_ahead();
@@ -145,6 +174,10 @@ struct HostVectorTile {
       prefetch_gathered(later, Parts * Size);
       // Such a vector seldom starts a cache line, and so may reach into one more.
       if (Parts > 1) prefetch_gathered(later + step + Size - 1);
+      if constexpr (other_vectors < Term >> 0) {
+        const Term coming = source(tile.first.index + ahead);
+        for (const auto* other : coming.others) prefetch_gathered(other + first, size);
+      }
       const auto term = source(tile.first.index + i);
       const auto* elements = term.vector + offset;
       if constexpr (widens && Size % vector_lanes<float> == 0) {
@@ -159,7 +192,8 @@ struct HostVectorTile {
         });
       } else {
         each([&](int part, int j) {
-          totals[part][j] = op.add(totals[part][j], term.weight, elements[part * step + j]);
+          totals[part][j] = add_feature(op, totals[part][j], term, elements[part * step + j],
+                                        first + part * step + j, Others());
         });
       }
     }
@@ -168,18 +202,19 @@ struct HostVectorTile {
       each([&](int part, int j) { piece[first + part * step + j] = totals[part][j]; });
     } else if (auto* target = op.target(tile.first.set, tile.first_row + span.row)) {
       target += first * layout.target_stride;
+      const auto& results = results_of(op, tile.first.set, tile.first_row + span.row);
       if (op.reads_target() && Parts == 1) {
-        each([&](int part, int j) { target[j] = op.result(totals[part][j], target[j]); });
+        each([&](int part, int j) { target[j] = results.result(totals[part][j], target[j]); });
       } else if (op.reads_target()) {
         // Where the parts overlap, both must see the old target.
         TargetOf<Op> old[Parts][Size];
         each([&](int part, int j) { old[part][j] = target[part * step + j]; });
         each([&](int part, int j) {
-          target[part * step + j] = op.result(totals[part][j], old[part][j]);
+          target[part * step + j] = results.result(totals[part][j], old[part][j]);
         });
       } else {
         each([&](int part, int j) {
-          target[part * step + j] = op.result(totals[part][j], TargetOf<Op>{});
+          target[part * step + j] = results.result(totals[part][j], TargetOf<Op>{});
         });
       }
     }

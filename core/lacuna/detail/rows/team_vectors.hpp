@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace lacuna::detail {
 
@@ -84,6 +85,69 @@ struct LaneSplit {
   std::int64_t blocks;
 };
 
+/// The features of one of `lanes` that take those from `first` on.
+template <class Lane>
+KOKKOS_FORCEINLINE_FUNCTION Lane lane_features(std::int64_t first, int lane,
+                                               [[maybe_unused]] int lanes,
+                                               [[maybe_unused]] std::int64_t width) {
+  if constexpr (std::is_same_v<Lane, WholePack<Lane::size>>) {
+    return {first + lane * Lane::size};
+  } else {
+    // Interleaved, so that narrow loads coalesce as well.
+    return {first + lane, lanes, width};
+  }
+}
+
+/// A lane's features of all the vectors of one term.
+template <class Lane, class Term>
+struct LaneElements {
+  static constexpr int others = other_vectors<Term>;
+
+  KOKKOS_FORCEINLINE_FUNCTION void read(const Lane& own, const Term& term, std::int64_t stride) {
+    packs[0] = own.read(term.vector, stride);
+    if constexpr (others > 0) {
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < others; ++k) packs[k + 1] = own.read(term.others[k], 1);
+    }
+  }
+
+  /// `op.add(total, weight, feature j of each vector)`.
+  template <class Op, class Total, class Weight, int... Numbers>
+  KOKKOS_FORCEINLINE_FUNCTION Total add(const Op& op, const Total& total, const Weight& weight,
+                                        int j,
+                                        std::integer_sequence<int, Numbers...> /*all*/) const {
+    return op.add(total, weight, packs[Numbers][j]...);
+  }
+  using All = std::make_integer_sequence<int, others + 1>;
+
+  Pack<std::decay_t<decltype(*Term::vector)>, Lane::size> packs[others + 1];
+};
+
+/// Calls `launch(lane, teams, lanes, first_block, blocks)` until every block of features has had a
+/// team for each tile. `lane` is a WholePack or a LoosePack, of `Features` or of one.
+template <int Features, class Launch>
+void launch_feature_blocks(const experimental::VectorLayout& layout, int tiles, int team_size,
+                           const Launch& launch) {
+  // A narrow vector that is no whole number of packs has a lane for each feature.
+  constexpr std::int64_t widest_without_packs = 16;
+  const bool whole = layout.width % Features == 0;
+  const bool packed = whole || layout.width > widest_without_packs;
+  const LaneSplit split(packed ? divide_up<std::int64_t>(layout.width, Features) : layout.width,
+                        tiles, team_size);
+  const std::int64_t per_launch = max_value<int> / tiles;
+  for (std::int64_t first = 0; first < split.blocks; first += per_launch) {
+    const auto blocks = static_cast<int>(min(split.blocks - first, per_launch));
+    const auto with = [&](auto lane) { launch(lane, tiles * blocks, split.lanes, first, blocks); };
+    if (whole && layout.aligned && layout.source_stride == 1 && layout.target_stride == 1) {
+      with(WholePack<Features>{});
+    } else if (packed) {
+      with(LoosePack<Features>{});
+    } else {
+      with(LoosePack<1>{});
+    }
+  }
+}
+
 /// Whether an operator's rows are mostly of an entry or two, so that a row's old target should be
 /// on its way while the row is summed. That costs registers.
 template <class Op, class = void>
@@ -100,9 +164,15 @@ struct ReduceVectorTile {
 
   static constexpr bool is_narrow = features * sizeof(Total) < pack_bytes;
   static constexpr bool is_whole = std::is_same_v<Lane, WholePack<features>>;
-  /// Vectors in flight in each lane, and the teams whose registers then fit.
-  static constexpr int batch = is_narrow ? 8 : is_whole && !reads_target_early<Op> ? 6 : 4;
-  static constexpr unsigned resident_teams = is_narrow                                  ? 10
+  using Term = decltype(std::declval<const Op&>().sources(0, 0)(0));
+  using Elements = LaneElements<Lane, Term>;
+  /// Terms in flight in each lane, and the teams whose registers then fit.
+  static constexpr int batch = Elements::others > 0                  ? 3
+                               : is_narrow                           ? 8
+                               : is_whole && !reads_target_early<Op> ? 6
+                                                                     : 4;
+  static constexpr unsigned resident_teams = Elements::others > 0                       ? 4
+                                             : is_narrow                                ? 10
                                              : is_whole && sizeof(Totals) <= pack_bytes ? 8
                                                                                         : 6;
 
@@ -123,7 +193,7 @@ struct ReduceVectorTile {
     const int groups = Team::size / lanes;
     const int group = team.rank() / lanes;
     const int lane = team.rank() - group * lanes;
-    const Lane own = lane_features(block * lanes * features, lane);
+    const Lane own = lane_features<Lane>(block * lanes * features, lane, lanes, layout.width);
     const bool active = group < groups && own.first < layout.width;
     const Tile<Offset> tile = tiles[number];
     const GroupWalk<Offset> walk(tile, groups, group);
@@ -144,17 +214,9 @@ struct ReduceVectorTile {
       const Totals totals =
           walk.is_long(row) ? join_parts(row, walk.share(), lane, shared) : sum(tile, row, own);
       if (Total* piece = pieces.piece(tile, number, row.row)) return own.write(piece, 1, totals);
-      store(reads_target_early<Op> ? target : open_target(), own, totals);
+      store(reads_target_early<Op> ? target : open_target(),
+            results_of(op, tile.first.set, tile.first_row + row.row), own, totals);
     });
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Lane lane_features(std::int64_t first, int lane) const {
-    if constexpr (is_whole) {
-      return {first + lane * features};
-    } else {
-      // Interleaved, so that narrow loads coalesce as well.
-      return {first + lane, lanes, layout.width};
-    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Totals sum(const Tile<Offset>& tile, Span span,
@@ -181,17 +243,18 @@ struct ReduceVectorTile {
   template <int Loads, class Source>
   KOKKOS_FORCEINLINE_FUNCTION void add(Totals& totals, const Source& source, std::int64_t index,
                                        int count, const Lane& own) const {
-    decltype(source(index)) terms[Loads];
-    decltype(own.read(terms[0].vector, 1)) elements[Loads];
+    Term terms[Loads];
+    Elements elements[Loads];
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Loads; ++k) terms[k] = source(index + min(k, count - 1));
     LACUNA_IMPL_UNROLL
-    for (int k = 0; k < Loads; ++k) elements[k] = own.read(terms[k].vector, layout.source_stride);
+    for (int k = 0; k < Loads; ++k) elements[k].read(own, terms[k], layout.source_stride);
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Loads; ++k) {
       LACUNA_IMPL_UNROLL
       for (int j = 0; j < features; ++j) {
-        const Total added = op.add(totals[j], terms[k].weight, elements[k][j]);
+        const Total added =
+            elements[k].add(op, totals[j], terms[k].weight, j, typename Elements::All());
         totals[j] = k < count ? added : totals[j];
       }
     }
@@ -217,11 +280,12 @@ struct ReduceVectorTile {
     return target;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(Target target, const Lane& own,
+  template <class Results>
+  KOKKOS_FORCEINLINE_FUNCTION void store(Target target, const Results& results, const Lane& own,
                                          const Totals& totals) const {
     if (!target.vector) return;
     LACUNA_IMPL_UNROLL
-    for (int j = 0; j < features; ++j) target.old[j] = op.result(totals[j], target.old[j]);
+    for (int j = 0; j < features; ++j) target.old[j] = results.result(totals[j], target.old[j]);
     own.write(target.vector, layout.target_stride, target.old);
   }
 
@@ -244,28 +308,13 @@ struct TeamVectors {
                      const Op& op, const CutTotals<typename Op::value_type>& pieces) {
     constexpr int features =
         is_float16<TargetOf<Op>> ? pack_size<half> : pack_size<typename Op::value_type>;
-    // A narrow vector that is no whole number of packs has a lane for each feature.
-    constexpr std::int64_t widest_without_packs = 16;
-    const bool whole = layout.width % features == 0;
-    const bool packed = whole || layout.width > widest_without_packs;
-    const LaneSplit split(packed ? divide_up<std::int64_t>(layout.width, features) : layout.width,
-                          tiles.count(), Team::size);
-    const auto launch = [&](auto lane) {
-      using Kernel = ReduceVectorTile<Team, decltype(lane), Offset, Op>;
-      const std::int64_t per_launch = max_value<int> / tiles.count();
-      for (std::int64_t first = 0; first < split.blocks; first += per_launch) {
-        const auto blocks = static_cast<int>(min(split.blocks - first, per_launch));
-        Team::launch(exec, label, tiles.count() * blocks,
-                     Kernel{tiles, op, pieces, layout, longest_row, split.lanes, first, blocks});
-      }
-    };
-    if (whole && layout.aligned && layout.source_stride == 1 && layout.target_stride == 1) {
-      launch(WholePack<features>{});
-    } else if (packed) {
-      launch(LoosePack<features>{});
-    } else {
-      launch(LoosePack<1>{});
-    }
+    launch_feature_blocks<features>(
+        layout, tiles.count(), Team::size,
+        [&](auto lane, int teams, int lanes, std::int64_t first, int blocks) {
+          using Kernel = ReduceVectorTile<Team, decltype(lane), Offset, Op>;
+          Team::launch(exec, label, teams,
+                       Kernel{tiles, op, pieces, layout, longest_row, lanes, first, blocks});
+        });
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <lacuna/blas/detail/common.hpp>
 #include <lacuna/detail/base/index_math.hpp>
+#include <lacuna/detail/rows/find_entry.hpp>
 #include <lacuna/detail/rows/row_indices.hpp>
 #include <lacuna/experimental/row_primitives.hpp>
 
@@ -15,13 +16,10 @@ namespace lacuna::detail {
 template <class Scalar, class Ordinal, class Offset>
 struct ValueAt {
   KOKKOS_FUNCTION Scalar operator()(int set, std::int64_t row, Ordinal column) const {
-    const auto end = static_cast<std::int64_t>(offsets[row + 1]);
-    const std::int64_t k =
-        lower_bound(columns, static_cast<std::int64_t>(offsets[row]), end, column);
-    return k < end && columns[k] == column ? values[set * nnz + k] : Scalar{};
+    const std::int64_t k = find(row, column);
+    return k >= 0 ? values[set * nnz + k] : Scalar{};
   }
-  const Offset* offsets;
-  const Ordinal* columns;
+  EntryFinder<Ordinal, Offset> find;
   const Scalar* values;
   std::int64_t nnz;
 };
@@ -82,8 +80,8 @@ void run_restrict_to(const Exec& exec, const ConstCsr<Matrix>& a, const Matrix& 
   require_apart(op, "result", result.values(), "a", a.values());
   require_off_patterns(op, "result", result.values(), a.pattern(), result.pattern());
 
-  const ValueAt<Scalar, Ordinal, Offset> value_at{
-      a.pattern().offsets().data(), a.pattern().columns().data(), a.values().data(), a.nnz()};
+  const ValueAt<Scalar, Ordinal, Offset> value_at{entry_finder(a.pattern()), a.values().data(),
+                                                  a.nnz()};
   const Ordinal* const columns = result.pattern().columns().data();
   Scalar* const values = result.values().data();
   const std::int64_t members = from.batch();

@@ -14,9 +14,8 @@ enum class OutputKind { given, discarded_on_error };
 template <class Backend = void, class Exec, class Index, class MemorySpace>
 void run_gather_nd(const Exec& exec, const UntypedTensor<const char>& params,
                    const Tensor<const Index>& indices, const UntypedTensor<char>& output,
-                   OutputKind kind, BatchDims batch_dims,
-                   const IndexOptions<MemorySpace>& options) {
-  constexpr const char* op = "gather_nd";
+                   OutputKind kind, BatchDims batch_dims, const IndexOptions<MemorySpace>& options,
+                   const char* op = "gather_nd") {
   const Region region("lacuna::gather_nd");
   const Indexing indexing(op, "params", params.axes, indices.axes, batch_dims);
   indexing.require_listed("output", output.axes);

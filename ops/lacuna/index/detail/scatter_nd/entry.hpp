@@ -65,7 +65,7 @@ class Scatter {
   }
 
   void run(ScatterPlanBase<MemorySpace>& plan, const IndexInputs& inputs) {
-    auto& planned = *PlanAccess::prepare("scatter_nd", plan, inputs, [&] { return make_plan(); });
+    auto& planned = *PlanAccess::prepare(indexing_.op(), plan, inputs, [&] { return make_plan(); });
     arena_.keep_in(planned.blocks);
     report(planned.first_bad);
     if (indexing_.count() > 0) apply(planned.groups);
@@ -133,8 +133,7 @@ void run_scatter_nd(const Exec& exec, const std::any& indices_view,
                     const Tensor<const Index>& indices, const Tensor<const Scalar>& updates,
                     const Tensor<Scalar>& target, BatchDims batch_dims, const ScatterMethod& method,
                     NonDeduced<ScatterPlanBase<MemorySpace>>* plan,
-                    const IndexOptions<MemorySpace>& options) {
-  constexpr const char* op = "scatter_nd";
+                    const IndexOptions<MemorySpace>& options, const char* op = "scatter_nd") {
   const Region region("lacuna::scatter_nd");
   // Empty indices of rank 1 are one tuple of depth 0, which would have a whole target of updates.
   const bool is_empty_list = batch_dims.count() == 0 && indices.axes.rank() == 1 &&

@@ -8,6 +8,7 @@
 #include <lacuna/detail/base/memory.hpp>
 #include <lacuna/detail/base/tensor.hpp>
 #include <lacuna/detail/rows/matrix_arguments.hpp>
+#include <lacuna/sparse/detail/attention/dropout.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -16,6 +17,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace lacuna::detail::attention_impl {
 
@@ -42,10 +44,39 @@ using ElementOf = typename View::non_const_value_type;
 template <class T>
 using Stored = std::conditional_t<std::is_same_v<T, Half> && sizeof(T) == 2, half, T>;
 
+/// `Element` is the View's type, const unless it is to be written.
+template <class Element, class View>
+auto tensor_of(const View& view) {
+  using Own = Stored<std::remove_const_t<Element>>;
+  using Result = std::conditional_t<std::is_const_v<Element>, const Own, Own>;
+  const auto given = write_tensor(view);
+  return Tensor<Result>{reinterpret_cast<Result*>(given.data), given.axes};
+}
+
 template <class Q, class LogSumExp>
 inline constexpr bool is_log_sum_exp_of =
     rank_of<LogSumExp> + 1 ==
     rank_of<Q>&& std::is_same_v<ElementOf<LogSumExp>, Accumulator<ElementOf<Q>>>;
+
+/// Edge features and their projection, or the gradients of those. One without axes is not given.
+template <class T>
+struct EdgeArrays {
+  /// Calls `visit(name, tensor)`.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    constexpr bool is_input = std::is_const_v<T>;
+    if (features.axes.rank() > 0)
+      visit(is_input ? "the edge features" : "the edge features' gradient", features);
+    if (weights.axes.rank() > 0)
+      visit(is_input ? "the edge weights" : "the edge weights' gradient", weights);
+    if (offset.axes.rank() > 0)
+      visit(is_input ? "the edge offset" : "the edge offset's gradient", offset);
+  }
+
+  Tensor<T> features{};
+  Tensor<T> weights{};
+  Tensor<T> offset{};
+};
 
 template <class Scalar, class Ordinal, class Offset, class MemorySpace>
 struct Inputs {
@@ -56,6 +87,11 @@ struct Inputs {
   std::optional<double> scale;
   bool allows_tf32;
   std::optional<CsrMatrix<const Scalar, Ordinal, Offset, MemorySpace>> bias;
+  /// Only for additive scores.
+  std::optional<double> negative_slope;
+  double dropout_rate;
+  std::uint64_t seed;
+  std::optional<EdgeArrays<const Scalar>> edges;
 };
 
 /// What the gradient takes besides the Inputs. `Operand` is Tensor as given, and then Dense.
@@ -67,6 +103,7 @@ struct Gradients {
   Operand<Scalar> dq;
   Operand<Scalar> dk;
   Operand<Scalar> dv;
+  EdgeArrays<Scalar> edges{};
 };
 
 /// An operand with the name that the caller knows it by.
@@ -75,6 +112,12 @@ struct Named {
   const char* name;
   Dense<T> dense;
 };
+
+/// For a tensor of rank 1 or 2.
+template <class T>
+Dense<T> as_rows(const Tensor<T>& tensor) {
+  return AxisRule{false, tensor.axes.rank() == 2}(tensor);
+}
 
 /// `bias` has no data if there is none.
 template <class Scalar, class Pattern>
@@ -96,7 +139,10 @@ class Problem {
             1 / std::sqrt(static_cast<double>(max<std::int64_t>(q.feature.extent, 1)))))),
         allows_tf32(given.allows_tf32),
         rank(checked_rank(given.q, given.k, given.v)),
-        bias(given.bias ? values_of("the bias", *given.bias) : Dense<const Scalar>{}) {
+        bias(given.bias ? values_of("the bias", *given.bias) : Dense<const Scalar>{}),
+        negative_slope(given.negative_slope),
+        dropout(Dropout<Real>::of(given.dropout_rate, given.seed)),
+        edges(given.edges) {
     // The bytes of a vector are counted in 32 bits.
     constexpr std::int64_t widest = std::int64_t{1} << 28;
     if (max(q.feature.extent, v.feature.extent) > widest) {
@@ -105,6 +151,31 @@ class Problem {
     if (copies() > 0 && q.head.extent > max_value<int> / copies()) {
       throw OverflowError(message(op, "the pattern would serve over 2^31 members and heads"));
     }
+    if (negative_slope) {
+      if (edges)
+        throw ArgumentError(message(op, "AdditiveScores take no EdgeFeatures; use a bias"));
+      require_axis(op, "q, with AdditiveScores,", "features", q.feature.extent, 1);
+    }
+    if (edges) {
+      require_axis(op, "v, with EdgeFeatures,", "features", v.feature.extent, q.feature.extent);
+      require_edge_extents(*edges);
+    }
+  }
+
+  /// Whether the block kernels have all that it needs.
+  bool suits_windows() const { return !negative_slope && !edges; }
+
+  template <class T>
+  void require_edge_extents(const EdgeArrays<T>& arrays) const {
+    const std::int64_t columns = edges->features.axes[1].extent;
+    arrays.for_each([&](const char* name, const Tensor<T>& tensor) {
+      const bool is_listed = &tensor == &arrays.features;
+      Axes expected;
+      expected.push_back({is_listed ? pattern.nnz() : k.head.extent * k.feature.extent, 0});
+      if (&tensor != &arrays.offset) expected.push_back({columns, 0});
+      require_extents(op, name, tensor.axes, expected,
+                      is_listed ? "a row for each entry" : "a row for each head and feature of k");
+    });
   }
 
   template <class T>
@@ -167,6 +238,10 @@ class Problem {
     require("k", k);
     require("v", v);
     if (bias.data) require("the bias", bias);
+    if (edges) {
+      edges->for_each(
+          [&](const char* name, const auto& tensor) { require(name, as_rows(tensor)); });
+    }
     (require(others.name, others.dense), ...);
   }
 
@@ -180,6 +255,9 @@ class Problem {
   /// Of the Views that have features.
   const int rank;
   const Dense<const Scalar> bias;
+  const std::optional<double> negative_slope;
+  const Dropout<Real> dropout;
+  const std::optional<EdgeArrays<const Scalar>> edges;
 
  private:
   template <class T>
@@ -247,6 +325,18 @@ void check_gradients(const Problem<Scalar, Pattern>& problem, const Gradients<De
   require_own(dk, dq);
   require_own(dv, dq, dk);
   if (dbias.data) require_own(Named<Scalar>{"the bias gradient", dbias}, dq, dk, dv);
+
+  std::vector<Named<Scalar>> earlier;
+  if (dbias.data) earlier.push_back({"the bias gradient", dbias});
+  given.edges.for_each([&](const char* name, const Tensor<Scalar>& tensor) {
+    if (!problem.edges)
+      throw ArgumentError(message(problem.op, "EdgeFeaturesGrad needs EdgeFeatures"));
+    const Named<Scalar> output{name, as_rows(tensor)};
+    require_own(output, dq, dk, dv);
+    for (const Named<Scalar>& other : earlier) require_own(output, other);
+    earlier.push_back(output);
+  });
+  if (problem.edges) problem.require_edge_extents(given.edges);
 }
 
 }  // namespace lacuna::detail::attention_impl

@@ -27,6 +27,8 @@
 //     close(place, carry)                   anything that it stores for each row
 //     is_selective, wants(place)            whether it skips tiles, and the rows that it needs
 //
+// Dropout and a Variation change the dot products before `weigh`, and the weights after it.
+//
 // A CPU has a weigh_block for each pass in the place of open, fetch, weigh and record.
 
 #include <lacuna/detail/base/complex.hpp>
@@ -54,6 +56,25 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_masked_weight(Real weight) {
   return bits_as<Bits>(weight) == lowest<Bits>;
 }
 
+/// What additive scores and edge features add to a pass. Its arrays have a place for each set and
+/// entry, in the order of the pattern.
+template <class Real>
+struct Variation {
+  /// A score passes through a leaky ReLU, and has this slope there.
+  KOKKOS_FORCEINLINE_FUNCTION Real slope_at(Real score) const {
+    return select(score > 0, Real{1}, negative_slope);
+  }
+
+  Real negative_slope = 1;
+  /// If not null, `terms_each` numbers that are added to the dot products.
+  const Real* terms = nullptr;
+  int terms_each = 0;
+  /// If not null, the forward pass leaves the scores here, with minus infinity for those that are
+  /// dropped, and the pass over the keys leaves the probabilities after dropout.
+  Real* recorded = nullptr;
+  std::int64_t entries = 0;
+};
+
 /// The operands, and the rows that are swept entry by entry.
 template <class Scalar, class Ordinal>
 struct Sweep : Operands<Scalar> {
@@ -79,6 +100,13 @@ struct Sweep : Operands<Scalar> {
   /// From the position of a row's entry in `columns` to its position in the pattern.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t shift_of(std::int64_t swept_row) const {
     return origins ? origins[swept_row].shift : 0;
+  }
+
+  /// From a position among the rows' own entries to that in the pattern.
+  KOKKOS_FORCEINLINE_FUNCTION static std::int64_t position_of(std::int64_t index) { return index; }
+
+  bool varies() const {
+    return this->dropout.is_on() || variation.negative_slope != 1 || variation.terms;
   }
 
   /// `origin` moved to the row `number` of a side's gathered vectors. On a GPU the product of two
@@ -112,6 +140,7 @@ struct Sweep : Operands<Scalar> {
   /// Null if the rows are the pattern's own.
   const RowOrigin* origins;
   Stacking stacking;
+  Variation<Real> variation;
 };
 
 /// A few consecutive entries of a row, of which `count` exist.

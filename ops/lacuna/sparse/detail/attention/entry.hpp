@@ -10,6 +10,7 @@
 #include <lacuna/sparse/detail/attention/arguments.hpp>
 #include <lacuna/sparse/detail/attention/block_kernels.hpp>
 #include <lacuna/sparse/detail/attention/common.hpp>
+#include <lacuna/sparse/detail/attention/edges.hpp>
 #include <lacuna/sparse/detail/attention/host.hpp>
 #include <lacuna/sparse/detail/attention/passes.hpp>
 #include <lacuna/sparse/detail/attention/set_up.hpp>
@@ -19,6 +20,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 namespace lacuna::detail::attention_impl {
@@ -39,7 +41,8 @@ Operands<Scalar> operands_of(const Problem<Scalar, Pattern>& problem,
           Divider(problem.group()),
           problem.scale,
           problem.bias.data,
-          problem.bias.head.stride};
+          problem.bias.head.stride,
+          problem.dropout};
 }
 
 /// How one call sweeps the rows of its pattern or of the transpose: which of them in windows.
@@ -63,8 +66,9 @@ struct Division {
     rest.rows = rest.rows.repeated(problem.sets());
   }
 
-  Sweep<Scalar, Ordinal> by_entry(const Operands<Scalar>& operands) const {
-    return {operands, rest.columns.data(), rest.origins.data(), stacking};
+  Sweep<Scalar, Ordinal> by_entry(const Operands<Scalar>& operands,
+                                  const Variation<Accumulator<Scalar>>& variation) const {
+    return {operands, rest.columns.data(), rest.origins.data(), stacking, variation};
   }
   BlockSweep<Scalar> by_block(BlockPass pass, const Operands<Scalar>& operands) const {
     return {operands, {windows, entry_map, stacking.heads(), copies}, pass, allows_tf32};
@@ -87,7 +91,35 @@ SweepKernels<Exec, Scalar> kernels_for(const Exec& exec, const Problem<Scalar, P
   // A later call may have fewer heads, and should still have pieces enough.
   constexpr int most_sets = 16;
   kernels.rule.wanted_pieces /= std::clamp(problem.sets(), 1, most_sets);
+  if (!problem.suits_windows()) kernels.launch = nullptr;
   return kernels;
+}
+
+/// The steps for edge features, if the problem has those.
+template <class Exec, class Scalar, class Pattern, class MemorySpace>
+std::optional<EdgeSteps<Exec, Scalar, Pattern>> edge_steps(const Exec& exec,
+                                                           const Problem<Scalar, Pattern>& problem,
+                                                           int dots,
+                                                           Scratch<Exec, MemorySpace>& scratch) {
+  if (!problem.edges) return std::nullopt;
+  return std::make_optional<EdgeSteps<Exec, Scalar, Pattern>>(exec, problem, dots, scratch);
+}
+
+template <class Scalar, class Pattern, class Steps>
+Variation<Accumulator<Scalar>> variation_of(const Problem<Scalar, Pattern>& problem,
+                                            const Steps& edges) {
+  if (edges) return edges->variation();
+  return {static_cast<Accumulator<Scalar>>(problem.negative_slope.value_or(1))};
+}
+
+/// A head's rows are neighbours.
+template <class Real, class T, class Scratch>
+Dense<RowStatistics<Real>> take_statistics(Dense<T> like, Scratch& scratch) {
+  using Statistics = Dense<RowStatistics<Real>>;
+  like.feature = {};
+  return like.packed(
+      scratch.template take<RowStatistics<Real>>(like.size()),
+      {&Statistics::feature, &Statistics::row, &Statistics::head, &Statistics::member});
 }
 
 /// A pass with its scratch, which is taken first so that a lack of it leaves the outputs untouched.
@@ -151,19 +183,26 @@ void forward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpace
                       set_up ? set_up->sorted_order.data() : nullptr);
 
   Scratch scratch(exec, workspace);
-  const Staging<Exec, Scalar, MemorySpace> staging(exec, "lacuna::attention::layout", scratch);
-  const auto q = staging.input(problem.q);
-  const auto k = staging.input(problem.k);
+  const GroupStaging<Exec, Scalar, MemorySpace> staging(exec, "lacuna::attention::layout", scratch);
+  const bool is_additive = problem.negative_slope.has_value();
+  const auto q = staging.scored(problem.q, is_additive, true);
+  const auto k = staging.scored(problem.k, is_additive, false);
   const auto v = staging.input(problem.v);
   const auto target = staging.output(out);
   const Operands<Scalar> operands = operands_of(problem, {q, q}, {k, v}, {target, target});
   BlockSweep<Scalar> blocks = rows.by_block(BlockPass::forward, operands);
   blocks.log_sum_exp = log_sum_exp;
   take_block_scratch(kernels, scratch, {&blocks});
-  const PreparedPass entries(ForwardPass<Scalar, Ordinal>{{rows.by_entry(operands)}, log_sum_exp},
-                             rows.rest.rows, scratch);
+  auto edges = edge_steps(exec, problem, 1, scratch);
+  const auto statistics = edges ? take_statistics<Real>(q, scratch) : Dense<RowStatistics<Real>>{};
+  const PreparedPass entries(
+      ForwardPass<Scalar, Ordinal>{
+          {rows.by_entry(operands, variation_of(problem, edges))}, log_sum_exp, statistics},
+      rows.rest.rows, scratch);
+  if (edges) edges->find_terms({q, q});
   kernels.run(exec, "lacuna::attention::blocks", blocks);
   entries.template run<BackendFor<Exec, Backend>>(exec, "lacuna::attention::rows");
+  if (edges) edges->add_to_output(statistics, target);
   staging.deliver(target, out);
 }
 
@@ -199,14 +238,16 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
               ChooseBlockKernels<Exec, Scalar> choose = block_kernels<Exec, Scalar>) {
   using Kernels = BackendFor<Exec, Backend>;
   using Real = Accumulator<Scalar>;
-  using Statistics = Dense<RowStatistics<Real>>;
   const Region region("lacuna::attention_grad");
   const auto& pattern = inputs.pattern;
   const Problem<Scalar, CsrPattern<Ordinal, Offset, MemorySpace>> problem("attention_grad", inputs);
-  const Gradients<Dense, Scalar> given{
-      problem.operand(tensors.out),  problem.operand(tensors.log_sum_exp, false),
-      problem.operand(tensors.dout), problem.operand(tensors.dq),
-      problem.operand(tensors.dk),   problem.operand(tensors.dv)};
+  const Gradients<Dense, Scalar> given{problem.operand(tensors.out),
+                                       problem.operand(tensors.log_sum_exp, false),
+                                       problem.operand(tensors.dout),
+                                       problem.operand(tensors.dq),
+                                       problem.operand(tensors.dk),
+                                       problem.operand(tensors.dv),
+                                       tensors.edges};
   const auto dbias =
       bias_gradient ? problem.values_of("the bias gradient", *bias_gradient) : Dense<Scalar>{};
   check_gradients(problem, given, dbias);
@@ -232,24 +273,27 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
   Scratch scratch(exec, workspace);
   const GroupStaging<Exec, Scalar, MemorySpace> staging(exec, "lacuna::attention_grad::layout",
                                                         scratch);
-  const auto q = staging.input(problem.q);
-  const auto k = staging.input(problem.k);
+  const bool is_additive = problem.negative_slope.has_value();
+  const auto q = staging.scored(problem.q, is_additive, true);
+  const auto k = staging.scored(problem.k, is_additive, false);
   const auto v = staging.input(problem.v);
   const auto out = staging.input(given.out);
   const auto dout = staging.input(given.dout);
   const auto dq = staging.output(given.dq);
   const auto dk = staging.parts_of(given.dk, problem.group());
   const auto dv = staging.parts_of(given.dv, problem.group());
-  const Statistics statistics = given.log_sum_exp.packed(
-      scratch.template take<RowStatistics<Real>>(given.log_sum_exp.size()),
-      {&Statistics::feature, &Statistics::row, &Statistics::head, &Statistics::member});
+  const auto statistics = take_statistics<Real>(q, scratch);
+  auto edges = edge_steps(exec, problem, sides, scratch);
+  const Variation<Real> of_key_pass = variation_of(problem, edges);
+  Variation<Real> variation = of_key_pass;
+  variation.recorded = nullptr;
 
   Real* dscores = nullptr;
   if constexpr (std::is_same_v<Scalar, Real>) {
     if (dbias.size() == scores) dscores = dbias.data;
   }
   const bool sums_dscores = dbias.data && !dscores;
-  if (sums_dscores) dscores = scratch.template take<Real>(scores);
+  if (!dscores && (sums_dscores || edges)) dscores = scratch.template take<Real>(scores);
   Real* const kept = may_keep && !uses_windows ? scratch.template take<Real>(scores) : nullptr;
 
   const Operands<Scalar> of_queries = operands_of(problem, {q, dout}, {k, v}, {dq, dq});
@@ -264,14 +308,15 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
 
   const PreparedPass normalising(
       NormalisingPass<Scalar, Ordinal>{
-          {queries.by_entry(of_queries)}, given.log_sum_exp, statistics},
+          {queries.by_entry(of_queries, variation)}, given.log_sum_exp, statistics},
       queries.rest.rows, scratch);
   const PreparedPass by_key(
       KeyGradientPass<Scalar, Ordinal, Offset>{
-          {{keys.by_entry(of_keys), kept, pattern.nnz()}, statistics}, order},
+          {{keys.by_entry(of_keys, of_key_pass), kept, pattern.nnz()}, statistics}, order},
       keys.rest.rows, scratch);
   const auto run_with = [&](const auto& query_pass) {
     const PreparedPass by_query(query_pass, queries.rest.rows, scratch);
+    if (edges) edges->find_terms({q, dout});
     find_row_statistics<Kernels>(
         exec, StatisticsArguments<Scalar>{out, dout, given.log_sum_exp, statistics, packs_of(v),
                                           Divider(q.row.extent), Divider(q.head.extent)});
@@ -282,14 +327,17 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
     kernels.run(exec, "lacuna::attention_grad::query_blocks", query_blocks);
     by_query.template run<Kernels>(exec, "lacuna::attention_grad::queries");
   };
-  const GradientSweep<Scalar, Ordinal> query_sweep{queries.by_entry(of_queries), dscores,
+  const GradientSweep<Scalar, Ordinal> query_sweep{queries.by_entry(of_queries, variation), dscores,
                                                    pattern.nnz()};
   if (kept) {
     run_with(KeptScoresPass<Scalar, Ordinal, Offset>{query_sweep, kept, set_up.places.data()});
   } else {
     run_with(QueryGradientPass<Scalar, Ordinal>{{query_sweep, statistics}});
   }
-  staging.deliver(dq, given.dq);
+  if (edges) edges->add_gradients({q, dout}, dscores, dq, given.edges);
+  Dense<Scalar> own_dq = dq;
+  if (is_additive && dq.size() > 0) ++own_dq.data;
+  staging.deliver(own_dq, given.dq);
   staging.deliver_sum(dk, given.dk);
   staging.deliver_sum(dv, given.dv);
   if (sums_dscores) {

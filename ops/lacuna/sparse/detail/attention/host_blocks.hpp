@@ -107,13 +107,16 @@ class HostBlockKernel {
         Product::find_dots(weights_[side], own_[side], gathered_[side], sweep_.width(side));
       }
       find_scores(sources.bias, entries, masks);
+      if (sweep_.dropout.is_on()) find_shares(columns);
       if (goes_forward(sweep_.pass)) {
         gather(sources.first_gathered[value_side], value_side, columns, block + 1 < end);
         weigh();
       } else {
+        drop();
         differentiate(columns);
         if (sweep_.dscores) record(entries, masks);
       }
+      drop();
       for_each_output([&](int side) {
         const int width = padded_width(side);
         by_entry ? Product::add_sums_by_entry(sums_[side], factors_, weights_[side],
@@ -148,6 +151,28 @@ class HostBlockKernel {
         weights_[key_side][column][row] = select<Real>(
             is_live(column, row), factor * weights_[key_side][column][row], -infinity<Real>);
       }
+    }
+  }
+
+  [[gnu::noinline]] void find_shares(const int* columns) {
+    const auto stream = sweep_.dropout.stream(task_.place(0));
+    const bool owns_keys = sweep_.pass == BlockPass::keys;
+    const Real factor = sweep_.dropout.factor;
+    for (int column = 0; column < block_columns; ++column) {
+      const int other = columns[column];
+      LACUNA_IMPL_SIMD
+      for (int row = 0; row < height; ++row)
+        shares_[column][row] = select(stream.keeps(rows_[row], other, owns_keys), factor, Real{0});
+    }
+  }
+
+  /// Applies dropout to the value side, which has the probabilities or their gradients.
+  void drop() {
+    if (!sweep_.dropout.is_on()) return;
+    for (int column = 0; column < block_columns; ++column) {
+      LACUNA_IMPL_SIMD
+      for (int row = 0; row < height; ++row)
+        weights_[value_side][column][row] *= shares_[column][row];
     }
   }
 
@@ -238,6 +263,8 @@ class HostBlockKernel {
 
   /// Each side's dot products, and then its weights.
   alignas(cache_line) Lanes weights_[sides][block_columns];
+  /// What dropout multiplies each probability by.
+  Lanes shares_[block_columns];
   /// Going forward, a SoftmaxCarry; going back, the pivot and the factor of the RowStatistics.
   Lanes pivots_ = {};
   Lanes totals_ = {};

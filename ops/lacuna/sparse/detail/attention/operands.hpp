@@ -8,6 +8,7 @@
 #include <lacuna/detail/base/pack.hpp>
 #include <lacuna/detail/base/scalar.hpp>
 #include <lacuna/detail/host/simd.hpp>
+#include <lacuna/sparse/detail/attention/dropout.hpp>
 
 #include <cstdint>
 
@@ -20,6 +21,14 @@ inline constexpr int sides = 2;
 /// The features that are loaded, summed and stored together.
 template <class Scalar>
 inline constexpr int pack_features = pack_size<Scalar>;
+
+/// Removes the fastest digit from `number`, and returns it.
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t take_digit(std::int64_t& number, const Divider& base) {
+  const std::int64_t rest = base.quotient(number);
+  const std::int64_t digit = number - rest * base.divisor();
+  number = rest;
+  return digit;
+}
 
 /// Every vector is contiguous, and a whole number of aligned packs. A pass ignores the sides that
 /// it has no use for.
@@ -81,6 +90,7 @@ struct Operands {
   const Scalar* bias;
   /// From one head's bias to the next.
   std::int64_t bias_pitch;
+  Dropout<Real> dropout;
 };
 
 inline constexpr float log2_of_e = 1.44269504F;

@@ -66,9 +66,12 @@ struct ForwardPass : SoftmaxSweep<Scalar, Ordinal> {
 
   KOKKOS_FORCEINLINE_FUNCTION void close(const Place& place, const Carry& carry) const {
     if (log_sum_exp.data) *log_sum_exp.at(place) = carry.log_sum_exp();
+    if (statistics.data) *statistics.at(place) = {carry.pivot, carry.factor(), 0, 0};
   }
 
   Dense<Real> log_sum_exp;
+  /// For the scores that it records.
+  Dense<RowStatistics<Real>> statistics;
 };
 
 // Beside a large score, log_sum_exp has lost the logarithm of the sum to rounding. For such rows
@@ -211,6 +214,10 @@ struct KeyGradientPass : GradientPass<Scalar, Ordinal> {
     batch.for_each(
         [&](int k) { batch.statistics[k] = load_constant(row.first_statistics + queries[k]); });
     this->fetch_bias(row, batch, [&](int k) { return load_constant(order + index + k); });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t position_of(std::int64_t index) const {
+    return static_cast<std::int64_t>(load_constant(order + index));
   }
 
   template <class Entries>

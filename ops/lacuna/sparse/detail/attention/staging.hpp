@@ -17,16 +17,13 @@ struct SumOverGroup {
   static constexpr int features = pack_features<Scalar>;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    const std::int64_t vector = packs.quotient(i);
-    const std::int64_t stacked_row = heads.quotient(vector);
-    const std::int64_t member = rows.quotient(stacked_row);
-    const Place place{member, stacked_row - member * rows.divisor(),
-                      vector - stacked_row * heads.divisor()};
-    const std::int64_t first = (i - vector * packs.divisor()) * features;
+    const std::int64_t first = take_digit(i, packs) * features;
+    const std::int64_t head = take_digit(i, heads);
+    const std::int64_t row = take_digit(i, rows);
+    const Place place{i, row, head};
     Accumulator<Scalar> sums[features] = {};
     for (int k = 0; k < group; ++k) {
-      const auto part =
-          WholePack<features>{first}.read(parts.at({member, place.row, place.head * group + k}), 1);
+      const auto part = WholePack<features>{first}.read(parts.at({i, row, head * group + k}), 1);
       LACUNA_IMPL_UNROLL
       for (int j = 0; j < features; ++j) sums[j] += static_cast<Accumulator<Scalar>>(part[j]);
     }
@@ -44,10 +41,38 @@ struct SumOverGroup {
   int group;
 };
 
+/// Additive scores are the dot products of `(1, q)` and `(k, 1)`.
+template <class Scalar>
+struct PairWithOne {
+  KOKKOS_FUNCTION Pack<Scalar, pack_features<Scalar>> operator()(std::int64_t i) const {
+    const std::int64_t row = take_digit(i, rows);
+    const std::int64_t head = take_digit(i, heads);
+    const Scalar own = *from.at({i, row, head});
+    return {{is_second ? Scalar(1) : own, is_second ? own : Scalar(1)}};
+  }
+
+  Dense<const Scalar> from;
+  Divider rows;
+  Divider heads;
+  bool is_second;
+};
+
 template <class Exec, class Scalar, class MemorySpace>
 class GroupStaging : public Staging<Exec, Scalar, MemorySpace> {
  public:
   using Staging<Exec, Scalar, MemorySpace>::Staging;
+
+  /// Of the queries or the keys.
+  Dense<const Scalar> scored(const Dense<const Scalar>& dense, bool is_additive,
+                             bool is_query) const {
+    if (!is_additive) return this->input(dense);
+    const Dense<Scalar> room = this->room_for(dense);
+    generate(this->exec_, this->label_,
+             reinterpret_cast<Pack<Scalar, pack_features<Scalar>>*>(room.data), dense.size(),
+             PairWithOne<Scalar>{dense, Divider(dense.row.extent), Divider(dense.head.extent),
+                                 is_query});
+    return room.read_only();
+  }
 
   /// Where a kernel should write the parts of `dense` that come from each of `group` heads.
   Dense<Scalar> parts_of(const Dense<Scalar>& dense, std::int64_t group) const {

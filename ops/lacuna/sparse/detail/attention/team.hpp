@@ -16,6 +16,7 @@
 #include <lacuna/detail/team/team.hpp>
 #include <lacuna/sparse/detail/attention/common.hpp>
 #include <lacuna/sparse/detail/attention/passes.hpp>
+#include <lacuna/sparse/detail/attention/varied_batch.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -58,6 +59,7 @@ struct LaneSums {
   using Column = typename Pass::Column;
   static constexpr int features = Pass::features;
   static constexpr int size = Share::batch;
+  static constexpr bool varies = Share::may_vary && Pass::dots > 0;
   using Entries = Batch<Real, size, Pass::dots>;
   using Elements = Features<Scalar>;
   using Gathered = Elements[Pass::gathers][size][packs];
@@ -112,8 +114,13 @@ struct LaneSums {
     }
     const bool leads = first == 0 && group.lane() == 0;
     const auto row = pass.open(sources, tile.first.set, place);
-    pass.fetch(row, first_entry + at, columns, batch);
-    if (pass.bias) drop_masked(batch, gathered);
+    VariedBatch<Pass, size> varied(pass, tile.first.set, place);
+    const auto fetch = [&] {
+      pass.fetch(row, first_entry + at, columns, batch);
+      if constexpr (varies) varied.fetch(first_entry + at, columns, batch);
+      if (pass.bias) drop_masked(batch, gathered);
+    };
+    fetch();
 
     LACUNA_IMPL_NO_UNROLL
     while (true) {
@@ -133,15 +140,20 @@ struct LaneSums {
       if constexpr (Pass::dots > 0) {
         group.template sum<Share::fewest_lanes, Share::most_lanes>(batch.dots);
       }
-      const Real factor = pass.weigh(row, held, batch);
+      Real factor;
+      if constexpr (varies) {
+        factor = varied.weigh(row, held, batch);
+        if (leads) varied.record(first_entry + at, batch);
+      } else {
+        factor = pass.weigh(row, held, batch);
+      }
       if (leads) pass.record(row, first_entry + at, batch);
       add_weighted(held, factor, batch, gathered);
       at += batch.count;
       if (at == span.end) return held;
       batch.resize(size);
       gather(origins, at, size, columns, gathered);
-      pass.fetch(row, first_entry + at, columns, batch);
-      if (pass.bias) drop_masked(batch, gathered);
+      fetch();
     }
   }
 
@@ -238,8 +250,17 @@ struct LaneSums {
   int first;
 };
 
+/// What a kernel is ready for.
+enum class Scope {
+  /// The rows are the pattern's own, and each head has its own keys.
+  plain,
+  usual,
+  /// Also dropout and a Variation.
+  varied
+};
+
 /// What a lane holds of every vector. It sums at most eight features.
-template <class Exec, class Scalar, bool IsWide, bool InRounds, bool IsPlain = false>
+template <class Exec, class Scalar, bool IsWide, bool InRounds, Scope Ready>
 struct LaneShare {
   /// The lanes that load a cache line together. A CPU has one lane.
   static constexpr int line = runs_on_host<Exec> ? 1 : 8;
@@ -248,16 +269,17 @@ struct LaneShare {
   static constexpr int fewest_lanes = InRounds ? most_lanes : IsWide ? line : 1;
   /// Whether a vector may have more packs than a group's lanes hold.
   static constexpr bool in_rounds = InRounds;
-  /// Whether the rows are the pattern's own, and each head has its own keys.
-  static constexpr bool is_plain = IsPlain;
+  static constexpr bool is_plain = Ready == Scope::plain;
+  static constexpr bool may_vary = Ready == Scope::varied;
 
   /// Entries whose vectors are in flight together, and the teams whose registers then fit.
   static constexpr int batch = 4;
   template <class Pass>
-  static constexpr unsigned resident_teams = InRounds              ? 2
-                                             : sizeof(Scalar) == 2 ? 7 - 2 * Pass::dots
-                                             : Pass::dots == 0     ? 8
-                                                                   : 7 - packs - Pass::dots;
+  static constexpr unsigned resident_teams =
+      InRounds              ? 2
+      : sizeof(Scalar) == 2 ? 7 - 2 * Pass::dots - int{may_vary && Pass::dots == 1}
+      : Pass::dots == 0     ? 8
+                            : 7 - packs - Pass::dots - int{may_vary && packs + Pass::dots < 4};
 };
 
 template <class Exec, class Share, class Offset, class Pass>
@@ -381,21 +403,27 @@ void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& ti
   };
   using Scalar = typename Pass::Scalar;
   const auto launch_whole = [&](auto is_wide) {
+    constexpr bool wide = decltype(is_wide)::value;
     // Not knowing that costs the forward pass an eighth on short rows, and the others nothing.
     if constexpr (Pass::first_output == value_side) {
-      if (!pass.origins && pass.group.divisor() == 1)
-        return launch(LaneShare<Exec, Scalar, decltype(is_wide)::value, false, true>{});
+      if (!pass.origins && pass.group.divisor() == 1 && !pass.varies())
+        return launch(LaneShare<Exec, Scalar, wide, false, Scope::plain>{});
     }
-    launch(LaneShare<Exec, Scalar, decltype(is_wide)::value, false>{});
+    if constexpr (Pass::dots > 0 && !Pass::is_selective) {
+      if (pass.varies()) return launch(LaneShare<Exec, Scalar, wide, false, Scope::varied>{});
+    }
+    // A pass that is seldom needed has only one kernel.
+    constexpr Scope scope = Pass::is_selective ? Scope::varied : Scope::usual;
+    launch(LaneShare<Exec, Scalar, wide, false, scope>{});
   };
-  using Narrow = LaneShare<Exec, Scalar, false, false>;
-  using Wide = LaneShare<Exec, Scalar, true, false>;
+  using Narrow = LaneShare<Exec, Scalar, false, false, Scope::usual>;
+  using Wide = LaneShare<Exec, Scalar, true, false, Scope::usual>;
   if (widest <= Narrow::packs * Narrow::most_lanes) {
     launch_whole(std::false_type());
   } else if (widest <= Wide::packs * Wide::most_lanes) {
     launch_whole(std::true_type());
   } else {
-    launch(LaneShare<Exec, Scalar, true, true>{});
+    launch(LaneShare<Exec, Scalar, true, true, Scope::varied>{});
   }
 }
 

@@ -15,7 +15,8 @@ namespace lacuna::detail::attention_impl {
 
 /// How a piece is swept. It is swept again in the next way if the results are in doubt.
 enum class Care {
-  /// In 16 bits or TF32, without a bias: one instruction scales a dot product and subtracts the
+  /// In 16 bits or TF32, without a bias or dropout: one instruction scales a dot product and
+  /// subtracts the
   /// pivot. That rounds the pivot, which therefore must not be coarse.
   fused,
   /// Scores are rounded as the other kernels round them.
@@ -70,8 +71,8 @@ class TensorSweep {
     start_own_copies();
     // With another scale, the largest dot product would not give the largest score.
     const bool may_fuse = (!Product::is_float || sweep_.allows_tf32) && !sweep_.bias &&
-                          !sweep_.dscores && !normalises && sweep_.scale > 0x1p-100F &&
-                          sweep_.scale < 0x1p100F;
+                          !sweep_.dscores && !sweep_.dropout.is_on() && !normalises &&
+                          sweep_.scale > 0x1p-100F && sweep_.scale < 0x1p100F;
     bool is_done = false;
     if (may_fuse) {
       walk<true>(Care::fused);
@@ -159,15 +160,19 @@ class TensorSweep {
                                       gathered[key_side], sweep_.packs[key_side]);
           }
           if constexpr (!Fused) find_scores(weights[key_side], live, block, sources.bias);
+          const bool drops = !Fused && sweep_.dropout.is_on();
+          const Word kept = drops ? kept_of(live, step) : 0;
           if constexpr (is_forward) {
             weigh<Fused>(weights[0], live);
           } else {
+            if (drops) drop(weights[value_side], kept);
             differentiate<Fused>(weights, live, [&](int tile, int e) {
               if constexpr (Pass == BlockPass::queries) return queries[e / 2];
               return shared_
                   .statistics[stage][tile * tile_columns + stages_.product.lane % 4 * 2 + e % 2];
             });
           }
+          if (drops && Pass != BlockPass::queries) drop(weights[dots - 1], kept);
           if (!Fused && Pass == BlockPass::queries && sweep_.dscores) {
             block.for_each_entry(sweep_.entry_map, sweep_.dscores + task_.set * sweep_.entries,
                                  [&](int tile, int e, bool exists, float* to) {
@@ -204,6 +209,32 @@ class TensorSweep {
           scores[tile][e] = multiply_add(sweep_.scale, scores[tile][e], own);
           if (own == -infinity<float>) live &= ~fragment_bit(tile, e);
         });
+  }
+
+  /// The entries of `live` that dropout leaves.
+  KOKKOS_FORCEINLINE_FUNCTION Word kept_of(Word live, int step) const {
+    const auto stream = sweep_.dropout.stream(task_.place(0));
+    const int* const columns = sweep_.windows.columns_of(task_.piece.first_block) +
+                               std::int64_t{step} * Columns + stages_.product.lane % 4 * 2;
+    const int rows[2] = {stages_.row(stages_.place(0)), stages_.row(stages_.place(1))};
+    Word kept = 0;
+    LACUNA_IMPL_NO_UNROLL
+    for (int tile = 0; tile < tiles; ++tile) {
+      const Word first = fragment_bit(tile, 0);
+      if ((live & 15 * first) == 0) continue;
+      LACUNA_IMPL_UNROLL
+      for (int e = 0; e < 4; ++e) {
+        const int column = load_constant(columns + tile * tile_columns + e % 2);
+        if (stream.keeps(rows[e / 2], column, Pass == BlockPass::keys)) kept |= first << e;
+      }
+    }
+    return kept;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void drop(Weights& weights, Word kept) const {
+    for_each_weight([&](int tile, int e) {
+      weights[tile][e] *= (kept & fragment_bit(tile, e)) != 0 ? sweep_.dropout.factor : 0;
+    });
   }
 
   /// One step of the online softmax. If it is `Fused`, it takes dot products, and so are its
