@@ -47,8 +47,9 @@ void export_mask(const Mask& mask, const std::string& folder) {
       Exec(), pattern, detail::make_transposition(Exec(), pattern, &workspace).pattern);
   export_pattern(stem, pattern);
   // FlexAttention's smaller blocks; its larger ones are pairs of them.
-  export_numbers(stem + ".order",
-                 detail::order_by_bisection(Exec(), points.of_rows, pattern.shape(), 64));
+  const auto order =
+      to_host(detail::order_by_bisection(Exec(), points.of_rows, pattern.shape(), 64));
+  export_numbers(stem + ".order", {order.begin(), order.end()});
 }
 
 /// With a plan and without, each is checked against the other.

@@ -24,18 +24,18 @@ Matrix load_matrix(const std::string& path) {
                                   send(entries.columns), test::to_device<float>(real_parts)));
 }
 
-void export_numbers(const std::string& path, const Kokkos::View<const int*, Memory>& numbers) {
+void export_numbers(const std::string& path, const std::vector<int>& numbers) {
   std::ofstream file;
   file.exceptions(std::ios::failbit | std::ios::badbit);
   file.open(path, std::ios::binary);
-  file.write(reinterpret_cast<const char*>(to_host(numbers).data()),
-             static_cast<std::streamsize>(bytes_of(numbers)));
+  file.write(reinterpret_cast<const char*>(numbers.data()),
+             static_cast<std::streamsize>(numbers.size() * sizeof(int)));
   file.close();
 }
 
 void export_pattern(const std::string& stem, const CsrPattern<>& pattern) {
-  export_numbers(stem + ".offsets", pattern.offsets());
-  export_numbers(stem + ".columns", pattern.columns());
+  export_numbers(stem + ".offsets", to_host(pattern.offsets()));
+  export_numbers(stem + ".columns", to_host(pattern.columns()));
 }
 
 }  // namespace lacuna::bench

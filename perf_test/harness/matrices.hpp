@@ -29,7 +29,7 @@ Matrix generate_batch(int members);
 Matrix load_matrix(const std::string& path);
 
 /// For the peers that run in Python. A pattern goes to `stem.offsets` and `stem.columns`.
-void export_numbers(const std::string& path, const Kokkos::View<const int*, Memory>& numbers);
+void export_numbers(const std::string& path, const std::vector<int>& numbers);
 void export_pattern(const std::string& stem, const CsrPattern<>& pattern);
 
 }  // namespace lacuna::bench

@@ -250,9 +250,10 @@ Derived<Ordinal, Offset, MemorySpace> pick_submatrix(
   const auto by_column = pick_entries(exec, op, turned.pattern, columns,
                                       List::all(rows.length.divisor()), false, workspace);
   const auto back = make_transposition(exec, by_column.pattern, workspace);
-  for (const auto& earlier_step : {by_column.sources, turned.order, by_row.sources}) {
-    permute(exec, label, back.order.data(), extent_of(back.order), earlier_step.data(),
-            back.order.data());
+  const Offset* const steps[] = {by_column.sources.data(), turned.order.data(),
+                                 by_row.sources.data()};
+  for (const Offset* step : steps) {
+    permute(exec, label, back.order.data(), extent_of(back.order), step, back.order.data());
   }
   fence(exec, label);
   return {back.pattern, back.order};

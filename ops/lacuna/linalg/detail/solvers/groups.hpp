@@ -4,11 +4,11 @@
 //
 //   for_each   one thread visits each index of a range
 //   once       one thread makes a call
-//   takes_part whether a thread has any work in a for_each of so many indices; it may err towards
-//   yes barrier    what any thread wrote is then seen by all max        the largest of the integers
-//   that a for_each returns, or 0; then a barrier sum        the total that a for_each adds up, in
-//   a fixed order; then a barrier any        whether a mask is set for any member that shares the
-//   group's barriers
+//   takes_part whether a thread has any work in a for_each of so many indices; yes if in doubt
+//   barrier    what any thread wrote is then seen by all
+//   max        the largest of the integers that a for_each returns, or 0; then a barrier
+//   sum        the total that a for_each adds up, in a fixed order; then a barrier
+//   any        whether a mask is set for any member that shares the group's barriers
 
 #include <lacuna/detail/base/long_sums.hpp>
 #include <lacuna/detail/team/team.hpp>

@@ -108,7 +108,7 @@ struct FeatureGradient : EntryFeatures<Accumulator<Scalar>> {
   using Real = Accumulator<Scalar>;
 
   KOKKOS_FUNCTION void operator()(std::int64_t row, Entry entry) const {
-    const auto heads = static_cast<int>(this->stacking.heads());
+    const auto heads = static_cast<int>(this->layout.heads.divisor());
     // Millions of members may share it.
     double totals[quad_size] = {};
     for (int copy = 0; copy < copies; ++copy) {
