@@ -82,10 +82,14 @@ bool train(const Graph& graph, Dice& dice) {
   const Dense first_velocity("velocity", vocabulary, hidden_width);
   const Dense second_velocity("velocity", hidden_width, projected_width);
   const auto for_nodes = [&](int width) { return Dense("for nodes", graph.nodes(), width); };
-  const Dense embedded = for_nodes(hidden_width), dembedded = for_nodes(hidden_width);
-  const Dense hidden = for_nodes(hidden_width), dhidden = for_nodes(hidden_width);
-  const Dense x = for_nodes(projected_width), dx = for_nodes(projected_width);
-  const Dense logits = for_nodes(communities), dlogits = for_nodes(communities);
+  const Dense embedded = for_nodes(hidden_width);
+  const Dense dembedded = for_nodes(hidden_width);
+  const Dense hidden = for_nodes(hidden_width);
+  const Dense dhidden = for_nodes(hidden_width);
+  const Dense x = for_nodes(projected_width);
+  const Dense dx = for_nodes(projected_width);
+  const Dense logits = for_nodes(communities);
+  const Dense dlogits = for_nodes(communities);
   const Kokkos::View<float*> log_sum_exp("log-sum-exp", graph.nodes());
   // With these, no step after the first transposes or allocates.
   lacuna::ProductPlan words_plan;

@@ -17,10 +17,10 @@ using Vector = Kokkos::View<double*>;
 /// Each row refers to the next node of a ring, and then to its own, so the rows are not sorted.
 Crs ring(int nodes) {
   const Kokkos::View<std::size_t*> offsets("offsets", nodes + 1);
-  const Kokkos::View<int*> columns("columns", 2 * std::size_t(nodes));
+  const Kokkos::View<int*> columns("columns", 2 * static_cast<std::size_t>(nodes));
   const Vector values("values", columns.size());
   Kokkos::parallel_for(
-      2 * std::size_t(nodes), KOKKOS_LAMBDA(int k) {
+      2 * static_cast<std::size_t>(nodes), KOKKOS_LAMBDA(int k) {
         if (k % 2 == 1) offsets(k / 2 + 1) = k + 1;
         columns(k) = (k / 2 + 1 - k % 2) % nodes;
         values(k) = k % 7;

@@ -19,9 +19,6 @@ template <class Pattern>
 using ColumnPlanFor = ColumnPlan<typename Pattern::ordinal_type, typename Pattern::offset_type,
                                  typename Pattern::memory_space>;
 
-template <class Pattern>
-using ColumnOptions = Options<ColumnPlanFor<Pattern>&, Workspace<typename Pattern::memory_space>&>;
-
 /// Fills an empty plan, and then waits for `exec`.
 template <class Exec, class Pattern>
 const auto& transposition_of(const Exec& exec, const char* op, ColumnPlanFor<Pattern>& plan,

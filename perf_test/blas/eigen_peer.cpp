@@ -40,7 +40,7 @@ Run product(const RawMatrixOf<Real>& a, const DenseOperands<Real>& dense) {
 
 /// The result lives until the next call.
 template <class Compute>
-SparseRun keeping_result(Compute compute) {
+SparseRun keeping_result(const Compute& compute) {
   return [compute, kept = std::make_shared<Sparse>()]() -> RawMatrix {
     Sparse().swap(*kept);
     compute(*kept);

@@ -17,7 +17,7 @@ RawMatrix stacked(const Matrix& c) {
 
 /// `make(plan or null, workspace)` returns the result, and `redo(c, plan, workspace)` refills it.
 template <class Plan, class Make, class Redo>
-SparseRun one_shot_or_planned(bool planned, Make make, Redo redo) {
+SparseRun one_shot_or_planned(bool planned, const Make& make, const Redo& redo) {
   struct Kept {
     Workspace<> workspace;
     Plan plan;

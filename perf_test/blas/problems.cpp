@@ -24,7 +24,8 @@ struct SmallInteger {
 /// Odd, so that no error cancels against it.
 struct RandomWord {
   KOKKOS_FUNCTION Word operator()(std::int64_t i) const {
-    return Word(random_bits(4 * i + side)) << 32 | Word(random_bits(4 * i + side + 2)) | 1;
+    return static_cast<Word>(random_bits(4 * i + side)) << 32 |
+           static_cast<Word>(random_bits(4 * i + side + 2)) | 1;
   }
   int side;
 };
@@ -33,7 +34,7 @@ struct RandomWord {
 KOKKOS_INLINE_FUNCTION Word word_of(double value) {
   const bool in_range = value > -1e9 && value < 1e9;
   const auto whole = in_range ? static_cast<std::int64_t>(value) : 0;
-  return static_cast<double>(whole) == value ? Word(whole) : Word{0x5bd1e995} << 20;
+  return static_cast<double>(whole) == value ? static_cast<Word>(whole) : Word{0x5bd1e995} << 20;
 }
 
 template <class Real>

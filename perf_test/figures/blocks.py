@@ -15,6 +15,19 @@ CHARTED = [
 ]
 ON_FILES = ["softmax", "attention", "attention_grad", "spmv", "spmm", "sddmm", "transpose", "add"]
 DEPTHWISE = ["depthwise", "depthwise_input_grad", "depthwise_filter_grad"]
+ENTRIES = "map_values|normalise|diagonal|row_max|keep_entries|subgraph|permute"
+GRAPH_STEPS = {
+    "keep_entries": "`keep_entries`",
+    "subgraph": "`subgraph`",
+    "aggregate_mean": "`aggregate`, mean",
+    "aggregate_max": "`aggregate`, maximum",
+    "aggregate_max_both": "the same, with its gradient",
+    "pairwise": "`pairwise`",
+    "gat_forward": "attention with additive scores",
+    "gat_both": "the same, with its gradient",
+    "edges_forward": "attention with edge features",
+    "edges_both": "the same, with its gradient",
+}
 
 HEADLINES = [
     tables.Headline(title, f"{operator}/gencast_{case}", ours, theirs, peer)
@@ -76,6 +89,15 @@ def solvers(gpu: Rows, cpu: Rows) -> str:
     return tables.markdown(["case", "unknowns", "speed-up on the GPU", "on the CPU"], lines)
 
 
+def graph_steps(gpu: Rows, cpu: Rows) -> str:
+    def span(rows: Rows, operator: str) -> str:
+        found = [each.speed_up for each in hardest(rows).values() if each.operator == operator]
+        return f"{tables.times(min(found))} to {tables.times(max(found))} times"
+
+    lines = ([title, span(gpu, op), span(cpu, op)] for op, title in GRAPH_STEPS.items())
+    return tables.markdown(["step", "speed-up on the GPU", "on the CPU"], lines)
+
+
 def of_one_machine(results: Results) -> dict[str, str]:
     rows = family_rows(results)
     masks = results["masks"].rows
@@ -96,6 +118,9 @@ def of_one_machine(results: Results) -> dict[str, str]:
             f"wide {op}": tables.by_implementation(results["products"].rows, f"wide_{op}/[^/]*")
             for op in ("spmm", "sddmm")
         },
+        "entries": tables.by_implementation(rows, f"({ENTRIES})/[^/]*"),
+        "messages": tables.by_implementation(rows, r"(aggregate_\w+|pairwise)/[^/]*"),
+        "layers": tables.by_implementation(rows, r"(gat|edges|dropout)_\w+/[^/]*", floor=False),
         "loops": tables.by_implementation(rows, r"\w+/batch_of_1000"),
         "index": tables.by_implementation(rows, r"(\w+_nd\w*|tril_indices)/[^/]*"),
         "slices": tables.by_matrix(rows, r"slice_\w+"),
@@ -116,6 +141,7 @@ def every_block(gpu: Results, cpu: Results, host: Results) -> dict[str, str]:
     blocks = {
         "machines": machines({"GPU": gpu, "CPU": cpu, "host": host}),
         "solvers": solvers(family_rows(gpu), family_rows(cpu)),
+        "graph steps": graph_steps(gpu["graph"].rows, cpu["graph"].rows),
         "threads": tables.scaling(host["threads"].rows),
         "headlines": tables.headlines(gpu["masks"].rows | gpu["products"].rows, HEADLINES),
     }

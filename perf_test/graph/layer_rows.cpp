@@ -76,9 +76,14 @@ struct LayerCall {
 template <class Scalar>
 bool LayerCall<Scalar>::is_right(bool with_gradient) const {
   const HostPattern given(pattern);
-  const auto queries = to_host(q), keys = to_host(k), values = to_host(v), features = to_host(a),
-             weights = to_host(w), results = to_host(out), slopes = to_host(dout),
-             gradients = to_host(dq);
+  const auto queries = to_host(q);
+  const auto keys = to_host(k);
+  const auto values = to_host(v);
+  const auto features = to_host(a);
+  const auto weights = to_host(w);
+  const auto results = to_host(out);
+  const auto slopes = to_host(dout);
+  const auto gradients = to_host(dq);
   const double scale = 1 / std::sqrt(key_width);
   const double tolerance = sizeof(Scalar) == 2 ? 1e-2 : 1e-4;
   const auto dropout = detail::attention_impl::Dropout<double>::of(layer.dropout, 1);
@@ -88,7 +93,11 @@ bool LayerCall<Scalar>::is_right(bool with_gradient) const {
       return (line * layer.heads + head) * width;
     };
     // Of the first feature. Each is a sum over the entries, weighted by the exponentials.
-    double total = 0, value = 0, slope = 0, key = 0, slope_and_key = 0;
+    double total = 0;
+    double value = 0;
+    double slope = 0;
+    double key = 0;
+    double slope_and_key = 0;
     for (std::int64_t entry = given.offsets[row]; entry < given.offsets[row + 1]; ++entry) {
       const int column = given.columns[entry];
       const auto with_edge = [&](const auto& x, int width, int f) {
@@ -99,7 +108,8 @@ bool LayerCall<Scalar>::is_right(bool with_gradient) const {
         }
         return sum;
       };
-      double score = 0, own_slope = 0;
+      double score = 0;
+      double own_slope = 0;
       for (int f = 0; f < key_width; ++f)
         score += scale * queries[at(row, key_width) + f] * with_edge(keys, key_width, f);
       for (int f = 0; f < layer.width; ++f)

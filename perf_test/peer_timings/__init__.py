@@ -7,7 +7,13 @@ from importlib import import_module
 
 from figures.results import Row, Rows, rounded
 
-PEERS = {"torch": "PyTorch", "torch_geometric": "PyG", "scipy": "SciPy", "cupy": "CuPy", "anemoi.models": "anemoi-models"}
+PEERS = {
+    "torch": "PyTorch",
+    "torch_geometric": "PyG",
+    "scipy": "SciPy",
+    "cupy": "CuPy",
+    "anemoi.models": "anemoi-models",
+}
 
 
 def time_family(name: str, ours: Rows, on_gpu: bool) -> tuple[Rows, list[str]]:

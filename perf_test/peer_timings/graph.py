@@ -93,7 +93,9 @@ def message_timings(timer: Timer, name: str, graph: Graph) -> Timings:
     for how in ("sum", "mean", "max"):
         layer = SimpleConv(aggr=how)
         weights = graph.values if how == "sum" else None
-        ways = [partial(layer, edge_index=e, edge_weight=weights) for e in (graph.edges, sorted_edges)]
+        ways = [
+            partial(layer, edge_index=e, edge_weight=weights) for e in (graph.edges, sorted_edges)
+        ]
         # On a GPU, PyTorch's sparse product has no maximum.
         if not (timer.on_gpu and how == "max"):
             matrix = graph.csr(torch.ones_like(graph.values) if weights is None else weights)
@@ -128,7 +130,9 @@ def edge_layers(timer: Timer, graph: Graph, heads: int, width: int) -> dict[str,
     # Its projection is applied here, so that the weights are an input.
     layer.lin_edge = torch.nn.Identity()
 
-    def geometric(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, e: torch.Tensor) -> torch.Tensor:
+    def geometric(
+        q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, e: torch.Tensor
+    ) -> torch.Tensor:
         return layer.propagate(graph.edges, query=q, key=k, value=v, edge_attr=e)
 
     found: dict[str, Layer] = {"pyg": geometric}

@@ -248,7 +248,9 @@ const std::vector<ProductCase>& product_cases() {
 }
 
 ProductProblem::ProductProblem(const ProductCase& product, bool is_complex) {
-  const auto keep = [&](auto operand) { return is_complex ? operand : kept<double>(operand); };
+  const auto keep = [&](const auto& operand) {
+    return is_complex ? operand : kept<double>(operand);
+  };
   const Csr a = reference::apply(product.a_op, keep(product.a));
   const std::int64_t members = product.members < 0 ? a.shape.batch() : product.members;
   const std::int64_t heads = product.heads < 0 ? a.sets : product.heads;

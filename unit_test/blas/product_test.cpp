@@ -54,7 +54,7 @@ constexpr auto nan = static_cast<float>(not_a_number);
 /// [[1, 2], [0, 3]], and in a second set its negative.
 FloatMatrix triangle(int sets = 1) {
   Values values{1, 2, 3, -1, -2, -3};
-  values.resize(3 * std::size_t(sets));
+  values.resize(3 * static_cast<std::size_t>(sets));
   return device_csr({{2, 2}, {0, 2, 3}, {0, 1, 1}, values, sets});
 }
 

@@ -28,7 +28,8 @@ class Program : public testing::Test {
     const std::string script = "unset OMP_PROC_BIND; PATH='" + bin + "':$PATH; cd '" +
                                folder_.path("") + "' && { " + command + "; } </dev/null >'" +
                                streams.path("out") + "' 2>'" + streams.path("err") + "'";
-    const int status = std::system(script.c_str());  // NOLINT(cert-env33-c): a shell is wanted
+    const int status =
+        std::system(script.c_str());  // NOLINT(bugprone-command-processor): a shell is wanted
     return {WEXITSTATUS(status), contents(streams.path("out")), contents(streams.path("err"))};
   }
 

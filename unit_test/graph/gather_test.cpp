@@ -38,7 +38,8 @@ TEST(GatherAndScatter, MoveSlicesAlongEveryAxisInEveryLayout) {
     });
 
     for (const Layout layout : every_layout) {
-      const DeviceTensor<float> from(x, layout), to(poisoned_tensor(listed), layout);
+      const DeviceTensor<float> from(x, layout);
+      const DeviceTensor<float> to(poisoned_tensor(listed), layout);
       gather(Exec(), from.view<3>(), indices, axis - 3, to.view<3>());
       expect_values(to.elements(), gathered.elements);
       expect_values(host_values(gather(Exec(), from.view<3>(), indices, axis)), gathered.elements);

@@ -71,7 +71,9 @@ AggregationResults run_aggregate(const Aggregation& given, Layout layout) {
   const auto a = device_csr<CsrMatrix<Scalar>>(given.a);
   const auto da = poisoned_like(a);
   const DenseOperand vectors = given.vector_weights.value_or(DenseOperand{1, 1, 1, 1, {0}});
-  const DeviceOperand<Scalar> x(given.x, layout), e(vectors, layout), dy(given.dy, layout);
+  const DeviceOperand<Scalar> x(given.x, layout);
+  const DeviceOperand<Scalar> e(vectors, layout);
+  const DeviceOperand<Scalar> dy(given.dy, layout);
   const auto y = blank<Scalar>(given.dy, layout);
   const auto dx = blank<Scalar>(given.x, layout);
   const auto de = blank<Scalar>(vectors, layout);
@@ -109,7 +111,9 @@ AggregationResults run_aggregate(const Aggregation& given, Layout layout) {
 template <class Scalar>
 PairingResults run_pairwise(Pairwise kind, const Pairing& given, Layout layout) {
   const auto pattern = device_csr(given.a).pattern();
-  const DeviceOperand<Scalar> x(given.x, layout), y(given.y, layout), dz(given.dz, layout);
+  const DeviceOperand<Scalar> x(given.x, layout);
+  const DeviceOperand<Scalar> y(given.y, layout);
+  const DeviceOperand<Scalar> dz(given.dz, layout);
   const auto z = blank<Scalar>(given.dz, layout);
   const auto dx = blank<Scalar>(given.x, layout);
   const auto dy = blank<Scalar>(given.y, layout);
@@ -296,8 +300,11 @@ TEST(Messages, AllocateResultsWithTheAxesOfTheirInputs) {
 TEST(Messages, RefuseBadArgumentsAndLeaveTheOutputsAlone) {
   const auto a = device_csr(random_sparse({3, 4}, 0.6, 1));
   const auto memory = poisoned<float>(64);
-  const Rows x("x", 4, 2), e("e", a.nnz(), 2), rows("rows", 3, 2);
-  const Rows y(memory.data(), 3, 2), dx(memory.data() + 8, 4, 2);
+  const Rows x("x", 4, 2);
+  const Rows e("e", a.nnz(), 2);
+  const Rows rows("rows", 3, 2);
+  const Rows y(memory.data(), 3, 2);
+  const Rows dx(memory.data() + 8, 4, 2);
   const auto refuses = [&](const std::string& text, const std::function<void()>& call) {
     expect_refusal(text, call);
     expect_untouched(memory);
@@ -334,7 +341,8 @@ TEST(Messages, RefuseBadArgumentsAndLeaveTheOutputsAlone) {
 
 TEST(Aggregate, StoresNothingForAnEntry) {
   const auto a = device_csr(stencil(16));
-  const Rows x("x", a.shape().cols(), 32), y("y", a.shape().rows(), 32);
+  const Rows x("x", a.shape().cols(), 32);
+  const Rows y("y", a.shape().rows(), 32);
   for (const Reduction reduction : reductions) {
     Workspace<> workspace;
     aggregate(Exec(), reduction, a, x, y, workspace);

@@ -138,6 +138,7 @@ TYPED_TEST(Patterns, KeepTheEntriesOfAMaskOrAPredicate) {
                  }));
     this->expect(keep_entries(Exec(), given, IsSecondZeroAbove{}, record),
                  filtered(a, [&](EntryPosition at) { return IsAbove()(at) && second(at) == 0.0; }));
+    this->expect(keep_entries(Exec(), given, IsAbove{}, record), filtered(a, IsAbove{}));
     expect_indices(host_indices(keep_entries(Exec(), given.pattern(), IsAbove{}).columns()),
                    filtered(a, IsAbove{}).matrix.columns);
   });
@@ -204,6 +205,12 @@ TYPED_TEST(Patterns, GainTheDiagonalEntriesThatTheyLack) {
       EXPECT_TRUE(with_diagonal(Exec(), found.pattern()).is_same_as(found.pattern()));
     });
   }
+}
+
+TEST(WithDiagonal, KeepsTheOrderOfAPatternThatWasNotChecked) {
+  const CsrPattern<> a(Exec(), Shape(2, 2), to_device<int>(Indices{0, 1, 1}),
+                       to_device<int>(Indices{1}), Assume::valid);
+  expect_indices(host_indices(with_diagonal(Exec(), a).columns()), {0, 1, 1});
 }
 
 Expected symmetric(Reduction reduction, const Csr& a) {

@@ -23,8 +23,11 @@ struct Square {
 struct AddPosition {
   template <class T>
   KOKKOS_FUNCTION T operator()(EntryPosition at, const T& x) const {
-    return x + T(static_cast<float>((at.member + 2 * at.row + 3 * at.column + 5 * at.entry) % 64 +
-                                    at.set));
+    return x + T(shift(at));
+  }
+  KOKKOS_FUNCTION static float shift(EntryPosition at) {
+    return static_cast<float>((at.member + 2 * at.row + 3 * at.column + 5 * at.entry) % 64 +
+                              at.set);
   }
 };
 
@@ -78,7 +81,9 @@ TYPED_TEST(MatrixValues, AreMappedWithOrWithoutTheirPositions) {
     expect_equal(host_csr(map_values(Exec(), given, Square{})),
                  changed(a, [](EntryPosition /*at*/, Value x) { return x * x; }));
     map_values(Exec(), given, AddPosition{}, given);
-    expect_equal(host_csr(given), changed(a, AddPosition{}));
+    expect_equal(host_csr(given), changed(a, [](EntryPosition at, reference::Value x) {
+                   return x + reference::Value(AddPosition::shift(at));
+                 }));
   });
 }
 
@@ -111,8 +116,8 @@ TYPED_TEST(MatrixValues, AreScaledByRowsColumnsOrBoth) {
     for (const bool shares_columns : {false, true}) {
       DenseOperand r = factors(a.shape.rows(), !shares_columns);
       DenseOperand c = factors(a.shape.cols(), shares_columns);
-      const DeviceOperand<Scalar> of_rows(r, operand_layouts[turn % 4]),
-          of_columns(c, Layout::scattered);
+      const DeviceOperand<Scalar> of_rows(r, operand_layouts[turn % 4]);
+      const DeviceOperand<Scalar> of_columns(c, Layout::scattered);
       const Csr expected = changed(a, [&](EntryPosition at, Value x) {
         return element(r, at, at.row) * x * element(c, at, at.column);
       });

@@ -58,8 +58,8 @@ class ReduceSlice : public testing::Test {
     const reference::Join joins[] = {reference::plus, reference::times, reference::maximum,
                                      reference::minimum};
     const double identities[] = {0, 1, bottom, top};
-    const Tensor y =
-        reference::reduce_slice(x, slices, axis, joins[int(kind)], identities[int(kind)]);
+    const Tensor y = reference::reduce_slice(x, slices, axis, joins[static_cast<int>(kind)],
+                                             identities[static_cast<int>(kind)]);
     return std::is_integral_v<Scalar> ? y : rounded<Scalar>(y);
   }
 

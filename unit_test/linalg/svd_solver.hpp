@@ -73,7 +73,7 @@ struct Placement {
 
   static constexpr double poison = -77;
 
-  std::int64_t extents[3];
+  std::int64_t extents[3] = {};
   std::int64_t strides[3] = {};
   std::int64_t offset = 0;
   std::int64_t size = 0;

@@ -20,6 +20,7 @@ std::vector<Dice> seeded_dice() {
   const char* const setting = std::getenv("LACUNA_TEST_SEEDS");
   unsigned first = 0;
   unsigned last = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the count is checked
   const int numbers = std::sscanf(setting ? setting : "1-4", "%u-%u", &first, &last);
   if (numbers == 1) last = first;
   if (numbers < 1 || last < first) {

@@ -93,9 +93,10 @@ auto inputs_of(Reduction reduction, const A& a, const X& x, const Settings& opti
 /// `y[i]` = the sum, mean, max or min, feature by feature, of the messages of row `i`'s entries.
 ///
 /// The message of entry `(i, j)` is `x[j]`, or with Messages::per_entry a vector of its own. It is
-/// multiplied by the entry's value if `a` is a CsrMatrix and not a CsrPattern. The Views' axes are
-/// those of spmm, and `a` has one value set or one for each head. An empty row gives zeros, and NaN
-/// propagates. Nothing is stored for an entry. Throws ShapeError, ArgumentError.
+/// multiplied by the entry's value if `a` is a CsrMatrix and not a CsrPattern. The Views have the
+/// axes of spmm and the same members, and `a` has one value set or one for each head. An empty row
+/// gives zeros, and NaN propagates. Nothing is stored for an entry. Throws ShapeError,
+/// ArgumentError.
 template <class Exec, class A, class X, class... Properties>
 detail::IfExec<Exec> aggregate(const Exec& exec, Reduction reduction, const A& a, const X& x,
                                const Kokkos::View<Properties...>& y,

@@ -53,6 +53,17 @@ struct FlagPosition {
   bool* flags;
 };
 
+/// The values are asked about first, since a generic predicate may not compile for a position.
+template <class A, class Keeps>
+constexpr bool reads_values() {
+  if constexpr (has_values<A>) {
+    using Value = const typename A::value_type&;
+    return std::disjunction_v<std::is_invocable<const Keeps&, EntryPosition, Value>,
+                              std::is_invocable<const Keeps&, Value>>;
+  }
+  return false;
+}
+
 template <class Exec, class A, class Keeps>
 void flag_entries(const Exec& exec, const A& a, const Keeps& keeps, bool* flags) {
   using Ordinal = typename A::ordinal_type;
@@ -65,7 +76,7 @@ void flag_entries(const Exec& exec, const A& a, const Keeps& keeps, bool* flags)
     generate(exec, label, flags, a.nnz(),
              KeepsValue<typename Keeps::non_const_value_type, IsNotZero>{
                  {keeps.data(), stride_of(keeps)}, 0, 1, {}});
-  } else if constexpr (has_values<A>) {
+  } else if constexpr (reads_values<A, Keeps>()) {
     using Scalar = std::remove_const_t<typename A::value_type>;
     if constexpr (std::is_invocable_v<const Keeps&, EntryPosition, const Scalar&>) {
       experimental::for_each_entry(
@@ -87,9 +98,9 @@ void flag_entries(const Exec& exec, const A& a, const Keeps& keeps, bool* flags)
 
 /// The entries of a CsrMatrix or a CsrPattern for which `keeps` is true, in their order.
 ///
-/// `keeps` is a View with an element for each entry, or a predicate. A matrix calls `keeps(value)`
-/// or `keeps(EntryPosition, value)`, and keeps an entry if that holds in any value set. A pattern
-/// calls `keeps(EntryPosition)`. Waits for `exec`. Throws ShapeError.
+/// `keeps` is a View with an element for each entry, or a predicate. That takes an EntryPosition,
+/// or for a matrix a value, or both. An entry stays if it holds in any value set. Waits for `exec`.
+/// Throws ShapeError.
 template <class Exec, class A, class Keeps>
 [[nodiscard]] auto keep_entries(const Exec& exec, const A& a, const Keeps& keeps,
                                 const detail::SourcesOptionsFor<A>& options = {}) {
@@ -99,9 +110,12 @@ template <class Exec, class A, class Keeps>
   detail::Scratch scratch(exec, workspace);
   bool* const flags = detail::take_flags(exec, scratch, a.nnz());
   detail::flag_entries(exec, a, keeps, flags);
+  const auto record =
+      options.template get<RecordSources<typename A::offset_type, typename A::memory_space>>();
+  const auto lasting = record.is_given() ? detail::Lasting::everything : detail::Lasting::pattern;
   return detail::result_like(exec, a,
                              detail::select_entries(exec, "keep_entries", detail::pattern_of(a),
-                                                    flags, nullptr, scratch, nullptr, workspace),
+                                                    flags, nullptr, scratch, lasting, workspace),
                              options);
 }
 

@@ -13,7 +13,7 @@ namespace lacuna {
 /// What permute reorders.
 enum class Permute { both, rows, columns };
 
-template <class MemorySpace = detail::DefaultMemorySpace, class Offset = int>
+template <class Offset = int, class MemorySpace = detail::DefaultMemorySpace>
 struct PermuteOptions
     : detail::Options<Permute, RecordSources<Offset, MemorySpace>, Workspace<MemorySpace>&> {
   using PermuteOptions::Options::Options;
@@ -64,7 +64,7 @@ auto permute_with(const Exec& exec, const A& a, const Order& order, const Settin
 template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpace, class Order>
 [[nodiscard]] detail::OutputMatrix<Scalar, Ordinal, Offset, MemorySpace> permute(
     const Exec& exec, const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& a, const Order& order,
-    const detail::NonDeduced<PermuteOptions<MemorySpace, Offset>>& options = {}) {
+    const detail::NonDeduced<PermuteOptions<Offset, MemorySpace>>& options = {}) {
   return detail::permute_with(exec, a, order, options);
 }
 
@@ -72,7 +72,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class MemorySpa
 template <class Exec, class Ordinal, class Offset, class MemorySpace, class Order>
 [[nodiscard]] CsrPattern<Ordinal, Offset, MemorySpace> permute(
     const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& a, const Order& order,
-    const detail::NonDeduced<PermuteOptions<MemorySpace, Offset>>& options = {}) {
+    const detail::NonDeduced<PermuteOptions<Offset, MemorySpace>>& options = {}) {
   return detail::permute_with(exec, a, order, options);
 }
 

@@ -21,6 +21,7 @@ class RecordSources {
           *static_cast<Kokkos::View<Properties...>*>(variable) = found;
         }) {}
 
+  bool is_given() const { return variable_ != nullptr; }
   void operator()(const Sources& found) const {
     if (variable_) assign_(variable_, found);
   }

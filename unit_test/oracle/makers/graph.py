@@ -103,4 +103,6 @@ def cases(random):
     yield from aggregations(random)
     yield from pairs(random)
     yield from undirected(random)
-    yield from (make(random) for make in (additive_attention, edge_attention, normalisation, entries))
+    yield from (
+        make(random) for make in (additive_attention, edge_attention, normalisation, entries)
+    )

@@ -43,7 +43,7 @@ AttentionInputs with_dropout(AttentionInputs inputs, double rate, std::uint64_t 
 }
 
 void check_additive_scores(const AttentionRunners& runners) {
-  expect_like_reference(runners, additive(mixed_rows({20, 30}), {1, 8}, 0.25));
+  expect_like_reference(runners, additive(mixed_rows({20, 30}), {1, 8, 4}, 0.25));
   for (const int width : {1, 20, 64, 300})
     expect_like_reference(runners,
                           unbiased(additive(random_sparse({9, 14}, 0.6, 1), {1, width, 2}, 0.125)));
@@ -61,7 +61,8 @@ void check_additive_scores(const AttentionRunners& runners) {
 }
 
 void check_dropout(const AttentionRunners& runners) {
-  expect_like_reference(runners, with_dropout(attention_inputs(mixed_rows({20, 30}), {8, 4}), 0.5));
+  expect_like_reference(runners,
+                        with_dropout(attention_inputs(mixed_rows({20, 30}), {8, 4, 2, 2}), 0.5));
   for (const int width : {3, 64, 300}) {
     const auto inputs = attention_inputs(random_sparse({9, 14}, 0.6, 1), {width, width, 2, 2, 2});
     expect_like_reference(runners, with_dropout(unbiased(inputs), 0.25, std::uint64_t{1} << 63));

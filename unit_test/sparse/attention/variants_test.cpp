@@ -53,7 +53,9 @@ TEST(Dropout, IsIndependentAcrossEntriesHeadsMembersAndSeeds) {
 TEST(AttentionVariants, RefuseBadArgumentsAndLeaveTheOutputsAlone) {
   const auto pattern = device_csr(random_sparse({3, 3}, 1, 1)).pattern();
   const auto memory = poisoned<float>(60);
-  const Rows x("x", 3, 4), a("a", 9, 2), w("w", 4, 2);
+  const Rows x("x", 3, 4);
+  const Rows a("a", 9, 2);
+  const Rows w("w", 4, 2);
   const auto room = [&](int first, int rows, int columns) {
     return Rows(memory.data() + first, rows, columns);
   };

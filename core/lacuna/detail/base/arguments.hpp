@@ -123,4 +123,9 @@ void require_ordinal_fit(const char* op, const Shape& shape) {
   require_fit<Ordinal>(op, "columns", max(shape.batch() * shape.cols(), shape.cols()), "Ordinal");
 }
 
+/// Programs have a `solve` or a `gather` of their own, whose calls find Lacuna's through their
+/// arguments.
+template <class Exec, class Result = void>
+using IfExec = std::enable_if_t<Kokkos::is_execution_space<Exec>::value, Result>;
+
 }  // namespace lacuna::detail

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <Kokkos_Core.hpp>
-
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -110,10 +108,5 @@ struct TypeIdentity {
 /// Keeps a parameter out of template deduction, so that its argument may convert.
 template <class T>
 using NonDeduced = typename TypeIdentity<T>::type;
-
-/// Programs have a `solve` or a `gather` of their own, whose calls find Lacuna's through their
-/// arguments.
-template <class Exec, class Result = void>
-using IfExec = std::enable_if_t<Kokkos::is_execution_space<Exec>::value, Result>;
 
 }  // namespace lacuna::detail

@@ -71,6 +71,7 @@ template <class T>
 using LaneOf = typename LaneType<T>::type;
 
 template <class T>
+// NOLINTNEXTLINE(bugprone-sizeof-expression): a number is its own lane
 inline constexpr int lanes_of = sizeof(T) / sizeof(LaneOf<T>);
 
 /// What a comparison gives.

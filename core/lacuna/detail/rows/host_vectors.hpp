@@ -78,7 +78,7 @@ struct HostVectorTile {
   void sum_row(const Tile<Offset>& tile, Span span, Total* piece, [[maybe_unused]] int count,
                bool contiguous) const {
     std::int64_t first = 0;
-    if constexpr (other_vectors < Term >> 0) {
+    if constexpr (other_vectors<Term> != 0) {
       // Such terms take much arithmetic, so they gain little from a loop for each width.
       for (const int most = contiguous ? widest_block : 1; first < layout.width; first += most)
         sum_block<1, widest_block>(tile, span, piece, first, 0,
@@ -174,7 +174,7 @@ struct HostVectorTile {
       prefetch_gathered(later, Parts * Size);
       // Such a vector seldom starts a cache line, and so may reach into one more.
       if (Parts > 1) prefetch_gathered(later + step + Size - 1);
-      if constexpr (other_vectors < Term >> 0) {
+      if constexpr (other_vectors<Term> != 0) {
         const Term coming = source(tile.first.index + ahead);
         for (const auto* other : coming.others) prefetch_gathered(other + first, size);
       }

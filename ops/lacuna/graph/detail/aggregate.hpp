@@ -74,17 +74,16 @@ void run_aggregate(const Exec& exec,
   const auto target = call.staged(y);
   call.prepare();
 
-  const auto plain = call.reader(target, {factors.first}, factors.weights);
-  const auto sign = static_cast<Accumulator<Scalar>>(factors.reducing.sign);
+  const Reducing& reducing = factors.reducing;
   if (factors.has_second) {
     call.reduce(label, By::row,
                 factors.general(call, Kind::message, target, factors.second, factors.second));
-  } else if (factors.reducing.is_extreme) {
-    call.reduce(label, By::row, PlainMessages<true, Scalar, Ordinal, Offset>{plain, sign, false});
+  } else if (reducing.is_extreme) {
+    call.template reduce_plainly<true>(label, target, factors.first, factors.weights,
+                                       reducing.sign);
   } else {
-    call.reduce(
-        label, By::row,
-        PlainMessages<false, Scalar, Ordinal, Offset>{plain, sign, factors.reducing.is_mean});
+    call.template reduce_plainly<false>(label, target, factors.first, factors.weights, 1,
+                                        reducing.is_mean);
   }
   call.deliver(target, y);
 }
@@ -208,8 +207,16 @@ void run_aggregate_grad(const Exec& exec,
                                                         pattern.shape().batch() > 1},
                    short_loop / call.width());
   }
-  if (reducing.is_extreme)
-    call.reduce("lacuna::aggregate_grad::ties", By::row, general(Kind::tie, shares));
+  const bool is_plain_extreme =
+      reducing.is_extreme && dx.by == By::column && !factors.has_second && !given.weights;
+  constexpr const char* ties = "lacuna::aggregate_grad::ties";
+  if (is_plain_extreme) {
+    call.reduce(
+        ties, By::row,
+        TiedMessages<true, Scalar, Ordinal, Offset>{call.reader(shares, {factors.first, y})});
+  } else if (reducing.is_extreme) {
+    call.reduce(ties, By::row, general(Kind::tie, shares));
+  }
 
   // This output comes first, since it may still lack scratch.
   if (wanted.weights && is_linear && !factors.has_second && call.heads() > 0) {
@@ -225,10 +232,12 @@ void run_aggregate_grad(const Exec& exec,
   if (wanted.vector_weights) call.map(label, general(Kind::to_first, dvectors));
   if (dx.by == By::entry) {
     call.map(label, general(Kind::to_first, target));
-  } else if (is_linear && !factors.has_second) {
+  } else if (is_plain_extreme) {
     call.reduce(label, By::column,
-                PlainMessages<false, Scalar, Ordinal, Offset>{
-                    call.reader(target, {share}, factors.weights), 1, false});
+                TiedMessages<false, Scalar, Ordinal, Offset>{
+                    call.reader(target, {y, share, factors.first})});
+  } else if (is_linear && !factors.has_second) {
+    call.template reduce_plainly<false>(label, target, share, factors.weights, 1);
   } else {
     call.reduce(label, By::column,
                 general(factors.has_second ? Kind::to_second : Kind::to_first, target));

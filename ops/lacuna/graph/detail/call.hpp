@@ -39,7 +39,7 @@ ResultLike<View> allocate_like(const Exec& exec, const char* label, const Patter
   Axes axes = axes_of(like);
   const bool has_batch = axis_rule(shape).axes_at(axes.rank())[0];
   if (!has_batch && shape.batch() != 1 && by == By::row) {
-    throw ShapeError(concat(label, " needs a batch axis, which x lacks; give x one, or pass y"));
+    throw ShapeError(concat(label, " needs a batch axis, which x lacks; give x one"));
   }
   if (has_batch && shape.batch() != 1) axes[0].extent = by == By::entry ? 1 : shape.batch();
   axes[int{has_batch}].extent = by == By::entry ? pattern.nnz() : shape.rows();
@@ -163,6 +163,18 @@ class Call {
   template <class Op>
   void reduce(const char* kernel, By by, const Op& op) {
     experimental::reduce_row_vectors<Backend>(exec_, kernel, rows(by), layout_of(op), op, &pieces_);
+  }
+  /// `sign` multiplies the results, and for a maximum also the messages.
+  template <bool IsExtreme>
+  void reduce_plainly(const char* kernel, const Output& output, const Input& input,
+                      const Dense<const Scalar>& weights, int sign, bool is_mean = false) {
+    const PlainMessages<IsExtreme, Scalar, Ordinal, Offset> op{
+        reader(output, {input}, weights), static_cast<Accumulator<Scalar>>(sign), is_mean};
+    if (input.by == By::entry || (output.by == By::column && weights.data)) {
+      reduce(kernel, output.by, op);
+    } else {
+      reduce(kernel, output.by, NeighbourMessages<IsExtreme, Scalar, Ordinal, Offset>{op});
+    }
   }
   template <class Op>
   void map(const char* kernel, const Op& op) const {

@@ -58,14 +58,14 @@ struct Reader {
 
   struct Sources {
     KOKKOS_FORCEINLINE_FUNCTION Term operator()(std::int64_t k) const {
-      const auto& links = reader.links;
-      const auto entry = links.order ? static_cast<std::int64_t>(load_once(links.order + k)) : k;
+      const auto& swept = reader.links;
+      const auto entry = swept.order ? static_cast<std::int64_t>(load_once(swept.order + k)) : k;
       const bool by_entry = reader.operands[0].by == By::entry;
       const auto column =
-          Count == 1 && by_entry ? 0 : static_cast<std::int64_t>(load_once(links.columns + k));
+          Count == 1 && by_entry ? 0 : static_cast<std::int64_t>(load_once(swept.columns + k));
       Term term{};
       term.vector = first[0] + (by_entry ? entry : column) * pitch(0);
-      term.weight = links.weights.data ? static_cast<Real>(load_once(weights + entry)) : 1;
+      term.weight = swept.weights.data ? static_cast<Real>(load_once(weights + entry)) : 1;
       if constexpr (Count > 1) {
         LACUNA_IMPL_UNROLL
         for (int i = 1; i < Count; ++i) term.others[i - 1] = first[i] + column * pitch(i);
@@ -119,25 +119,20 @@ KOKKOS_FORCEINLINE_FUNCTION Real larger(Real a, Real b) {
   }
 }
 
-/// Divides a row's totals. An empty row gives zeros.
-template <class Scalar>
-struct Quotients {
-  using Real = Accumulator<Scalar>;
-
-  KOKKOS_FORCEINLINE_FUNCTION Scalar result(Real total, Real old) const {
-    const Real quotient = select(divides_old, old, total) / select(divides_old, total, divisor);
-    return static_cast<Scalar>(select(is_empty, Real{0}, quotient));
-  }
-
-  bool is_empty;
-  Real divisor;
-  bool divides_old = false;
-};
-
 /// The sum, or else the largest, of `weight * vector`.
 template <bool IsExtreme, class Scalar, class Ordinal, class Offset>
 struct PlainMessages : Reader<Scalar, Ordinal, Offset, 1> {
   using Real = Accumulator<Scalar>;
+
+  struct Results {
+    KOKKOS_FORCEINLINE_FUNCTION Scalar result(Real total, Real /*old*/) const {
+      const Real whole = !IsExtreme && is_mean ? total / length : sign * total;
+      return static_cast<Scalar>(select(length == 0, Real{0}, whole));
+    }
+    Real length;
+    Real sign;
+    bool is_mean;
+  };
 
   KOKKOS_FUNCTION static Real identity() { return IsExtreme ? -infinity<Real> : 0; }
   KOKKOS_FORCEINLINE_FUNCTION static Real join(Real a, Real b) {
@@ -148,13 +143,81 @@ struct PlainMessages : Reader<Scalar, Ordinal, Offset, 1> {
                      : multiply_add(weight, element, total);
   }
   KOKKOS_FUNCTION static constexpr bool reads_target() { return false; }
-  KOKKOS_FORCEINLINE_FUNCTION Quotients<Scalar> results(int /*set*/, std::int64_t row) const {
-    const std::int64_t length = this->links.length(row);
-    return {length == 0, !IsExtreme && is_mean ? static_cast<Real>(length) : sign};
+  KOKKOS_FORCEINLINE_FUNCTION Results results(int /*set*/, std::int64_t row) const {
+    return {static_cast<Real>(this->links.length(row)), sign, is_mean};
   }
 
   Real sign;
   bool is_mean;
+};
+
+/// The same for vectors that are picked by column, and weights that are in order. It has no branch,
+/// so a GPU has the loads of many entries in flight together.
+template <bool IsExtreme, class Scalar, class Ordinal, class Offset>
+struct NeighbourMessages : PlainMessages<IsExtreme, Scalar, Ordinal, Offset> {
+  using Real = Accumulator<Scalar>;
+
+  struct Sources {
+    KOKKOS_FORCEINLINE_FUNCTION experimental::WeightedVector<Scalar, Real> operator()(
+        std::int64_t k) const {
+      const auto weight = static_cast<Real>(load_once(weights + (has_weights ? k : 0)));
+      return {first + static_cast<std::int64_t>(load_once(columns + k)) * pitch,
+              has_weights ? weight : 1};
+    }
+    const Ordinal* columns;
+    const Scalar* first;
+    std::int64_t pitch;
+    bool has_weights;
+    /// Any number that can be read, if there are none.
+    const Scalar* weights;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Sources sources(int set, std::int64_t row) const {
+    const auto& x = this->operands[0].dense;
+    const auto& weights = this->links.weights;
+    const Place place = this->links.stacking(set, row);
+    return {this->links.columns, x.at({place.member, 0, place.head}), x.row.stride,
+            weights.data != nullptr, weights.data ? weights.at({0, 0, place.head}) : x.data};
+  }
+};
+
+/// The gradient of a plain maximum over neighbours. Its first sweep divides each row's `dy` by the
+/// messages that tie, and its second adds up those shares. Only the last operand is the row's own.
+template <bool CountsTies, class Scalar, class Ordinal, class Offset>
+struct TiedMessages : Reader<Scalar, Ordinal, Offset, CountsTies ? 2 : 3> {
+  using Real = Accumulator<Scalar>;
+  using Base = Reader<Scalar, Ordinal, Offset, CountsTies ? 2 : 3>;
+
+  struct Sources : Base::Sources {
+    KOKKOS_FORCEINLINE_FUNCTION typename Base::Term operator()(std::int64_t k) const {
+      const auto column = static_cast<std::int64_t>(load_once(this->reader.links.columns + k));
+      const auto gathered = [&](int i) {
+        return this->first[i] + column * this->reader.operands[i].dense.row.stride;
+      };
+      typename Base::Term term{};
+      term.vector = gathered(0);
+      term.others[0] = CountsTies ? this->first[1] : gathered(1);
+      if constexpr (!CountsTies) term.others[1] = this->first[2];
+      return term;
+    }
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Sources sources(int set, std::int64_t row) const {
+    return {Base::sources(set, row)};
+  }
+  KOKKOS_FUNCTION static Real identity() { return 0; }
+  KOKKOS_FORCEINLINE_FUNCTION static Real join(Real a, Real b) { return a + b; }
+  KOKKOS_FORCEINLINE_FUNCTION static Real add(Real total, Real /*weight*/, Real x, Real y) {
+    return add(total, 1, y, 1, x);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static Real add(Real total, Real /*weight*/, Real y, Real share,
+                                              Real x) {
+    return total + select(is_tied(x, y), share, Real{0});
+  }
+  KOKKOS_FUNCTION static constexpr bool reads_target() { return CountsTies; }
+  KOKKOS_FORCEINLINE_FUNCTION static Scalar result(Real total, Real old) {
+    return static_cast<Scalar>(CountsTies ? old / total : total);
+  }
 };
 
 /// A message is `weight * first * second`, and its row has a result `y` and a `share` of the
@@ -165,6 +228,16 @@ enum class Kind { message, tie, to_first, to_second, to_weight };
 template <class Scalar, class Ordinal, class Offset>
 struct GeneralMessages : Reader<Scalar, Ordinal, Offset, 4> {
   using Real = Accumulator<Scalar>;
+
+  struct Results {
+    KOKKOS_FORCEINLINE_FUNCTION Scalar result(Real total, Real old) const {
+      const Real quotient = select(divides_old, old, total) / select(divides_old, total, divisor);
+      return static_cast<Scalar>(select(is_empty, Real{0}, quotient));
+    }
+    bool is_empty;
+    Real divisor;
+    bool divides_old;
+  };
 
   KOKKOS_FORCEINLINE_FUNCTION bool takes_largest() const {
     return reducing.is_extreme && kind == Kind::message;
@@ -187,7 +260,7 @@ struct GeneralMessages : Reader<Scalar, Ordinal, Offset, 4> {
   }
 
   KOKKOS_FUNCTION bool reads_target() const { return kind == Kind::tie; }
-  KOKKOS_FORCEINLINE_FUNCTION Quotients<Scalar> results(int /*set*/, std::int64_t row) const {
+  KOKKOS_FORCEINLINE_FUNCTION Results results(int /*set*/, std::int64_t row) const {
     const std::int64_t length = this->links.length(row);
     const Real count = reducing.is_mean ? static_cast<Real>(length) : sign();
     return {length == 0, kind == Kind::message ? count : 1, kind == Kind::tie};

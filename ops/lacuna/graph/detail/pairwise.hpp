@@ -22,10 +22,7 @@ struct PairUp : Reader<Scalar, Ordinal, Offset, 2> {
   bool multiplies;
 };
 
-template <class Scalar>
-Accumulator<Scalar> sign_of(Pairwise kind) {
-  return kind == Pairwise::difference ? -1 : 1;
-}
+inline int sign_of(Pairwise kind) { return kind == Pairwise::difference ? -1 : 1; }
 
 template <class Backend = void, class Exec, class Scalar, class Ordinal, class Offset,
           class MemorySpace>
@@ -41,7 +38,8 @@ void run_pairwise(const Exec& exec, Pairwise kind,
   const auto z = call.take("z", given_z, By::entry);
   call.map("lacuna::pairwise::entries",
            PairUp<Scalar, Ordinal, Offset>{call.reader(z, {call.staged(x), call.staged(y)}),
-                                           sign_of<Scalar>(kind), kind == Pairwise::product});
+                                           static_cast<Accumulator<Scalar>>(sign_of(kind)),
+                                           kind == Pairwise::product});
 }
 
 template <class Scalar>
@@ -86,9 +84,7 @@ void run_pairwise_grad(const Exec& exec, Pairwise kind,
                       call.reader(target, {dz, other, other, other}), Kind::message,
                       Reducing(op, Reduction::sum), true});
     } else {
-      call.reduce(label, target.by,
-                  PlainMessages<false, Scalar, Ordinal, Offset>{
-                      call.reader(target, {dz}), end == 0 ? 1 : sign_of<Scalar>(kind), false});
+      call.template reduce_plainly<false>(label, target, dz, {}, end == 0 ? 1 : sign_of(kind));
     }
     call.deliver(target, outputs[end]);
   }

@@ -138,13 +138,16 @@ struct MoveKeptOfWord : MoveKept<Ordinal, Offset> {
   }
 };
 
+/// What of a result outlives the scratch.
+enum class Lasting { nothing, pattern, everything };
+
 /// The entries of `a` that have a flag, from take_flags. Their `old_sources` may be null, for their
-/// own positions. The arrays go to `room` unless that is null. Waits for `exec`.
+/// own positions. The arrays that do not last go to `scratch`. Waits for `exec`.
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
 Derived<Ordinal, Offset, MemorySpace> select_entries(
     const Exec& exec, const char* op, const CsrPattern<Ordinal, Offset, MemorySpace>& a,
     const bool* flags, const NonDeduced<Offset>* old_sources, Scratch<Exec, MemorySpace>& scratch,
-    NonDeduced<Scratch<Exec, MemorySpace>>* room, Workspace<MemorySpace>* workspace) {
+    Lasting lasting, Workspace<MemorySpace>* workspace) {
   constexpr const char* label = "lacuna::select::entries";
   const std::int64_t words = a.nnz() / flags_in_word + 1;
   const std::int64_t rows = a.shape().stacked_rows();
@@ -161,8 +164,10 @@ Derived<Ordinal, Offset, MemorySpace> select_entries(
   PatternFacts facts = PatternAccess::facts(a);
   facts.longest_row = longest_row(exec, offsets.data(), rows, workspace);
 
-  const auto columns = array_in<Ordinal>(exec, room, label, nnz);
-  const auto sources = array_in<Offset>(exec, room, label, nnz);
+  const auto columns =
+      array_in<Ordinal>(exec, lasting == Lasting::nothing ? &scratch : nullptr, label, nnz);
+  const auto sources =
+      array_in<Offset>(exec, lasting == Lasting::everything ? nullptr : &scratch, label, nnz);
   const MoveKept<Ordinal, Offset> move{flags,       ranks,          a.columns().data(),
                                        old_sources, columns.data(), sources.data()};
   if constexpr (runs_on_host<Exec>) {

@@ -239,15 +239,17 @@ CsrPattern<Ordinal, Offset, MemorySpace> identity_pattern(const Exec& exec, cons
 
 template <class Exec, class Ordinal, class Offset, class MemorySpace>
 Derived<Ordinal, Offset, MemorySpace> complete_diagonal(
-    const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& a,
+    const Exec& exec, const CsrPattern<Ordinal, Offset, MemorySpace>& given,
     Workspace<MemorySpace>* workspace) {
   constexpr const char* op = "with_diagonal";
+  const auto a = PatternAccess::with_known_order(exec, given, workspace);
   Scratch scratch(exec, workspace);
   const auto all = identity_pattern<Exec, Ordinal, Offset, MemorySpace>(exec, op, a.shape());
   bool* const flags = take_flags(exec, scratch, all.nnz());
   generate(exec, "lacuna::with_diagonal::flags", flags, all.nnz(),
            IsMissing<Ordinal, Offset>{{a.shape(), 1}, find_diagonal(exec, a, scratch, workspace)});
-  const auto missing = select_entries(exec, op, all, flags, nullptr, scratch, &scratch, workspace);
+  const auto missing =
+      select_entries(exec, op, all, flags, nullptr, scratch, Lasting::nothing, workspace);
   return insert_entries(exec, op, a, missing.pattern, nullptr, workspace);
 }
 

@@ -4,56 +4,54 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
 namespace lacuna::detail {
 
-/// Factors for the rows and for the columns. One that has no data is 1.
+/// A factor for each line. Where there is none, some other number is read and ignored, since a
+/// branch would make each of a GPU thread's loads wait for the last.
 template <class Scalar>
-struct LineFactors {
+struct LineFactor {
   using Sum = Accumulator<Scalar>;
 
-  KOKKOS_FORCEINLINE_FUNCTION static Sum times(const Sum& value, const Dense<const Scalar>& factors,
-                                               const Place& place) {
-    return factors.data ? value * static_cast<Sum>(load_constant(factors.at(place))) : value;
+  LineFactor(const Dense<const Scalar>& given, const Scalar* spare)
+      : factors(given.data ? given : Dense<const Scalar>{spare, {}, {}, {}, {}}),
+        is_given(given.data != nullptr) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Sum times(const Sum& value, const Place& place) const {
+    const Sum product = value * static_cast<Sum>(load_constant(factors.at(place)));
+    return is_given ? product : value;
   }
 
-  Dense<const Scalar> of_rows;
-  Dense<const Scalar> of_columns;
-  Divider rows;
+  Dense<const Scalar> factors;
+  bool is_given;
 };
-
-template <class Scalar, class Matrix>
-LineFactors<Scalar> line_factors(const char* op, const std::optional<Tensor<const Scalar>>& r,
-                                 const Matrix& a, const std::optional<Tensor<const Scalar>>& c) {
-  const Dense<const Scalar> none{};
-  return {r ? line_vector(op, "r", *r, a, a.shape().rows()) : none,
-          c ? line_vector(op, "c", *c, a, a.shape().cols()) : none, Divider(a.shape().rows())};
-}
 
 /// Factors of the columns that all members share are gathered with the values, ahead of the stores.
 template <class Scalar, class Ordinal>
 struct ReadScaledByColumn {
   KOKKOS_FUNCTION Accumulator<Scalar> operator()(Entry entry) const {
-    if (!shared.data) return read(entry);
-    return LineFactors<Scalar>::times(
-        read(entry), shared, {0, static_cast<std::int64_t>(columns[entry.index]), entry.set});
+    const Ordinal column = load_constant(columns + (shared.is_given ? entry.index : 0));
+    return shared.times(read(entry), {0, static_cast<std::int64_t>(column), entry.set});
   }
   ReadValues<Scalar> read;
   const Ordinal* columns;
-  Dense<const Scalar> shared;
+  LineFactor<Scalar> shared;
 };
 
-template <class Scalar, class Ordinal>
-struct WriteScaledByLines : LineFactors<Scalar> {
+template <bool HasOwnColumns, class Scalar, class Ordinal>
+struct WriteScaledByLines {
   KOKKOS_FUNCTION void operator()(std::int64_t row, Entry entry, Accumulator<Scalar> value) const {
-    const std::int64_t member = this->rows.quotient(row);
-    if (this->of_columns.data) {
+    const std::int64_t member = rows.quotient(row);
+    if constexpr (HasOwnColumns) {
       const auto column = static_cast<std::int64_t>(load_constant(columns + entry.index));
-      value = this->times(value, this->of_columns, {member, column, entry.set});
+      value = of_columns.times(value, {member, column, entry.set});
     }
-    write(entry, this->times(value, this->of_rows,
-                             {member, row - member * this->rows.divisor(), entry.set}));
+    write(entry, of_rows.times(value, {member, row - member * rows.divisor(), entry.set}));
   }
+  LineFactor<Scalar> of_rows;
+  LineFactor<Scalar> of_columns;
+  Divider rows;
   const Ordinal* columns;
   WriteValues<Scalar> write;
 };
@@ -65,17 +63,27 @@ void scale_lines(const Exec& exec, const char* op,
                  const NonDeduced<std::optional<Tensor<const Scalar>>>& c,
                  const CsrMatrix<Scalar, Ordinal, Offset, MemorySpace>& b) {
   const Region region("lacuna::scale_lines");
-  LineFactors<Scalar> factors = line_factors(op, r, a, c);
+  const Dense<const Scalar> none{};
+  const auto of_rows = r ? line_vector(op, "r", *r, a, a.shape().rows()) : none;
+  const auto of_columns = c ? line_vector(op, "c", *c, a, a.shape().cols()) : none;
   require_output_like(op, "b", b, "a", a);
   if (r) require_apart(op, "b", b.values(), "r", *r);
   if (c) require_apart(op, "b", b.values(), "c", *c);
   const Ordinal* const columns = a.pattern().columns().data();
-  Dense<const Scalar> shared{};
-  if (factors.of_columns.member.stride == 0) std::swap(shared, factors.of_columns);
-  experimental::map_entries(
-      exec, "lacuna::scale_lines::values", experimental::rows_of(a),
-      ReadScaledByColumn<Scalar, Ordinal>{{a.values().data()}, columns, shared},
-      WriteScaledByLines<Scalar, Ordinal>{factors, columns, {b.values().data()}});
+  // One of the two exists if there is an entry.
+  const Scalar* const spare = r ? of_rows.data : of_columns.data;
+  const auto scale = [&](auto has_own) {
+    constexpr bool own = decltype(has_own)::value;
+    experimental::map_entries(exec, "lacuna::scale_lines::values", experimental::rows_of(a),
+                              ReadScaledByColumn<Scalar, Ordinal>{
+                                  {a.values().data()}, columns, {own ? none : of_columns, spare}},
+                              WriteScaledByLines<own, Scalar, Ordinal>{{of_rows, spare},
+                                                                       {of_columns, spare},
+                                                                       Divider(a.shape().rows()),
+                                                                       columns,
+                                                                       {b.values().data()}});
+  };
+  of_columns.member.stride != 0 ? scale(std::true_type()) : scale(std::false_type());
 }
 
 /// `db * a`, times the factor of the line that crosses.
@@ -113,7 +121,8 @@ void scale_lines_grad(const Exec& exec, const FactorGradients<Scalar>& given,
   using Sum = Accumulator<Scalar>;
   constexpr const char* op = "scale_rows_and_columns_grad";
   const Region region("lacuna::scale_lines_grad");
-  const LineFactors<Scalar> factors = line_factors<Scalar>(op, given.r, a, given.c);
+  const Dense<const Scalar> factors[] = {line_vector(op, "r", given.r, a, a.shape().rows()),
+                                         line_vector(op, "c", given.c, a, a.shape().cols())};
   require_same_extents(op, "db", db, "a", a);
   if (!db.pattern().is_same_as(a.pattern()))
     throw ArgumentError(message(op, "db must share the pattern of a"));
@@ -136,8 +145,7 @@ void scale_lines_grad(const Exec& exec, const FactorGradients<Scalar>& given,
     experimental::reduce_rows(
         exec, "lacuna::scale_lines_grad::sums", lines[axis].rows,
         FactorSlope<Scalar, Ordinal, Offset>{lines[axis], outputs[axis].lines, a.values().data(),
-                                             db.values().data(),
-                                             axis == 0 ? factors.of_columns : factors.of_rows},
+                                             db.values().data(), factors[1 - axis]},
         experimental::Sum<Sum>{}, WriteLineSum<Scalar>{outputs[axis]}, &pieces);
   }
 }

@@ -195,7 +195,7 @@ Derived<Ordinal, Offset, MemorySpace> pick_entries(
                                         columns.data(), picked.sources.data(), flags});
   if (drops) {
     picked = select_entries(exec, op, picked.pattern, flags, picked.sources.data(), scratch,
-                            sorts ? &scratch : nullptr, workspace);
+                            sorts ? Lasting::nothing : Lasting::everything, workspace);
   }
   if (!sorts) return picked;
 

@@ -51,7 +51,7 @@ Derived<Ordinal, Offset, MemorySpace> symmetric_pattern(
       exec, "lacuna::symmetrize::flags", experimental::rows_of(turned.pattern),
       FlagAbsent<Ordinal, Offset>{entry_finder(a), turned.pattern.columns().data(), flags});
   const auto missing = select_entries(exec, op, turned.pattern, flags, turned.order.data(), scratch,
-                                      &scratch, workspace);
+                                      Lasting::nothing, workspace);
   return insert_entries(exec, op, a, missing.pattern, missing.sources.data(), workspace);
 }
 

@@ -113,7 +113,7 @@ struct HostEntries {
         for (Offset k = 0; k < length; ++kept) {
           own[kept] = order[k].first;
           auto sum = static_cast<Sum>(given[order[k].second]);
-          while (++k < length && order[k].first == own[kept])
+          for (++k; k < length && order[k].first == own[kept]; ++k)
             sum += static_cast<Sum>(given[order[k].second]);
           sums[kept] = static_cast<Scalar>(sum);
         }

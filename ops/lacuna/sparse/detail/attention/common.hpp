@@ -69,8 +69,8 @@ struct Variation {
   /// If not null, `terms_each` numbers that are added to the dot products.
   const Real* terms = nullptr;
   int terms_each = 0;
-  /// If not null, the forward pass leaves the scores here, with minus infinity for those that are
-  /// dropped, and the pass over the keys leaves the probabilities after dropout.
+  /// Only with terms. If not null, the forward pass leaves the scores here, with minus infinity for
+  /// those that are dropped, and the pass over the keys leaves the probabilities after dropout.
   Real* recorded = nullptr;
   std::int64_t entries = 0;
 };

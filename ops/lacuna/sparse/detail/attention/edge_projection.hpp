@@ -119,15 +119,21 @@ struct Contract : Projection<Scalar> {
   using Base = Projection<Scalar>;
   using Real = Accumulator<Scalar>;
 
+  /// Batches that follow each other with one head, so that a warp's loads of `W` coincide.
+  static constexpr int run = 32;
+
   std::int64_t count() const {
-    return divide_up<std::int64_t>(this->vectors, Base::batch) * this->heads.divisor() *
+    return divide_up<std::int64_t>(this->vectors, Base::batch * run) * run * this->heads.divisor() *
            this->quads.divisor();
   }
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
     const std::int64_t quad = take_digit(i, this->quads);
+    const std::int64_t in_run = i % run;
+    i /= run;
     const std::int64_t head = take_digit(i, this->heads);
-    const std::int64_t first = i * Base::batch;
+    const std::int64_t first = (i * run + in_run) * Base::batch;
+    if (first >= this->vectors) return;
     const typename Base::Elements* from[Base::batch];
     LACUNA_IMPL_UNROLL
     for (int r = 0; r < Base::batch; ++r) from[r] = this->packs_of(x, head, first + r);

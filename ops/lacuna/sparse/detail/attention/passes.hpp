@@ -216,8 +216,8 @@ struct KeyGradientPass : GradientPass<Scalar, Ordinal> {
     this->fetch_bias(row, batch, [&](int k) { return load_constant(order + index + k); });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t position_of(std::int64_t index) const {
-    return static_cast<std::int64_t>(load_constant(order + index));
+  KOKKOS_FORCEINLINE_FUNCTION Offset position_of(std::int64_t index) const {
+    return load_constant(order + index);
   }
 
   template <class Entries>

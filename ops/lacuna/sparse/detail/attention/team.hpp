@@ -275,12 +275,21 @@ struct LaneShare {
   /// Entries whose vectors are in flight together, and the teams whose registers then fit.
   static constexpr int batch = 4;
   template <class Pass>
-  static constexpr unsigned resident_teams =
-      InRounds              ? 2
-      : sizeof(Scalar) == 2 ? 7 - 2 * Pass::dots - int{may_vary && Pass::dots == 1}
-      : Pass::dots == 0     ? 8
-                            : 7 - packs - Pass::dots - int{may_vary && packs + Pass::dots < 4};
+  static constexpr int lost_to_variation = may_vary && (Pass::dots == 1 || Pass::owns_keys);
+  template <class Pass>
+  static constexpr unsigned resident_teams = InRounds ? 2
+                                             : sizeof(Scalar) == 2
+                                                 ? 7 - 2 * Pass::dots - lost_to_variation<Pass>
+                                             : Pass::dots == 0
+                                                 ? 8
+                                                 : 7 - packs - Pass::dots -
+                                                       (packs - 1) * lost_to_variation<Pass>;
 };
+
+/// Whether the groups of a warp take neighbouring heads of one row. They then share cache lines,
+/// and finish together, which counts for the narrow heads and short rows of graph layers.
+template <class Share, class Pass>
+inline constexpr bool folds = Share::may_vary && !Share::in_rounds && !Pass::is_selective;
 
 template <class Exec, class Share, class Offset, class Pass>
 struct LaneKernel {
@@ -298,16 +307,25 @@ struct LaneKernel {
 
   KOKKOS_FUNCTION void operator()(const Member& member) const {
     const VectorLanes<Member> group(member, lanes);
-    const int number = member.league_rank() >> split_bits;
+    const int folded = folds<Share, Pass> ? fold_bits : 0;
+    int number = member.league_rank() >> split_bits;
+    if constexpr (folds<Share, Pass>) {
+      const int block = tiles.set_of(number);
+      const int set = (block << folded) + (member.team_rank() & ((1 << folded) - 1));
+      number += (set - block) * tiles.per_set;
+    }
     const int part = member.league_rank() & ((1 << split_bits) - 1);
-    const int groups = member.team_size();
+    // Of those that work on this set.
+    const int groups = member.team_size() >> folded;
+    const int rank = member.team_rank() >> folded;
+    const int threads = member.team_size() * lanes;
     auto& shared = *static_cast<Shared*>(
         member.team_scratch(0).get_shmem_aligned(sizeof(Shared), alignof(Shared)));
     const int thread = member.team_rank() * lanes + group.lane();
     const Tile<Offset> whole = tiles[number];
     if constexpr (Pass::is_selective) {
       if (thread == 0) shared.is_wanted = 0;
-      const bool is_wanted = wants_rows(pass, whole, thread, groups * lanes);
+      const bool is_wanted = wants_rows(pass, whole, thread, threads);
       member.team_barrier();
       if (is_wanted) Kokkos::atomic_fetch_or(&shared.is_wanted, 1);
       member.team_barrier();
@@ -316,11 +334,11 @@ struct LaneKernel {
         return;
       }
     }
-    const auto tile = shared.staged.fill(whole, pass.columns, thread, groups * lanes);
+    const auto tile = shared.staged.fill(whole, pass.columns, thread, threads);
     member.team_barrier();
     // The teams of a tile all take short rows, and the first of them the long ones.
-    const GroupWalk in_team(tile, groups, member.team_rank());
-    const GroupWalk in_tile(tile, groups << split_bits, part * groups + member.team_rank());
+    const GroupWalk in_team(tile, groups, rank);
+    const GroupWalk in_tile(tile, groups << split_bits, part * groups + rank);
 
     const int end = Share::in_rounds ? packs : 1;
     const int step = lanes * Share::packs;
@@ -338,8 +356,8 @@ struct LaneKernel {
           if (span.begin == row.begin) begun = row;
         });
         member.team_barrier();
-        for (int next = member.team_rank() + 1; next * in_team.share() < begun.end; ++next) {
-          held.join(shared.continued[next * lanes + group.lane()]);
+        for (int next = rank + 1; next * in_team.share() < begun.end; ++next) {
+          held.join(shared.continued[thread + ((next - rank) << folded) * lanes]);
         }
         if (begun.size() > 0) finish(tile, number, begun.row, sums, held);
         if (first + step < end) member.team_barrier();
@@ -373,6 +391,8 @@ struct LaneKernel {
   int lanes;
   /// A tile is divided among 2^split_bits teams.
   int split_bits;
+  /// A team takes its tile for 2^fold_bits heads.
+  int fold_bits;
 };
 
 /// A CPU has no more than its threads.
@@ -382,7 +402,7 @@ int groups_in_team(const Exec& exec, int lanes) {
   return min(Team::size / lanes, static_cast<int>(exec.concurrency()));
 }
 
-/// The order of the sums follows from the widths alone.
+/// The order of the sums follows from the widths and the heads alone.
 template <class Team, class Exec, class Offset, class Pass>
 void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
                     std::int64_t longest_row, const Pass& pass,
@@ -392,14 +412,20 @@ void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& ti
   constexpr int most_split_bits = 5;
   // Passes that find scores all take the same lanes, so that they find the same bits.
   const int widest = max(pass.packs[key_side], Pass::dots > 0 ? pass.packs[value_side] : 0);
-  const int split_bits = min(bits_for(enough_teams / tiles.count()), most_split_bits);
   const auto launch = [&](auto share) {
     using Kernel = LaneKernel<Exec, decltype(share), Offset, Pass>;
     const int lanes = 1 << bits_for(min(divide_up(widest, share.packs), share.most_lanes));
     const int groups = groups_in_team<Team>(exec, lanes);
+    int fold_bits = 0;
+    if constexpr (folds<decltype(share), Pass>) {
+      const std::int64_t sizes = pass.stacking.heads() | groups | max(32 / lanes, 1);
+      while ((sizes >> fold_bits & 1) == 0) ++fold_bits;
+    }
+    const int teams = tiles.count() >> fold_bits;
+    const int split_bits = min(bits_for(enough_teams / teams), most_split_bits);
     for_each_team<TeamNeeds<device_team_size, sizeof(typename Kernel::Shared) + pack_bytes>>(
-        exec, label, {tiles.count() << split_bits, groups, lanes},
-        Kernel{tiles, pass, pieces, longest_row, output_packs(pass), lanes, split_bits});
+        exec, label, {teams << split_bits, groups, lanes},
+        Kernel{tiles, pass, pieces, longest_row, output_packs(pass), lanes, split_bits, fold_bits});
   };
   using Scalar = typename Pass::Scalar;
   const auto launch_whole = [&](auto is_wide) {

@@ -16,8 +16,7 @@ namespace lacuna::detail::attention_impl {
 /// How a piece is swept. It is swept again in the next way if the results are in doubt.
 enum class Care {
   /// In 16 bits or TF32, without a bias or dropout: one instruction scales a dot product and
-  /// subtracts the
-  /// pivot. That rounds the pivot, which therefore must not be coarse.
+  /// subtracts the pivot. That rounds the pivot, which therefore must not be coarse.
   fused,
   /// Scores are rounded as the other kernels round them.
   exact,

@@ -3,6 +3,7 @@
 #include <lacuna/sparse/detail/attention/common.hpp>
 
 #include <cstdint>
+#include <utility>
 
 namespace lacuna::detail::attention_impl {
 
@@ -25,12 +26,15 @@ class VariedBatch {
                                          const Entries& batch) {
     const Variation<Real>& variation = pass_.variation;
     if (variation.terms) {
-      batch.for_each([&](int k) {
-        const std::int64_t at = (first_ + pass_.position_of(index + k)) * variation.terms_each;
-        LACUNA_IMPL_UNROLL
-        for (int side = 0; side < Pass::dots; ++side)
-          terms_[side][k] = load_constant(variation.terms + at + side);
-      });
+      // Spare loads repeat the last, so that none waits for another's branch.
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < Size; ++k)
+        positions_[k] = pass_.position_of(index + min(k, batch.count - 1));
+      LACUNA_IMPL_UNROLL
+      for (int i = 0; i < Size * Pass::dots; ++i) {
+        terms_[i / Size][i % Size] = load_constant(
+            variation.terms + (first_ + positions_[i % Size]) * variation.terms_each + i / Size);
+      }
     }
     if (!pass_.dropout.is_on() || Pass::outputs == 0) return;
     kept_ = 0;
@@ -71,7 +75,7 @@ class VariedBatch {
     if (!pass_.variation.recorded) return;
     batch.for_each([&](int k) {
       const bool counts = ((batch.live & kept_) >> k & 1) != 0;
-      pass_.variation.recorded[first_ + pass_.position_of(index + k)] =
+      pass_.variation.recorded[first_ + (Pass::owns_keys ? positions_[k] : index + k)] =
           goes_back ? batch.weights[value_side][k]
           : counts  ? batch.bias[k]
                     : -infinity<Real>;
@@ -88,6 +92,7 @@ class VariedBatch {
   std::uint32_t row_;
   std::int64_t first_;
   unsigned kept_ = ~0U;
+  decltype(std::declval<Pass>().position_of(0)) positions_[Size] = {};
   Real terms_[sides][Size] = {};
 };
 
