@@ -99,7 +99,7 @@ TEST(AttentionPlans, ServeOtherTypesAndWidthsThanTheFillingCalls) {
   const Csr grid = shuffled_grid(20, 5);
   const auto pattern = device_csr(grid).pattern();
   const auto runner = [&](const auto& matrix, AttentionPlan<>& plan) {
-    using Matrix = decltype(matrix);
+    using Matrix = std::decay_t<decltype(matrix)>;
     auto result = runner_of<typename Matrix::value_type>(
         "shared plan", [&](const AttentionInputs& inputs, Layout layout) {
           DeviceAttention<Matrix> call(inputs, layout);
