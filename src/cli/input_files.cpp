@@ -88,9 +88,11 @@ InputFile open_input(const std::string& path) {
 std::vector<InputFile> open_inputs(const std::vector<Input>& inputs,
                                    const std::function<void(const Headers&)>& check) {
   std::vector<Readings> all;
+  all.reserve(inputs.size());
   for (std::size_t k = 0; k < inputs.size(); ++k) all.push_back(readings_of(inputs, k));
   const Choice choice = choose(all, check);
   std::vector<InputFile> files;
+  files.reserve(all.size());
   for (std::size_t k = 0; k < all.size(); ++k) files.push_back(std::move(all[k][choice[k]].reader));
 
   const detail::OpenSettings settings = settings_for(inputs[0]);

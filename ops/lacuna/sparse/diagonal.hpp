@@ -85,8 +85,8 @@ void add_diagonal(const Exec& exec, const D& d,
   detail::change_diagonal(exec, true, d, a, options);
 }
 
-/// A copy of a CsrMatrix or a CsrPattern with an entry of 0 wherever its diagonal has none. Sorted
-/// rows stay sorted. Waits for `exec`. Throws OverflowError.
+/// A copy of a CsrMatrix or a CsrPattern with an entry of 0 wherever its diagonal has none. A
+/// canonical one stays so. Waits for `exec`. Throws OverflowError.
 template <class Exec, class A>
 [[nodiscard]] auto with_diagonal(const Exec& exec, const A& a,
                                  const detail::SourcesOptionsFor<A>& options = {}) {
@@ -107,8 +107,7 @@ template <class Scalar, class Ordinal = int, class Offset = Ordinal, class Exec>
   const detail::Region region("lacuna::identity");
   CsrMatrix<Scalar, Ordinal, Offset, MemorySpace> a(
       exec, detail::identity_pattern<Exec, Ordinal, Offset, MemorySpace>(exec, "identity", shape));
-  detail::fill(exec, "lacuna::identity::values", a.values().data(), a.nnz(),
-               static_cast<Scalar>(1));
+  set_diagonal(exec, 1, a, BadIndex::ignore);
   return a;
 }
 

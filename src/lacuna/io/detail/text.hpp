@@ -41,6 +41,7 @@ template <class Number>
 Number to_number(std::string_view word, const char* what) {
   Number value{};
   const char* const end = word.data() + word.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the end
   const auto [stop, error] = std::from_chars(word.data(), end, value);
   return error == std::errc{} && stop == end ? value : parse_number<Number>(word, what);
 }
@@ -85,7 +86,7 @@ class LineReader {
   bool at_end_ = false;
   bool after_carriage_return_ = false;
   std::int64_t line_ = 0;
-  std::int64_t bytes_allowed_;
+  std::int64_t bytes_allowed_ = 0;
 };
 
 /// The cause to give for a line longer than `max_line_bytes`.
