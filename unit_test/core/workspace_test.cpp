@@ -12,8 +12,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -66,6 +68,32 @@ TEST(Workspace, GrowsToWhatACallNeedsAndThenServesItLikeAStack) {
   EXPECT_EQ(warm[1], warm[0] + 1024);
   EXPECT_EQ(warm[2], warm[1]);
   EXPECT_EQ(take_nested(&workspace), warm);
+}
+
+TEST(Workspace, WithAnAllocatorBorrowsAlignedArraysAndKeepsNone) {
+  const Kokkos::View<char*, Memory> memory("memory", 10000);
+  std::size_t used = 3;
+  int borrowed = 0;
+  int most_borrowed = 0;
+  Workspace<Memory> first([&](std::size_t bytes) {
+    most_borrowed = std::max(most_borrowed, ++borrowed);
+    used += bytes;
+    return std::shared_ptr<void>(used > memory.size() ? nullptr : memory.data() + used - bytes,
+                                 [&](void* /*array*/) { --borrowed; });
+  });
+  Workspace<Memory> workspace = std::move(first);
+  const auto arrays = take_nested(&workspace);
+  for (char* array : arrays) EXPECT_EQ(reinterpret_cast<std::uintptr_t>(array) % 128, 0U);
+  EXPECT_GE(arrays[0], memory.data() + 3);
+  EXPECT_GE(arrays[1], arrays[0] + 1000);
+  EXPECT_GE(arrays[2], arrays[1] + 5000);
+  EXPECT_LE(arrays[2] + 300, memory.data() + used);
+  EXPECT_EQ(most_borrowed, 2);
+
+  expect_refusal("MemoryError: lacuna::scratch", [&] { take_nested(&workspace); });
+  EXPECT_EQ(borrowed, 0);
+  workspace.reserve(Exec(), 1000);
+  EXPECT_EQ(workspace.capacity(), 0U);
 }
 
 TEST(Workspace, NeverShrinksAndMovesItsBlock) {

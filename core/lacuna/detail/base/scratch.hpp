@@ -9,18 +9,22 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
+#include <vector>
 
 namespace lacuna::detail {
 
-/// The workspace that `Scratch::take<T>(count)` uses up: whole GPU cache lines.
+/// A GPU's cache line.
+inline constexpr std::size_t scratch_line = 128;
+
+/// The workspace that `Scratch::take<T>(count)` uses up: whole lines.
 template <class T>
 std::size_t scratch_bytes(std::int64_t count) {
-  constexpr std::size_t line = 128;
   if (count > max_value<std::int64_t> / static_cast<std::int64_t>(sizeof(T))) {
     throw MemoryError("lacuna::scratch: cannot allocate over 2^63 bytes");
   }
-  return divide_up(static_cast<std::size_t>(count) * sizeof(T), line) * line;
+  return divide_up(static_cast<std::size_t>(count) * sizeof(T), scratch_line) * scratch_line;
 }
 
 /// Temporary arrays that last until the end of a scope. Scopes nest like a stack.
@@ -52,6 +56,7 @@ class Scratch {
   T* take(std::int64_t count) {
     const std::size_t bytes = scratch_bytes<T>(count);
     if (bytes == 0) return nullptr;
+    if (workspace_ && workspace_->allocator_) return static_cast<T*>(borrow(bytes));
     const std::size_t start = workspace_ ? workspace_->in_use_ : 0;
     if (workspace_ && start == 0) workspace_->reserve(exec_, bytes);
 
@@ -79,10 +84,19 @@ class Scratch {
  private:
   using Block = Kokkos::View<char*, MemorySpace>;
 
+  void* borrow(std::size_t bytes) {
+    // With room to start on a line, whatever the allocator's alignment.
+    std::size_t room = bytes + scratch_line;
+    void* memory = borrowed_.emplace_back(workspace_->allocator_(room)).get();
+    if (!memory) throw cannot_allocate<MemorySpace>(scratch_label, static_cast<std::int64_t>(room));
+    return std::align(scratch_line, bytes, memory, room);
+  }
+
   const Exec& exec_;
   Workspace<MemorySpace>* workspace_;
   std::size_t mark_;
   ScratchBlocks<Exec, MemorySpace> others_;
+  std::vector<std::shared_ptr<void>> borrowed_;
 };
 
 }  // namespace lacuna::detail
