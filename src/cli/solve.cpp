@@ -116,26 +116,21 @@ class System {
     return band;
   }
 
-  /// The first failure of `call(record)`, or `ok`.
-  template <class Call>
-  static Status status_of(std::int64_t count, const Call& call) {
-    const auto statuses = detail::allocate<Status, Memory>(Exec(), "lacuna::solve::status", count);
-    call(RecordStatus(statuses));
-    for (const Status status : on_host(statuses)) {
-      if (status != Status::ok) return status;
-    }
-    return Status::ok;
-  }
-
   void require_finite_sides() const {
     if (bad_column_ < 0) return;
     throw FileError(files_.b->header().path, 0,
                     detail::concat("column ", bad_column_ + 1, " holds a NaN or an infinity"));
   }
 
+  /// Throws for the first of `count` statuses that `call(record)` leaves, unless all are `ok`.
   template <class Call>
   void require_ok(std::int64_t count, const Call& call) const {
-    const Status status = status_of(count, call);
+    const auto statuses = detail::allocate<Status, Memory>(Exec(), "lacuna::solve::status", count);
+    call(RecordStatus(statuses));
+    Status status = Status::ok;
+    for (const Status next : on_host(statuses)) {
+      if (status == Status::ok) status = next;
+    }
     if (status == Status::singular) fail("the matrix is singular to working precision");
     require_finite_sides();
     if (status == Status::not_finite) fail("the solution overflows");
@@ -150,22 +145,39 @@ class System {
   }
 
   /// Incomplete factors may be unstable, and a Hermitian matrix indefinite, so it has two tries.
+  /// They run on the CPU: a GPU takes a hundred times as long over the factors of one system.
   void iterate(double tolerance) {
     require_finite_sides();
-    const Exec exec;
-    const auto b = std::exchange(x_, detail::allocate_view<DenseMatrix<Scalar>>(
-                                         exec, "lacuna::solve::x", rows(), x_.extent(1)));
-    const auto residual = detail::allocate<double, Memory>(exec, "lacuna::solve::residual", 1);
+    using Host = Kokkos::HostSpace;
+    const Kokkos::DefaultHostExecutionSpace exec;
+    const auto view = [](auto& array) {
+      return Kokkos::View<std::decay_t<decltype(array[0])>*, Host>(array.data(), array.size());
+    };
+    auto offsets = on_host(a_.pattern().offsets());
+    auto columns = on_host(a_.pattern().columns());
+    auto values = on_host(a_.values());
+    const CsrMatrix a(CsrPattern(exec, a_.shape(), view(offsets), view(columns)), view(values));
+
+    using Sides = Kokkos::View<Scalar**, typename DenseMatrix<Scalar>::array_layout, Host>;
+    auto sides = on_host(x_);
+    std::vector<Scalar> solution(sides.size());
+    const Sides b(sides.data(), rows(), x_.extent(1));
+    const Sides x(solution.data(), rows(), x_.extent(1));
+
+    std::vector<Status> status(1);
+    std::vector<double> residual(1);
     const bool suits_cg = is_hermitian();
     double least = detail::infinity<double>;
     for (const Preconditioner kind : {Preconditioner::ilu0, Preconditioner::jacobi}) {
-      const Status status = status_of(1, [&](const auto& record) {
-        const KrylovOptions<> options{kind, Tolerance(tolerance), RecordResidual(residual), record};
-        suits_cg&& kind == Preconditioner::ilu0 ? cg(exec, a_, b, x_, options)
-                                                : bicgstab(exec, a_, b, x_, options);
-      });
-      if (status == Status::ok) return;
-      least = std::min(least, on_host(residual)[0]);
+      const KrylovOptions<double, Host> options{
+          kind, Tolerance(tolerance), RecordResidual(view(residual)), RecordStatus(view(status))};
+      suits_cg&& kind == Preconditioner::ilu0 ? cg(exec, a, b, x, options)
+                                              : bicgstab(exec, a, b, x, options);
+      if (status[0] == Status::ok) {
+        return detail::transfer<Memory, Host>(Exec(), x_.data(), x.data(),
+                                              x.size() * sizeof(Scalar));
+      }
+      least = std::min(least, residual[0]);
     }
     std::ostringstream text;
     text.precision(2);
