@@ -29,6 +29,7 @@ option(LACUNA_ENABLE_TPETRA "Offer Lacuna::tpetra, for matrices spread over MPI 
 lacuna_optional_part(LACUNA_ENABLE_ZLIB "Read and write gzip files" ZLIB)
 lacuna_optional_part(LACUNA_ENABLE_LIBARCHIVE "Read and write .npz, bzip2, xz and zstd, and read tar and zip" LibArchive 3.4)
 lacuna_optional_part(LACUNA_ENABLE_CLI "Build the lacuna command" CLI11 2.1)
+option(LACUNA_ENABLE_PYTHON "Build the Python module (needs nanobind)" OFF)
 option(LACUNA_ENABLE_INSTALL "Add the install and package rules" ${lacuna_is_top_level})
 option(LACUNA_ENABLE_TESTS "Build the tests (needs GoogleTest)" OFF)
 option(LACUNA_ENABLE_FULL_TESTS "Test every combination of types, and add the slow tests" OFF)

@@ -16,6 +16,10 @@ target_link_libraries(lacuna_demo PRIVATE lacuna_perf_support ${demo_objects}
                                           $<$<BOOL:${CMAKE_UNITY_BUILD}>:lacuna_kernels>)
 lacuna_enable_warnings(lacuna_demo)
 
+add_executable(lacuna_call_time call_time.cpp)
+target_link_libraries(lacuna_call_time PRIVATE Lacuna::lacuna)
+lacuna_enable_warnings(lacuna_call_time)
+
 find_package(benchmark REQUIRED)
 
 # Apart from Kokkos, so that a GPU compiler never sees Google Benchmark.
