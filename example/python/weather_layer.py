@@ -10,10 +10,11 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-import lacuna.torch
 import torch
 from torch import Tensor, nn
 from torch.nn.attention.flex_attention import create_block_mask, flex_attention
+
+import lacuna.torch
 
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
 
@@ -23,16 +24,25 @@ SPLITS, HOPS, HEADS, WIDTH = 6, 16, 4, 128
 
 def icosphere(splits: int) -> Tensor:
     """The triangles of an icosahedron, each split in four again and again. All turn one way."""
-    k, after = torch.arange(5), torch.arange(1, 6) % 5
-    north, south = torch.full((5,), 10), torch.full((5,), 11)
-    bands = [(north, k, after), (k, 5 + k, after), (after, 5 + k, 5 + after)]
-    faces = torch.cat([torch.stack(band, 1) for band in [*bands, (south, 5 + after, 5 + k)]])
+    faces = []
+    for k, after in enumerate((1, 2, 3, 4, 0)):
+        faces += [
+            (10, k, after),
+            (k, 5 + k, after),
+            (after, 5 + k, 5 + after),
+            (11, 5 + after, 5 + k),
+        ]
+    middles: dict[tuple[int, int], int] = {}
+
+    def middle(a: int, b: int) -> int:
+        return middles.setdefault((min(a, b), max(a, b)), 12 + len(middles))
+
     for _ in range(splits):
-        edges = torch.stack((faces, faces.roll(-1, 1)), 2).flatten(0, 1).sort().values
-        middles = edges.unique(dim=0, return_inverse=True)[1].view(-1, 3) + faces.max() + 1
-        corners = torch.stack((faces, middles, middles.roll(1, 1)), 2)
-        faces = torch.cat((corners, middles[:, None]), 1).flatten(0, 1)
-    return faces
+        coarse, faces = faces, []
+        for a, b, c in coarse:
+            ab, bc, ca = middle(a, b), middle(b, c), middle(c, a)
+            faces += [(a, ab, ca), (b, bc, ab), (c, ca, bc), (ab, bc, ca)]
+    return torch.tensor(faces)
 
 
 def hop_mask(faces: Tensor, hops: int) -> Tensor:
@@ -69,7 +79,7 @@ class Layer(nn.Module):
 
 
 def median_ms(work: Callable[[], object], calls: int = 10) -> float:
-    times = []
+    times: list[float] = []
     for _ in range(7):
         start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
         start.record()

@@ -21,11 +21,14 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VA
                 OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(nanobind CONFIG REQUIRED HINTS "${nanobind_folder}")
 
+# The linter reads the compile commands, and nanobind's own sources are not for it.
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 nanobind_add_module(lacuna_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN lacuna module.cpp)
 target_link_libraries(lacuna_python PRIVATE Lacuna::lacuna)
 # Another module may hold another Kokkos. Libraries that only the file readers need are left out.
 target_link_options(lacuna_python PRIVATE $<$<PLATFORM_ID:Linux>:-Wl,--exclude-libs,ALL -Wl,--as-needed>)
-set_target_properties(lacuna_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(lacuna_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH_USE_LINK_PATH ON
+                                               EXPORT_COMPILE_COMMANDS ON)
 
 if(SKBUILD)
   install(TARGETS lacuna_python DESTINATION lacuna)

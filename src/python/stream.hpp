@@ -92,6 +92,7 @@ class Queue {
     if (is_captured()) {
       follow(side, stream_);
     } else if (last && last->event && last->stream != stream_) {
+      if (!last->stream) cudaEventRecord(last->event, nullptr);
       cudaStreamWaitEvent(stream_, last->event);
     }
   }
@@ -101,7 +102,9 @@ class Queue {
       follow(stream_, side);
     } else if (last_) {
       if (!last_->event) cudaEventCreateWithFlags(&last_->event, cudaEventDisableTiming);
-      cudaEventRecord(last_->event, last_->stream = stream_);
+      last_->stream = stream_;
+      // Any stream but the default one may be gone by the next call.
+      if (stream_) cudaEventRecord(last_->event, stream_);
     }
   }
 

@@ -89,7 +89,10 @@ if os.fork():
 try:
     attend(pattern)
 except RuntimeError as error:
-    print(error)
+    print(error, flush=True)
+del pattern
+atexit._run_exitfuncs()
+os._exit(0)
 """,
         "'spawn'",
     ),

@@ -218,6 +218,14 @@ def test_autocast_matches_pytorchs_attention(dtype):
         assert (ours - theirs).norm() < 2 * torch.finfo(dtype).eps * theirs.norm()
 
 
+def test_a_forward_mode_derivative_is_refused_and_not_zero():
+    pattern, x = lacuna.Pattern(band(3, 3)), torch.ones(3, 2, device=DEVICE)
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jvp(lambda x: lacuna.aggregate(pattern, x), (x,), (x,))
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError):
+        lacuna.aggregate(pattern, torch.autograd.forward_ad.make_dual(x, x))
+
+
 def test_the_result_of_a_sum_may_be_changed_in_place():
     pattern, (values, x) = lacuna.Pattern(band(3, 3)), tensors(9, (3, 2))
     assert torch.autograd.gradcheck(lambda x: lacuna.aggregate(pattern, x).relu_(), [x])
@@ -283,6 +291,20 @@ def test_calls_follow_the_current_stream_without_waiting():
         assert not stream.query()
     stream.synchronize()
     assert_close(results, expected, rtol=0, atol=0)
+
+
+@on_gpu
+def test_cupy_has_its_own_stream_and_sparse_matrices():
+    cupy, sparse = pytest.importorskip("cupy"), pytest.importorskip("cupyx.scipy.sparse")
+    dense = cupy.asarray(np.tri(300))
+    for layout in sparse.csr_matrix, sparse.csc_matrix:
+        matrix = layout(dense * cupy.arange(1, 301))
+        pattern = lacuna.Pattern(matrix)
+        # Each stream is closed before the next call.
+        for _ in range(3):
+            with cupy.cuda.Stream(non_blocking=True) as stream:
+                assert (lacuna.spmm(pattern, matrix.data, dense) == matrix @ dense).all()
+            del stream
 
 
 @on_gpu

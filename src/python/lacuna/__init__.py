@@ -23,7 +23,7 @@ def _apply(
 ) -> Array:
     if not isinstance(pattern, Pattern) and op not in (ops.solve_dense, ops.tridiagonal_solve):
         raise TypeError(f"lacuna::{op.name}: pattern is a {type(pattern).__name__}, not a Pattern")
-    result: Array = framework_of(inputs[0], op.name).apply(op, pattern, inputs, *options)
+    result: Array = framework_of(inputs[0], op.name).apply(op, pattern, inputs, options)
     return result
 
 

@@ -34,7 +34,7 @@ class Framework:
     def seed(self, given: int | None) -> Any:
         return secrets.randbits(63) if given is None else given
 
-    def apply(self, op: Operator, pattern: Any, inputs: Sequence[Any], *options: Any) -> Any:
+    def apply(self, op: Operator, pattern: Any, inputs: Sequence[Any], options: Any) -> Any:
         """The first output of `op`."""
         self.require_own(op, inputs)
         outputs = op.outputs(self.new, pattern and pattern._sizes, inputs, *options)

@@ -4,29 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
-from . import (
-    Pattern,
-    _core,
-    _gradients,
-    aggregate,
-    attention,
-    sddmm,
-    softmax,
-    solve,
-    solve_dense,
-    spmm,
-    tridiagonal_solve,
-)
+import lacuna
+
+from . import _core, _gradients
 from . import _operators as ops
 from ._frameworks import Framework, frameworks
 
-__all__ = ["Pattern", "aggregate", "attention", "sddmm", "softmax", "spmm"]
-__all__ += ["solve", "solve_dense", "tridiagonal_solve"]
+attention, spmm, sddmm, softmax = lacuna.attention, lacuna.spmm, lacuna.sddmm, lacuna.softmax
+aggregate, solve, solve_dense = lacuna.aggregate, lacuna.solve, lacuna.solve_dense
+tridiagonal_solve, Pattern = lacuna.tridiagonal_solve, lacuna.Pattern
 
 _library = torch.library.Library("lacuna", "DEF")
 _to_dlpack = torch.utils.dlpack.to_dlpack
 _PLAIN = {torch.Tensor, torch.nn.Parameter}
+_SEEDED = {ops.attention, ops.attention_grad}
 
 
 class _Traced:
@@ -50,8 +43,6 @@ class _PyTorch(Framework):
         return like.new_empty(*shape) if shape else like.new_empty(())
 
     def export(self, array: Any) -> Any:
-        if array.is_conj() or array.is_neg():
-            array = array.resolve_conj().resolve_neg()
         return _to_dlpack(array)
 
     def stream(self, array: Any) -> int:
@@ -64,12 +55,12 @@ class _PyTorch(Framework):
             return torch.randint(2**62, (1,), device="cpu")
         return torch.full((1,), given, dtype=torch.int64, device="cpu")
 
-    def apply(self, op: ops.Operator, pattern: Any, inputs: Sequence[Any], *options: Any) -> Any:
+    def apply(self, op: ops.Operator, pattern: Any, inputs: Sequence[Any], options: Any) -> Any:
         device = "cuda" if inputs[0].is_cuda else "cpu"
         if torch.is_autocast_enabled(device):
             self.require_own(op, inputs)
             inputs = _autocast(op, inputs, torch.get_autocast_dtype(device))
-        return _call(op, pattern, inputs, *options)[0]
+        return _call(op, pattern, inputs, options)[0]
 
 
 _torch = _PyTorch()
@@ -95,26 +86,25 @@ def _run(op: ops.Operator, pattern: Any, inputs: Any, options: Any, saves: bool)
     first = inputs[0]
     try:
         outputs = op.outputs(_torch.new, pattern and pattern._sizes, inputs, *options)
-        arrays = [None if a is None else _torch.export(a) for a in inputs]
+        if saves and op is ops.attention:
+            outputs[1] = _new_log_sum_exp(first)
+        arrays = [None if a is None else _to_dlpack(a) for a in (*inputs, *outputs)]
     except (AttributeError, BufferError, RuntimeError) as error:
         _torch.require_own(op, inputs)
         if all(a is None or a.layout is torch.strided and not a.is_meta for a in inputs):
             raise
         raise ValueError(f"lacuna::{op.name}: tensors must be dense, and have memory") from error
-    if op is ops.attention and saves:
-        outputs[1] = _new_log_sum_exp(first)
-    if op.name.startswith("attention") and options[5] is not None:
+    if op in _SEEDED and options[5] is not None:
         options = (*options[:5], int(options[5]), *options[6:])
-    arrays += [None if a is None else _to_dlpack(a) for a in outputs]
 
     def allocate(count: int) -> Any:
         return first.new_empty(count, dtype=torch.uint8)
 
     op.kernel(pattern and pattern._core, arrays, _torch.stream(first), allocate, options)
-    return [output for output in outputs if output is not None]
+    return outputs
 
 
-def _call(op: ops.Operator, pattern: Any, inputs: Sequence[Any], *options: Any) -> Any:
+def _call(op: ops.Operator, pattern: Any, inputs: Sequence[Any], options: Any) -> Any:
     """The outputs. An untraced call skips the dispatcher, which outlasts small kernels."""
     is_plain = not (
         torch.compiler.is_compiling()
@@ -126,20 +116,27 @@ def _call(op: ops.Operator, pattern: Any, inputs: Sequence[Any], *options: Any) 
     )
     needs_gradient = False
     for a in inputs:
-        if a is not None:
-            is_plain = is_plain and type(a) in _PLAIN
+        if is_plain and a is not None:
+            # DLPack would lose a lazy conjugation or negation, which the dispatcher carries out.
+            is_plain = type(a) in _PLAIN and not (a.is_conj() or a.is_neg())
             needs_gradient = is_plain and (needs_gradient or a.requires_grad)
+    if forward_ad._current_level >= 0 and any(
+        a is not None and forward_ad.unpack_dual(a)[1] is not None for a in inputs
+    ):
+        raise NotImplementedError(f"lacuna::{op.name}: it has no forward-mode derivative")
     if needs_gradient and torch.is_grad_enabled():
         return _apply_eager((op, pattern, options), *inputs)
     if is_plain:
-        return _run(op, pattern, inputs, options, False)
+        return _present(_run(op, pattern, inputs, options, False))
     _torch.require_own(op, inputs)
-    key = (
-        torch.from_numpy(pattern._key) if isinstance(pattern, Pattern) else pattern and pattern.key
-    )
-    return getattr(torch.ops.lacuna, op.name)(
-        key, pattern._sizes if pattern else (), *inputs, *options
-    )
+    if isinstance(pattern, Pattern):
+        pattern = _Traced(torch.from_numpy(pattern._key), pattern._sizes)
+    leading = (pattern.key, pattern._sizes) if pattern else (None, ())
+    return getattr(torch.ops.lacuna, op.name)(*leading, *inputs, *options)
+
+
+def _present(outputs: list[Any]) -> list[Any]:
+    return [output for output in outputs if output is not None]
 
 
 def _save(ctx: Any, call: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
@@ -153,7 +150,11 @@ def _differentiate(ctx: Any, needs: Sequence[bool], dout: Any) -> Sequence[Any]:
         raise RuntimeError(f"lacuna::{op.name[:-5]}: it has no second derivative")
     is_batched = pattern is not None and len(pattern._sizes) == 4
     step = _gradients.Backward(
-        lambda op, *rest: _call(op, pattern, *rest), is_batched, needs, ctx.saved_tensors, dout
+        lambda op, inputs, *options: _call(op, pattern, inputs, options),
+        is_batched,
+        needs,
+        ctx.saved_tensors,
+        dout,
     )
     gradients = getattr(_gradients, op.name)(step, *options)
     return [gradient if need else None for gradient, need in zip(gradients, needs, strict=True)]
@@ -165,7 +166,7 @@ class _Eager(torch.autograd.Function):
         op, pattern, options = call
         outputs = _run(op, pattern, inputs, options, True)
         _save(ctx, call, inputs, outputs)
-        return tuple(outputs[:1] if op is ops.attention else outputs)
+        return tuple(_present(outputs)) if op.name.endswith("_grad") else (outputs[0],)
 
     @staticmethod
     def backward(ctx: Any, dout: Any, *others: Any) -> Any:
@@ -184,13 +185,13 @@ def _register(op: ops.Operator) -> None:
     _library.define(f"{op.name}({schema}) -> Tensor[]", tags=[torch.Tag.pt2_compliant_tag])
 
     def run(key: Any, sizes: Any, *rest: Any) -> list[Any]:
-        return _run(op, _Traced(key, sizes), rest[:count], rest[count:], True)
+        return _present(_run(op, _Traced(key, sizes), rest[:count], rest[count:], True))
 
     def fake(key: Any, sizes: Any, *rest: Any) -> list[Any]:
         outputs = op.outputs(_torch.new, sizes, rest[:count], *rest[count:])
         if op is ops.attention:
             outputs[1] = _new_log_sum_exp(rest[0])
-        return [output for output in outputs if output is not None]
+        return _present(outputs)
 
     def set_up(ctx: Any, inputs: Any, output: Any) -> None:
         ctx.mark_non_differentiable(*output[1:] if op is ops.attention else ())
