@@ -15,7 +15,8 @@ function(lacuna_add_mpi_test name ranks target)
                                               "${LACUNA_MPI_TEST_ENVIRONMENT}")
 endfunction()
 
-add_executable(lacuna_test_mpi main.cpp problem.cpp plan_test.cpp refusals_test.cpp results_test.cpp)
+add_executable(lacuna_test_mpi main.cpp problem.cpp plan_test.cpp refusals_test.cpp results_test.cpp
+                               versions_test.cpp windows_test.cpp)
 target_include_directories(lacuna_test_mpi PRIVATE ..)
 target_link_libraries(lacuna_test_mpi PRIVATE Lacuna::tpetra GTest::gtest)
 # Apart, each file would parse Tpetra and compile the same kernels again.

@@ -15,6 +15,7 @@ namespace {
 bool has_entry(const Layout& layout, int row, int column, std::mt19937& random) {
   const bool by_chance = random() % layout.cols < 5;
   if (layout.entries == Entries::none) return false;
+  if (layout.entries == Entries::band) return std::abs(row - column) <= 100 && !by_chance;
   if (layout.entries == Entries::diagonal_blocks) {
     return (by_chance || row == column) &&
            layout.row_owner(row, layout.rows) == layout.column_owner(column, layout.cols);
@@ -47,6 +48,12 @@ void for_my_entries(const WholeMatrix& whole, const Map& row_map, const Visit& v
       visit(row, Global{pattern.columns()(k)}, whole.values()(k));
     }
   }
+}
+
+/// `[row][head][feature]`.
+auto by_head(const Whole& x, int heads) {
+  return Kokkos::View<double***, Kokkos::LayoutRight, Kokkos::HostSpace>(
+      x.data(), x.extent(0), heads, x.extent(1) / heads);
 }
 
 /// Counts the elements that are too far from `expected`, so that a wrong result is one message.
@@ -219,6 +226,34 @@ void AttentionData::forward(const tpetra::AttentionOptions<Matrix>& options) {
 
 void AttentionData::backward(const tpetra::AttentionGradOptions<Matrix>& options) {
   tpetra::attention_grad(Exec(), graph, q, k, v, out, log_sum_exp, dout, dq, dk, dv, options);
+}
+
+void expect_attention_matches(const Problem& problem, const AttentionData& data,
+                              const Matrix& dbias, AttentionScale scale, bool biased) {
+  const HostExec host;
+  const int heads = data.heads.count();
+  const auto like = [](const Whole& x) { return Whole("expected", x.extent(0), x.extent(1)); };
+  const auto split = [&](const Whole& x) { return by_head(x, heads); };
+  const Whole out = like(data.whole_dout);
+  const Whole log_sum_exp("log_sum_exp", problem.layout.rows, heads);
+  const Whole dq = like(data.whole_q);
+  const Whole dk = like(data.whole_k);
+  const Whole dv = like(data.whole_v);
+  const WholeMatrix whole_dbias(host, problem.whole.pattern());
+  AttentionBias<double, int, std::size_t, Kokkos::HostSpace> whole_bias;
+  if (biased) whole_bias = AttentionBias(problem.whole);
+  attention(host, problem.whole.pattern(), split(data.whole_q), split(data.whole_k),
+            split(data.whole_v), split(out), log_sum_exp, {scale, whole_bias});
+  attention_grad(host, problem.whole.pattern(), split(data.whole_q), split(data.whole_k),
+                 split(data.whole_v), split(out), log_sum_exp, split(data.whole_dout), split(dq),
+                 split(dk), split(dv), {scale, whole_bias, AttentionBiasGrad(whole_dbias)});
+
+  expect_matches("out", data.out, out);
+  expect_matches("log_sum_exp", data.log_sum_exp, log_sum_exp);
+  expect_matches("dq", data.dq, dq);
+  expect_matches("dk", data.dk, dk);
+  expect_matches("dv", data.dv, dv);
+  expect_matches("dbias", dbias, whole_dbias);
 }
 
 }  // namespace lacuna::test

@@ -51,6 +51,8 @@ enum class Entries {
   ragged,
   /// Only columns that the row's own rank has, so Tpetra makes no importer.
   diagonal_blocks,
+  /// A wide band with a few holes, so that neighbouring rows share most of their columns.
+  band,
   none,
 };
 
@@ -98,5 +100,9 @@ struct AttentionData {
   Vectors q, k, v, dout;
   Vectors out, log_sum_exp, dq, dk, dv;
 };
+
+/// Compares the outputs with those of one process without a plan. A bias is the problem's matrix.
+void expect_attention_matches(const Problem& problem, const AttentionData& data,
+                              const Matrix& dbias, AttentionScale scale, bool biased);
 
 }  // namespace lacuna::test

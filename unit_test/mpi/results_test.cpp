@@ -85,12 +85,6 @@ TEST_P(Results, Spmm) {
   }
 }
 
-/// `[row][head][feature]`.
-auto by_head(const Whole& x, int heads) {
-  return Kokkos::View<double***, Kokkos::LayoutRight, Kokkos::HostSpace>(
-      x.data(), x.extent(0), heads, x.extent(1) / heads);
-}
-
 TEST_P(Results, AttentionAndItsGradient) {
   for (const int heads : {1, 3}) {
     SCOPED_TRACE(testing::Message() << heads << " heads");
@@ -101,33 +95,13 @@ TEST_P(Results, AttentionAndItsGradient) {
     const auto bias = biased ? tpetra::AttentionBias(a) : tpetra::AttentionBias<Matrix>();
     data.forward({data.heads, scale, bias, plan});
     data.backward({data.heads, scale, bias, tpetra::AttentionBiasGrad(*dbias), plan});
-    Vectors out_alone = poisoned(problem.row_map, data.whole_v.extent_int(1));
-    tpetra::attention(Exec(), data.graph, data.q, data.k, data.v, out_alone,
+    expect_attention_matches(problem, data, *dbias, scale, biased);
+
+    data.out = poisoned(problem.row_map, data.whole_v.extent_int(1));
+    tpetra::attention(Exec(), data.graph, data.q, data.k, data.v, data.out,
                       {data.heads, scale, bias});
-
-    const auto like = [](const Whole& x) { return Whole("expected", x.extent(0), x.extent(1)); };
-    const auto split = [&](const Whole& x) { return by_head(x, heads); };
-    const Whole out = like(data.whole_dout);
-    const Whole log_sum_exp("log_sum_exp", rows, heads);
-    const Whole dq = like(data.whole_q);
-    const Whole dk = like(data.whole_k);
-    const Whole dv = like(data.whole_v);
-    const WholeMatrix whole_dbias(host, problem.whole.pattern());
-    AttentionBias<double, int, std::size_t, Kokkos::HostSpace> whole_bias;
-    if (biased) whole_bias = AttentionBias(problem.whole);
-    attention(host, problem.whole.pattern(), split(data.whole_q), split(data.whole_k),
-              split(data.whole_v), split(out), log_sum_exp, {scale, whole_bias});
-    attention_grad(host, problem.whole.pattern(), split(data.whole_q), split(data.whole_k),
-                   split(data.whole_v), split(out), log_sum_exp, split(data.whole_dout), split(dq),
-                   split(dk), split(dv), {scale, whole_bias, AttentionBiasGrad(whole_dbias)});
-
-    expect_matches("out", data.out, out);
-    expect_matches("out alone", out_alone, out);
-    expect_matches("log_sum_exp", data.log_sum_exp, log_sum_exp);
-    expect_matches("dq", data.dq, dq);
-    expect_matches("dk", data.dk, dk);
-    expect_matches("dv", data.dv, dv);
-    expect_matches("dbias", *dbias, whole_dbias);
+    SCOPED_TRACE("without log_sum_exp or a plan");
+    expect_attention_matches(problem, data, *dbias, scale, biased);
   }
 }
 

@@ -8,8 +8,8 @@
 
 namespace lacuna::tpetra {
 
-/// Keeps, for every operator on one graph, its checked local pattern, that pattern's transpose, the
-/// halo's multivectors, and the scratch of calls that have no workspace.
+/// Keeps, for every operator on one graph, its checked local pattern, that pattern's transpose and
+/// windows, the halo's multivectors, and the scratch of calls that have no workspace.
 ///
 /// It keeps the graph alive, whose indices must not change, and holds none of Tpetra's Views. It
 /// can be moved but not copied.

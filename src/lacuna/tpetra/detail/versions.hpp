@@ -8,7 +8,7 @@
 
 namespace lacuna::detail::distributed {
 
-/// Later versions say `getLocal` where 13.2 says `getNode`.
+/// Trilinos 16 says `getLocal` where 13.2 says `getNode`.
 template <class Map, class = void>
 inline constexpr bool says_local = false;
 template <class Map>
@@ -33,7 +33,7 @@ struct NormCache : Matrix {
   static void clear(Matrix* matrix) {
     matrix->*Member = -1;
   }
-  /// For a version that keeps none.
+  /// Trilinos 16 keeps none.
   static void clear(const void* /*matrix*/) {}
 };
 
