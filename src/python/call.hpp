@@ -218,8 +218,9 @@ class Call {
           op, name, " has ", rank, " axes but must have ", form.least_rank,
           form.most_rank > form.least_rank ? detail::concat(" to ", form.most_rank) : ""));
     }
-    if (view.size() > 0 &&
-        (!view.data() || reinterpret_cast<std::uintptr_t>(view.data()) % alignment != 0)) {
+    if (view.size() == 0) return;
+    if (!view.data()) throw ArgumentError(detail::message(op, name, " has no memory of its own"));
+    if (reinterpret_cast<std::uintptr_t>(view.data()) % alignment != 0) {
       throw ArgumentError(detail::message(op, name, " is not aligned for its type; copy it"));
     }
   }

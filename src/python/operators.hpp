@@ -159,7 +159,7 @@ inline void sddmm(Call& call, bool heads_first, nb::handle /*sets*/) {
     const Shape& shape = call.pattern().csr.shape();
     const auto left = detail::axis_rule(shape)(a);
     const auto right = detail::axis_rule(shape)(b);
-    if (shape.rank() == 3)
+    if (shape.batch() != 1)
       detail::require_axis(call.op, "a", "members", left.member.extent, shape.batch());
     detail::require_axis(call.op, "b", "members", right.member.extent, left.member.extent);
     detail::require_axis(call.op, "b", "heads", right.head.extent, left.head.extent);
@@ -259,7 +259,7 @@ void solve_systems(Call& call, std::int64_t systems, bool checks, const Solve& s
 
 /// `b` is `[batch][set][row][side]`, with the first two only where the matrix has them.
 template <class T, class A>
-void solve_with(Call& call, const A& a, std::optional<std::int64_t> batch,
+void solve_with(Call& call, const A& a, std::int64_t rows, std::optional<std::int64_t> batch,
                 std::optional<std::int64_t> sets, LuPlan<>* plan, bool adjoint, bool checks) {
   const int row = int{batch.has_value()} + int{sets.has_value()};
   const auto arranged = [&](auto tensor) {
@@ -272,6 +272,11 @@ void solve_with(Call& call, const A& a, std::optional<std::int64_t> batch,
   const detail::solvers::SideArguments<T> sides{
       arranged(call.take<const T>("b", {row + 1, row + 2})),
       arranged(call.take<T>("x", {row + 1, row + 2})), false};
+  // The operator's own message would name these axes as a C++ caller has them.
+  const Axes& b = sides.b.axes;
+  if (batch.value_or(1) != 1) detail::require_axis(call.op, "b", "systems", b[0].extent, *batch);
+  if (sets.value_or(1) != 1) detail::require_axis(call.op, "b", "systems", b[2].extent, *sets);
+  detail::require_axis(call.op, "b", "rows", b[1].extent, rows);
   solve_systems(call, batch.value_or(1) * sets.value_or(1), checks, [&](const auto& record) {
     detail::solvers::run_on_matrix(call.exec(), a,
                                    {call.op, &sides, adjoint ? Op::adjoint : Op::none},
@@ -284,7 +289,8 @@ inline void solve(Call& call, bool adjoint, bool checks) {
     using T = decltype(zero);
     const auto given = call.take<const T>("values", values(2));
     const auto a = matrix_of(call, given);
-    solve_with<T>(call, a, a.shape().rank() == 3 ? std::optional(a.shape().batch()) : std::nullopt,
+    solve_with<T>(call, a, a.shape().rows(),
+                  a.shape().rank() == 3 ? std::optional(a.shape().batch()) : std::nullopt,
                   given.axes.rank() == 2 ? std::optional(a.sets()) : std::nullopt,
                   a.shape().batch() == 1 ? call.if_kept(call.pattern().lu) : nullptr, adjoint,
                   checks);
@@ -301,8 +307,8 @@ inline void solve_dense(Call& call, bool adjoint, bool checks) {
     const Kokkos::LayoutStride layout(batch.extent, batch.stride, own[0].extent, own[0].stride,
                                       own[1].extent, own[1].stride);
     solve_with<T>(call, Kokkos::View<const T***, Kokkos::LayoutStride, Memory>(data, layout),
-                  has_batch ? std::optional(batch.extent) : std::nullopt, std::nullopt, nullptr,
-                  adjoint, checks);
+                  own[0].extent, has_batch ? std::optional(batch.extent) : std::nullopt,
+                  std::nullopt, nullptr, adjoint, checks);
   });
 }
 

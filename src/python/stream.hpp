@@ -91,7 +91,7 @@ class Queue {
     exec_ = &instance_on(op, is_captured() ? side : stream_);
     if (is_captured()) {
       follow(side, stream_);
-    } else if (last && last->event && last->stream != stream_) {
+    } else if (last && last->event && (last->stream != stream_ || stream_ == cudaStreamPerThread)) {
       if (!last->stream) cudaEventRecord(last->event, nullptr);
       cudaStreamWaitEvent(stream_, last->event);
     }

@@ -93,7 +93,7 @@ def test_dropout_follows_its_seed_and_draws_anew_without_one(kind, rng):
     assert_allclose(kept[kept != 0], 1 / 50 / 0.75)
     assert 0.2 < (kept == 0).mean() < 0.3
     assert_array_equal(kept, probabilities(seed=3))
-    assert (kept != probabilities(seed=4)).any()
+    assert (kept != probabilities(seed=2**64 - 1)).any()
     assert (probabilities() != probabilities()).any()
 
 

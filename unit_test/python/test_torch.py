@@ -33,6 +33,7 @@ def cases():
     n, q, k, hq, hk = p.nnz, (4, 2, 3), (5, 2, 3), (2, 2, 4, 3), (2, 2, 5, 3)
     square = lacuna.Pattern.from_edge_index(np.array([[2, 0, 1, 1, 0], [2, 0, 1, 0, 2]]), 3)
     squares = lacuna.Pattern(np.array([np.tri(2), np.tri(2).T], bool))
+    one = Graph(rng, (1, 4, 5)).pattern
     first = {"heads_first": True}
 
     def on(function, pattern, *names, **options):
@@ -64,6 +65,7 @@ def cases():
         "spmm, shared": (on(lacuna.spmm, p, transpose=True, **first), n, hq),
         "spmm, members": (on(lacuna.spmm, p, **first), (2, 1, n), hk),
         "spmm, batch": (on(lacuna.spmm, batch), batch.nnz, (2, 5, 3)),
+        "spmm, batch of one": (on(lacuna.spmm, one), one.nnz, (2, 5, 3)),
         "sddmm": (on(lacuna.sddmm, p), q, k),
         "sddmm, members": (on(lacuna.sddmm, p, **first), hq, hk),
         "softmax": (on(lacuna.softmax, p), (2, n)),
@@ -154,6 +156,21 @@ def test_compiled_as_one_graph(name):
     assert_close(*results)
 
 
+def test_inference_mode_and_export():
+    class Layer(torch.nn.Module):
+        def forward(self, x):
+            return lacuna.attention(self.pattern, x, x, x, scale=1 / np.sqrt(x.shape[-1]))
+
+    torch.compiler.reset()
+    layer, (x,) = Layer(), tensors((6, 4))
+    compiled = torch.compile(layer, backend="aot_eager")
+    with torch.inference_mode():
+        layer.pattern = lacuna.Pattern(band(6, 2))
+        assert_close(compiled(x), layer(x))
+    assert torch.autograd.gradcheck(compiled, [x])
+    assert_close(torch.export.export(layer, (x,)).module()(x), layer(x))
+
+
 def test_one_compiled_layer_serves_many_patterns_that_need_not_outlive_it():
     torch.compiler.reset()
 
@@ -242,12 +259,23 @@ def test_a_sparse_tensor_keeps_the_order_of_its_values(layout, shape):
     assert_close(lacuna.spmm(lacuna.Pattern(sparse), sparse.values().flatten(), identity), dense)
 
 
+def test_pygs_edge_index():
+    edges = pytest.importorskip("torch_geometric").EdgeIndex([[0, 1, 2], [1, 0, 0]], device=DEVICE)
+    x = torch.tensor([[1.0], [2], [4]], device=DEVICE)
+    out = lacuna.aggregate(lacuna.Pattern.from_edge_index(edges, 3), x)
+    assert out.tolist() == [[6], [1], [0]]
+
+
 def test_tensors_that_no_kernel_could_read():
     pattern, x = lacuna.Pattern(band(3, 3)), torch.ones(3, 2, device=DEVICE)
     with pytest.raises(TypeError, match="k is a ndarray"):
         lacuna.attention(pattern, x, np.ones((3, 2)), x)
     with pytest.raises(ValueError, match="must be dense"):
         lacuna.aggregate(pattern, x.to_sparse())
+    with pytest.raises(TypeError, match="scale must be a number"):
+        lacuna.attention(pattern, x, x, x, scale=torch.ones((), requires_grad=True))
+    with pytest.raises(ValueError, match="coalesce"):
+        lacuna.Pattern(torch.sparse_coo_tensor([[1, 0], [0, 1]], [1, 2], check_invariants=True))
     assert lacuna.aggregate(pattern, x.to("meta")).is_meta
     if DEVICE == "cuda":
         with pytest.raises(ValueError, match="k is on the CPU but the first array is on GPU"):

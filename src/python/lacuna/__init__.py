@@ -6,6 +6,8 @@ Two axes are the rows and the features. A third is the batch if the pattern has 
 
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 from . import _core
 from . import _operators as ops
 from ._frameworks import framework_of
@@ -25,6 +27,12 @@ def _apply(
         raise TypeError(f"lacuna::{op.name}: pattern is a {type(pattern).__name__}, not a Pattern")
     result: Array = framework_of(inputs[0], op.name).apply(op, pattern, inputs, options)
     return result
+
+
+def _number(name: str, value: Any) -> float:
+    if not isinstance(value, (int, float, np.number, np.ndarray)):
+        raise TypeError(f"lacuna::attention: {name} must be a number, and gets no gradient")
+    return float(value)
 
 
 def attention(
@@ -54,7 +62,10 @@ def attention(
     ):
         raise TypeError("lacuna::attention: edge terms need both edge_features and edge_weights")
     inputs = (q, k, v, bias, edge_features, edge_weights, edge_offset)
-    drawn = framework_of(q, "attention").seed(seed) if dropout else None
+    scale = None if scale is None else _number("scale", scale)
+    negative_slope = None if negative_slope is None else _number("negative_slope", negative_slope)
+    dropout = _number("dropout", dropout)
+    drawn = framework_of(q, "attention").seed(seed and seed % 2**63) if dropout else None
     options = (bool(heads_first), scale, bool(tf32), negative_slope, dropout, drawn)
     return _apply(ops.attention, pattern, inputs, *options)
 
@@ -70,7 +81,12 @@ def sddmm(pattern: Pattern, a: Array, b: Array, *, heads_first: bool = False) ->
     """`dot(a[i], b[j])` for each entry `(i, j)`, as the values that `spmm` takes."""
     # A batch of patterns has its members' entries in one list.
     is_batched = len(getattr(pattern, "shape", ())) == 3
-    sets = list(getattr(a, "shape", ())[is_batched:-1])
+    shape: ops.Shape = getattr(a, "shape", ())
+    if is_batched and len(shape) > 2 and shape[0] != pattern.shape[0]:
+        raise ValueError(
+            f"lacuna::sddmm: a has {shape[0]} members but must have {pattern.shape[0]}"
+        )
+    sets = list(shape[is_batched:-1])
     if sets:
         del sets[-1 if heads_first else len(sets) // 3]
     return _apply(ops.sddmm, pattern, (a, b), bool(heads_first), sets)

@@ -1,5 +1,6 @@
 """Patterns, from the forms in which users hold them."""
 
+import sys
 from collections.abc import Sequence
 from operator import index
 from typing import Any
@@ -66,6 +67,10 @@ class Pattern:
         self.nnz = len(indices[0])
         self._sizes = (*self.shape, self.nnz)
         self._key = self._core.key
+        # Now, since not every way of tracing a model can convert it later.
+        if torch := sys.modules.get("torch"):
+            with torch.inference_mode(False):
+                self._key = torch.from_numpy(self._key)
         return self
 
     def __deepcopy__(self, memo: Any) -> "Pattern":
@@ -81,7 +86,11 @@ def _torch_indices(matrix: Any, layout: str) -> list[Any]:
     if matrix.dense_dim() > 0 or layout in ("sparse_bsr", "sparse_bsc"):
         raise TypeError("lacuna::Pattern: a sparse tensor's entries must be numbers, not blocks")
     if layout == "sparse_coo":
-        return list(matrix._indices())[::-1]
+        if not matrix.is_coalesced():
+            raise ValueError(
+                "lacuna::Pattern: coalesce the tensor first, which reorders its values"
+            )
+        return list(matrix.indices())[::-1]
     by_row = layout == "sparse_csr"
     offsets = matrix.crow_indices() if by_row else matrix.ccol_indices()
     inner = (matrix.col_indices() if by_row else matrix.row_indices()).flatten()

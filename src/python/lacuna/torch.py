@@ -43,7 +43,8 @@ class _PyTorch(Framework):
         return like.new_empty(*shape) if shape else like.new_empty(())
 
     def export(self, array: Any) -> Any:
-        return _to_dlpack(array)
+        # PyG's EdgeIndex and Index only wrap a tensor.
+        return _to_dlpack(array.as_tensor() if hasattr(array, "as_tensor") else array)
 
     def stream(self, array: Any) -> int:
         # The public call takes several microseconds.
@@ -130,7 +131,8 @@ def _call(op: ops.Operator, pattern: Any, inputs: Sequence[Any], options: Any) -
         return _present(_run(op, pattern, inputs, options, False))
     _torch.require_own(op, inputs)
     if isinstance(pattern, Pattern):
-        pattern = _Traced(torch.from_numpy(pattern._key), pattern._sizes)
+        key = pattern._key if torch.is_tensor(pattern._key) else torch.from_numpy(pattern._key)
+        pattern = _Traced(key, pattern._sizes)
     leading = (pattern.key, pattern._sizes) if pattern else (None, ())
     return getattr(torch.ops.lacuna, op.name)(*leading, *inputs, *options)
 
