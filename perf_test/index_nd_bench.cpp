@@ -88,7 +88,7 @@ struct Tensors {
 template <class Arguments, bool Scatters>
 struct PlainLoop {
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    const bool by_rows = t.listed.stride_1() == 1;
+    const bool by_rows = t.listed.stride(1) == 1;
     const std::int64_t tuple = by_rows ? i / t.problem.width : i % t.problem.tuples;
     const std::int64_t k = by_rows ? i % t.problem.width : i / t.problem.tuples;
     auto& element = t.indexed(t.indices(tuple, 0), t.indices(tuple, 1), k);

@@ -90,7 +90,8 @@ struct LanePieces {
   using Summary = SummaryOf<Op>;
 
   void launch(const Exec& exec, const std::string& label) const {
-    const int vector_length = min<int>(lanes, Kokkos::TeamPolicy<Exec>::vector_length_max());
+    const int vector_length =
+        min<int>(sure_lanes(exec), Kokkos::TeamPolicy<Exec>::vector_length_max());
     for_each_team<TeamNeeds<lanes * groups>>(
         exec, label, {divide_up(count, groups), groups, vector_length}, *this);
   }

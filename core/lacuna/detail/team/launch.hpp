@@ -8,6 +8,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -115,9 +116,33 @@ struct TeamNeeds {
       ScratchBytes + StaticBytes + sizeof(double) * (Threads + 4);
 };
 
+/// The lanes that load a cache line together, and the fewest that a GPU must grant a thread.
+#ifdef KOKKOS_ENABLE_SYCL
+inline constexpr int line_lanes = 4;
+#else
+inline constexpr int line_lanes = 8;
+#endif
+
+/// The longest vector length that every kernel gets if it asks. SYCL's compiler picks a sub-group
+/// size for each kernel, and Kokkos shortens the vectors to that without telling the host.
+template <class Exec>
+int sure_lanes([[maybe_unused]] const Exec& exec) {
+#ifdef KOKKOS_ENABLE_SYCL
+  if constexpr (!runs_on_host<Exec>) {
+    const auto sizes =
+        exec.sycl_queue().get_device().template get_info<sycl::info::device::sub_group_sizes>();
+    const auto least = static_cast<int>(*std::min_element(sizes.begin(), sizes.end()));
+    if (least < line_lanes) throw Error("lacuna: this SYCL device has sub-groups of under 4 lanes");
+    return min(least, 32);
+  }
+#endif
+  return 32;
+}
+
 struct TeamGrid {
   int teams;
   int team_size;
+  /// At most `sure_lanes`.
   int vector_length = 1;
   /// For a kernel whose scratch differs from launch to launch.
   std::optional<std::size_t> scratch_bytes{};

@@ -182,8 +182,9 @@ void sample_in_lanes(const Exec& exec, const Sampling<Scalar, Ordinal, Offset>& 
   const bool in_pairs =
       sampling.tiles.sets == 1 && tiles > enough_tiles / 2 && rows.tiles_fit_in_pairs();
   const std::int64_t width = sampling.left.feature.extent;
-  const int lanes = 1 << bits_for(min<std::int64_t>(
-                        divide_up<std::int64_t>(width, pack_size<Scalar>), most_sample_lanes));
+  const int lanes =
+      1 << bits_for(min<std::int64_t>(divide_up<std::int64_t>(width, pack_size<Scalar>),
+                                      min(+most_sample_lanes, sure_lanes(exec))));
   const auto launch = [&](auto aligned, auto shuffles, auto packs) {
     using Kernel = SampleInLanes<Exec, decltype(aligned)::value, decltype(shuffles)::value,
                                  decltype(packs)::value, Scalar, Ordinal, Offset>;

@@ -105,7 +105,7 @@ void add_terms(const Exec& exec, const char* label, const Terms& terms, const Ar
                                         AddTermAtomically<Arrays>{arrays});
   }
   using Kernel = AddTermsInOrder<Exec, Arrays>;
-  constexpr int most_lane_bits = runs_on_host<Exec> ? 0 : 5;
+  const int most_lane_bits = runs_on_host<Exec> ? 0 : bits_for(sure_lanes(exec));
   const int lanes =
       1 << min(bits_for(divide_up(terms.count(), terms.by_entry.rows())), most_lane_bits);
   const int groups = Kernel::team_threads / lanes;

@@ -83,7 +83,8 @@ void find_statistics_in_teams(const Exec& exec, const char* label,
                               const StatisticsArguments<Scalar>& given) {
   using Kernel = StatisticsKernel<Exec, Scalar>;
   const std::int64_t count = given.statistics.size();
-  const int lanes = 1 << bits_for(min(divide_up(given.packs, Kernel::batch), +Kernel::most_lanes));
+  const int most_lanes = min(+Kernel::most_lanes, sure_lanes(exec));
+  const int lanes = 1 << bits_for(min(divide_up(given.packs, Kernel::batch), most_lanes));
   const int groups = groups_in_team<Team>(exec, lanes);
   // 2^31 teams would read terabytes.
   const auto teams = static_cast<int>(divide_up<std::int64_t>(count, groups));

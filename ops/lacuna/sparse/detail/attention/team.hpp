@@ -35,8 +35,8 @@ enum class Scope {
 /// What a lane holds of every vector. It sums at most eight features.
 template <class Exec, class Scalar, bool IsWide, bool InRounds, Scope Ready>
 struct LaneShare {
-  /// The lanes that load a cache line together. A CPU has one lane.
-  static constexpr int line = runs_on_host<Exec> ? 1 : 8;
+  /// A CPU has one lane.
+  static constexpr int line = runs_on_host<Exec> ? 1 : line_lanes;
   static constexpr int packs = IsWide && sizeof(Scalar) > 2 ? 2 : 1;
   static constexpr int most_lanes = IsWide && !runs_on_host<Exec> ? 32 : line;
   static constexpr int fewest_lanes = InRounds ? most_lanes : IsWide ? line : 1;
@@ -185,9 +185,12 @@ void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& ti
   constexpr int most_split_bits = 5;
   // Passes that find scores all take the same lanes, so that they find the same bits.
   const int widest = max(pass.packs[key_side], Pass::dots > 0 ? pass.packs[value_side] : 0);
+  const auto most_lanes = [sure = sure_lanes(exec)](auto share) {
+    return min(+share.most_lanes, sure);
+  };
   const auto launch = [&](auto share) {
     using Kernel = LaneKernel<Exec, decltype(share), Offset, Pass>;
-    const int lanes = 1 << bits_for(min(divide_up(widest, share.packs), share.most_lanes));
+    const int lanes = 1 << bits_for(min(divide_up(widest, share.packs), most_lanes(share)));
     const int groups = groups_in_team<Team>(exec, lanes);
     int fold_bits = 0;
     if constexpr (folds<decltype(share), Pass>) {
@@ -219,7 +222,7 @@ void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& ti
   using Wide = LaneShare<Exec, Scalar, true, false, Scope::usual>;
   if (widest <= Narrow::packs * Narrow::most_lanes) {
     launch_whole(std::false_type());
-  } else if (widest <= Wide::packs * Wide::most_lanes) {
+  } else if (widest <= Wide::packs * most_lanes(Wide{})) {
     launch_whole(std::true_type());
   } else {
     launch(LaneShare<Exec, Scalar, true, true, Scope::varied>{});
