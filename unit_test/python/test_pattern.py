@@ -39,6 +39,28 @@ def test_indices_of_any_framework(kind, index):
     assert_array_equal(dense_of(lacuna.Pattern(kind(DENSE != 0)), np.arange(1.0, 6)), DENSE)
 
 
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_a_matrix_that_scipy_may_yet_sort_takes_no_values(layout):
+    matrix = scipy.sparse.csr_array(([1.0, 2.0], [1, 0], [0, 2, 2]))
+    matrix = {"csr": matrix, "csc": matrix.T, "coo": matrix.tocoo()}[layout]
+    pattern, x, pair = lacuna.Pattern(matrix), np.eye(2), np.ones((2, 2))
+    assert_array_equal(lacuna.aggregate(pattern, x), matrix.toarray() != 0)
+    assert_array_equal(lacuna.attention(pattern, x, 0 * x, x) != 0, matrix.toarray() != 0)
+    matrix.sum_duplicates()
+    for function, arrays, options in [
+        (lacuna.spmm, (matrix.data, x), {}),
+        (lacuna.sddmm, (x, x), {}),
+        (lacuna.attention, (x, x, x), {"bias": matrix.data}),
+        (lacuna.attention, (x, x, x), {"edge_features": pair, "edge_weights": pair}),
+        (lacuna.aggregate, (x,), {"weights": matrix.data}),
+        (lacuna.aggregate, (x,), {"vector_weights": pair}),
+        (lacuna.aggregate, (x,), {"per_entry": True}),
+    ]:
+        with pytest.raises(ValueError, match="sum_duplicates"):
+            function(pattern, *arrays, **options)
+    assert_array_equal(dense_of(lacuna.Pattern(matrix), matrix.data), matrix.toarray())
+
+
 def test_a_batch_stacks_its_rows():
     pattern = lacuna.Pattern.from_csr(np.array([0, 1, 2, 2, 3]), np.array([1, 0, 1]), (2, 2, 2))
     out = lacuna.spmm(pattern, np.array([1.0, 2, 3]), np.array([np.eye(2)] * 2))
@@ -90,3 +112,17 @@ def test_bad_edges_and_ambiguous_forms_are_refused():
     for mask in np.ones(3, bool), np.ones((1, 1, 3, 3), bool):
         with pytest.raises(ValueError, match="must have 2 or 3"):
             lacuna.Pattern(mask)
+
+
+@pytest.mark.skipif(lacuna.backend != "Cuda", reason="needs a build for CUDA")
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_cupys_matrices_on_streams_that_are_closed_after_each_call(layout):
+    cupy, sparse = pytest.importorskip("cupy"), pytest.importorskip("cupyx.scipy.sparse")
+    dense = np.tri(300) * np.arange(1, 301)
+    matrix = getattr(sparse, f"{layout}_matrix")(cupy.asarray(dense))
+    matrix.sum_duplicates()
+    pattern = lacuna.Pattern(matrix)
+    for _ in range(3):
+        with cupy.cuda.Stream(non_blocking=True):
+            out = lacuna.spmm(pattern, matrix.data, cupy.asarray(np.tri(300))).get()
+        assert_array_equal(out, dense @ np.tri(300))

@@ -274,8 +274,9 @@ def test_tensors_that_no_kernel_could_read():
         lacuna.aggregate(pattern, x.to_sparse())
     with pytest.raises(TypeError, match="scale must be a number"):
         lacuna.attention(pattern, x, x, x, scale=torch.ones((), requires_grad=True))
+    unsorted = torch.sparse_coo_tensor([[1, 0], [0, 1]], [1.0, 2.0], check_invariants=True)
     with pytest.raises(ValueError, match="coalesce"):
-        lacuna.Pattern(torch.sparse_coo_tensor([[1, 0], [0, 1]], [1, 2], check_invariants=True))
+        lacuna.softmax(lacuna.Pattern(unsorted), unsorted.coalesce().values())
     assert lacuna.aggregate(pattern, x.to("meta")).is_meta
     if DEVICE == "cuda":
         with pytest.raises(ValueError, match="k is on the CPU but the first array is on GPU"):
@@ -319,20 +320,6 @@ def test_calls_follow_the_current_stream_without_waiting():
         assert not stream.query()
     stream.synchronize()
     assert_close(results, expected, rtol=0, atol=0)
-
-
-@on_gpu
-def test_cupy_has_its_own_stream_and_sparse_matrices():
-    cupy, sparse = pytest.importorskip("cupy"), pytest.importorskip("cupyx.scipy.sparse")
-    dense = cupy.asarray(np.tri(300))
-    for layout in sparse.csr_matrix, sparse.csc_matrix:
-        matrix = layout(dense * cupy.arange(1, 301))
-        pattern = lacuna.Pattern(matrix)
-        # Each stream is closed before the next call.
-        for _ in range(3):
-            with cupy.cuda.Stream(non_blocking=True) as stream:
-                assert (lacuna.spmm(pattern, matrix.data, dense) == matrix @ dense).all()
-            del stream
 
 
 @on_gpu

@@ -25,6 +25,11 @@ def _apply(
 ) -> Array:
     if not isinstance(pattern, Pattern) and op not in (ops.solve_dense, ops.tridiagonal_solve):
         raise TypeError(f"lacuna::{op.name}: pattern is a {type(pattern).__name__}, not a Pattern")
+    if pattern and pattern._is_unsettled and ops.lists_entries(op, inputs, options):
+        raise ValueError(
+            f"lacuna::{op.name}: the pattern's matrix has no lasting order of entries; call its "
+            "sum_duplicates() or coalesce() before you make the pattern and take the values"
+        )
     result: Array = framework_of(inputs[0], op.name).apply(op, pattern, inputs, options)
     return result
 

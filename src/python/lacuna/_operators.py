@@ -100,3 +100,10 @@ tridiagonal_solve = Operator(
     "int axis, bool periodic, bool adjoint, bool check",
     _like_last,
 )
+
+
+def lists_entries(op: Operator, inputs: Arrays, options: Sequence[Any]) -> bool:
+    """Whether a call has an array with an element for each entry."""
+    if op is attention:
+        return inputs[3] is not None or inputs[4] is not None
+    return op is not aggregate or options[2] or inputs[1] is not None or inputs[2] is not None

@@ -19,6 +19,8 @@ class Pattern:
 
     shape: tuple[int, ...]
     nnz: int
+    # Whether its source may yet sort its values in place, as SciPy's `spsolve` and CuPy's `@` do.
+    _is_unsettled = False
 
     def __init__(self, matrix: Any, *, keep_plans: bool = True) -> None:
         """The stored entries of a SciPy, CuPy or torch sparse matrix, or a mask's true elements."""
@@ -38,6 +40,11 @@ class Pattern:
                 "`dense != 0`; for arrays of indices, use Pattern.from_csr or from_edge_index"
             )
         self._fill(matrix.shape, indices, layout == "csr", keep_plans)
+        self._is_unsettled = not (
+            matrix.is_coalesced()
+            if layout == "sparse_coo"
+            else getattr(matrix, "has_canonical_format", True)
+        )
 
     @classmethod
     def from_csr(
@@ -86,11 +93,7 @@ def _torch_indices(matrix: Any, layout: str) -> list[Any]:
     if matrix.dense_dim() > 0 or layout in ("sparse_bsr", "sparse_bsc"):
         raise TypeError("lacuna::Pattern: a sparse tensor's entries must be numbers, not blocks")
     if layout == "sparse_coo":
-        if not matrix.is_coalesced():
-            raise ValueError(
-                "lacuna::Pattern: coalesce the tensor first, which reorders its values"
-            )
-        return list(matrix.indices())[::-1]
+        return list(matrix._indices())[::-1]
     by_row = layout == "sparse_csr"
     offsets = matrix.crow_indices() if by_row else matrix.ccol_indices()
     inner = (matrix.col_indices() if by_row else matrix.row_indices()).flatten()
