@@ -36,6 +36,11 @@ configure() {
   fi
   # With CUDA, Kokkos takes the launcher's place to swap in nvcc.
   if [[ $backend != cuda ]] && command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  # The system's libraries and -march=native are not for another toolchain.
+  if ((${#toolchain[@]})); then
+    options+=("${toolchain[@]}" "-DGTest_ROOT=$kokkos_prefix" "-DCMAKE_CXX_FLAGS=${CXXFLAGS:-}"
+      -DLACUNA_ENABLE_{ZLIB,LIBARCHIVE,CLI,BENCHMARKS}=OFF)
+  fi
   options+=("$@")
 
   # CMake's cache would hold on to a Kokkos or a compiler that is no longer the one wanted.

@@ -70,12 +70,12 @@ build_package() {
   step "building $name"
   logged "$work/$name-configure.log" cmake -S "$work/$name" -B "$work/$name-build" \
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=17 -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
-    -DCMAKE_INSTALL_LIBDIR=lib "$@"
+    -DCMAKE_INSTALL_LIBDIR=lib "${toolchain[@]}" "$@"
   logged "$work/$name-build.log" cmake --build "$work/$name-build" --target install --parallel "$jobs"
 }
 
 # Changes when the way of building does, so that an old build is not reused.
-recipe() { declare -f build_kokkos build_package mend_for_cuda | cksum; }
+recipe() { declare -f build_kokkos build_package mend_for_cuda mend_for_hip | cksum; }
 
 # build_kokkos BACKEND PREFIX CAPABILITY
 build_kokkos() {
@@ -90,6 +90,15 @@ build_kokkos() {
       options+=(-DKokkos_ARCH_TARGET_GPU=ON)
     fi
     options+=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON)
+  elif [[ $backend == hip ]]; then
+    mend_for_hip "$work"
+    options=(-DKokkos_ENABLE_HIP=ON -DKokkos_ENABLE_SERIAL=ON -DKokkos_ARCH_VEGA908=ON)
+  elif [[ $backend == arm ]]; then
+    # Kokkos 3 looks for libdl among this machine's libraries.
+    options+=(-DKokkos_ENABLE_LIBDL=OFF)
+    # Debian's GoogleTest is built for this machine, but comes with its source.
+    cp -r /usr/src/googletest "$work"
+    build_package "$work" googletest -DCMAKE_INSTALL_PREFIX="$prefix" -DBUILD_GMOCK=OFF
   fi
   build_package "$work" kokkos -DCMAKE_INSTALL_PREFIX="$prefix" "${options[@]}"
   # Instantiating on demand, rather than for every type in advance, saves many minutes.
@@ -99,11 +108,12 @@ build_kokkos() {
   recipe >"$prefix/complete"
 }
 
-# Sets backend, and kokkos_prefix unless the Kokkos is the user's own.
+# Sets backend, toolchain, and kokkos_prefix unless the Kokkos is the user's own.
 provide_kokkos() {
   local config capability=
   config=$(users_kokkos_config)
   kokkos_prefix=
+  toolchain=()
   if [[ -n $config ]]; then
     backend=$(backend_of "$config")
     step "using the $backend Kokkos whose headers are in $(readlink -f "${config%/*}")"
@@ -124,7 +134,19 @@ provide_kokkos() {
     capability=${capability:-90}
     kokkos_prefix=$deps/cuda-sm$capability
     ;;
-  *) die "LACUNA_BACKEND is '$backend'; it must be openmp or cuda" ;;
+  hip)
+    install_packages hipcc
+    kokkos_prefix=$deps/hip-gfx90a
+    toolchain=(-DCMAKE_CXX_COMPILER=hipcc)
+    # Or hipcc asks the machine for its GPU.
+    export HCC_AMDGPU_TARGET=gfx90a
+    ;;
+  arm)
+    install_packages g++-aarch64-linux-gnu qemu-user
+    kokkos_prefix=$deps/arm
+    toolchain=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++)
+    ;;
+  *) die "LACUNA_BACKEND is '$backend'; it must be openmp, cuda, hip or arm" ;;
   esac
   recipe | cmp -s - "$kokkos_prefix/complete" || build_kokkos "$backend" "$kokkos_prefix" "$capability"
 }

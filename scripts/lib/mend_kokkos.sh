@@ -50,3 +50,8 @@ mend_for_cuda() {
   mend "$kernels/src/common/KokkosKernels_HashmapAccumulator.hpp" \
     '/^#define _KOKKOSKERNELS_HASHMAPACCUMULATOR_HPP/a #define KOKKOSKERNELS_CUDA_INDEPENDENT_THREADS'
 }
+
+# mend_for_hip SOURCE_FOLDER: afterwards Kokkos_ARCH_VEGA908 selects gfx90a, which the list lacks.
+mend_for_hip() {
+  mend "$1/kokkos/cmake/kokkos_arch.cmake" 's/(VEGA908 gfx908)/(VEGA908 gfx90a)/'
+}

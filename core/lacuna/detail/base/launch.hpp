@@ -93,6 +93,16 @@ auto lightweight(const Policy& policy) {
                                        Kokkos::Experimental::WorkItemProperty::HintLightWeight);
 }
 
+/// HIP compiles a kernel for teams of 1,024 unless it is told otherwise, which leaves a thread 128
+/// registers.
+#ifdef KOKKOS_ENABLE_HIP
+template <class Exec>
+using DeviceRange = Range<Exec, Kokkos::LaunchBounds<256, 1>>;
+#else
+template <class Exec>
+using DeviceRange = Range<Exec>;
+#endif
+
 /// Calls `body(i)` for `0 <= i < count`. A CPU starts no threads for up to `most_alone` of them.
 template <class Exec, class Body>
 void for_each_index(const Exec& exec, const char* label, std::int64_t count, const Body& body,
@@ -104,7 +114,7 @@ void for_each_index(const Exec& exec, const char* label, std::int64_t count, con
     // Kokkos 3 numbers the threads of a CUDA launch in 32 bits, whatever the policy's index type.
     constexpr std::int64_t per_launch = std::int64_t{1} << 31;
     for (std::int64_t begin = 0; begin < count; begin += per_launch) {
-      const Range<Exec> range(exec, begin, min(begin + per_launch, count));
+      const DeviceRange<Exec> range(exec, begin, min(begin + per_launch, count));
       with_kokkos_errors(label, [&] { Kokkos::parallel_for(label, lightweight(range), body); });
     }
   }

@@ -128,8 +128,8 @@ struct HostVectorTile {
     for (int i = 0; i < min(look_ahead(), tile.size); ++i) {
       prefetch_vector(vector_of(source, tile.first.index + i), layout.width);
     }
-    if (!op.reads_target()) return;
-    for (int row = 0; row < min(prefetch_distance, rows); ++row) expect_target(tile, row);
+    const int targets = op.reads_target() ? min(prefetch_distance, rows) : 0;
+    for (int row = 0; row < targets; ++row) expect_target(tile, row);
   }
 
   /// A scatter's targets lie apart, so the hardware does not fetch them ahead.

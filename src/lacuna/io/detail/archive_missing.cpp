@@ -25,7 +25,10 @@ std::unique_ptr<ByteSource> open_tar_member(std::unique_ptr<ByteSource> archive)
 
 ZipArchive::ZipArchive(ByteSource& file) : path_(file.path()), size_(0) { refuse(path_); }
 
-std::unique_ptr<ByteSource> ZipArchive::open(const std::string& /*name*/) const { refuse(path_); }
+std::unique_ptr<ByteSource> ZipArchive::open(const std::string& /*name*/) const {
+  static_cast<void>(size_);
+  refuse(path_);
+}
 
 std::string choose_member(const std::string& path, const std::vector<std::string>& /*names*/) {
   refuse(path);

@@ -196,7 +196,8 @@ void run_add_values(const Exec& exec, ScalarOf<Matrix> alpha, const ConstCsr<Mat
   constexpr const char* op = "add";
   const Region region("lacuna::add");
   check_sum(a, b);
-  const auto& merge = PlanAccess::reuse(op, plan, {a.pattern(), b.pattern()});
+  const PlanFor<PatternPair, Matrix> patterns{a.pattern(), b.pattern()};
+  const auto& merge = PlanAccess::reuse(op, plan, patterns);
   require_planned_output(op, "c", c, merge.sum, a.sets());
   require_apart_from_operands(op, c, a, b);
   Scratch scratch(exec, workspace);
