@@ -32,7 +32,7 @@ function(lacuna_add_tests label)
     set_tests_properties(
       ${label}.threads${threads}
       PROPERTIES LABELS ${label} PROCESSORS ${threads} ENVIRONMENT
-                 "OMP_NUM_THREADS=${threads};OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+                 "OMP_NUM_THREADS=${threads};KOKKOS_NUM_THREADS=${threads};OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
   endforeach()
 endfunction()
 

@@ -39,7 +39,7 @@ configure() {
   # The system's libraries and -march=native are not for another toolchain.
   if ((${#toolchain[@]})); then
     options+=("${toolchain[@]}" "-DGTest_ROOT=$kokkos_prefix" "-DCMAKE_CXX_FLAGS=${CXXFLAGS:-}"
-      -DLACUNA_ENABLE_{ZLIB,LIBARCHIVE,CLI,BENCHMARKS}=OFF)
+      -DLACUNA_ENABLE_{ZLIB,LIBARCHIVE,CLI,BENCHMARKS}"=OFF")
   fi
   options+=("$@")
 

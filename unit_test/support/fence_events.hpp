@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -25,6 +26,9 @@ inline std::vector<std::string> fences_of(const std::function<void()>& call) {
                                      std::uint64_t* /*number*/) { heard.emplace_back(label); });
   call();
   tools::set_callbacks(earlier);
+  // The Threads back end ends every kernel with this one.
+  const std::string own = "Kokkos::ThreadsInternal::fence: Unnamed Instance Fence";
+  heard.erase(std::remove(heard.begin(), heard.end(), own), heard.end());
   return heard;
 }
 
