@@ -25,7 +25,8 @@ class Pattern {
   }
   ~Pattern() {
     alive().erase(key);
-    if (Turn::is_forked()) static_cast<void>(analysed_.release());
+    // NOLINTNEXTLINE(bugprone-unused-return-value): the parent process owns that memory.
+    if (Turn::is_forked()) analysed_.release();
   }
 
   Analysed* analysed() const { return analysed_.get(); }
