@@ -6,6 +6,8 @@
 source "$root/scripts/lib/mend_kokkos.sh"
 
 readonly deps=$root/build/deps
+# The CMake arguments that choose another compiler than the system's.
+toolchain=()
 
 # Prints the configuration header of the first Kokkos under CMAKE_PREFIX_PATH, if there is one.
 users_kokkos_config() {
