@@ -52,8 +52,9 @@ install_packages() {
   mkdir -p "$root/build"
   # One unreachable third-party source must not stop an install that does not need it.
   "${sudo[@]}" apt-get update >"$root/build/apt-update.log" 2>&1 || true
-  logged "$root/build/apt-install.log" \
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+  # Another script may be installing at the same time.
+  logged "$root/build/apt-install.log" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -o DPkg::Lock::Timeout=600 install -y --no-install-recommends "${missing[@]}"
 }
 
 readonly python_tools=$root/build/python-tools
