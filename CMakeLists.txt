@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(
   Lacuna
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Sparse and indexed tensor operators on Kokkos"
   LANGUAGES CXX)
 
