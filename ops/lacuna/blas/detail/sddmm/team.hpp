@@ -30,7 +30,10 @@ struct SampleInLanes {
   static constexpr int features = pack_size<Scalar>;
   /// Entries whose loads are in flight together, and which share each load of the row's vector.
   static constexpr int batch = Shuffles ? most_sample_lanes : 4;
-  static constexpr unsigned resident_teams = !Shuffles ? 0 : Packs == 1 ? 6 : 4;
+  static constexpr unsigned resident_teams = !Shuffles            ? 0
+                                             : Packs > 1          ? 4
+                                             : is_float16<Scalar> ? 5
+                                                                  : 6;
   using Member = TeamMember<Exec>;
   using Staged = StagedTile<Exec, Ordinal>;
   using Row = typename Sampling<Scalar, Ordinal, Offset>::Row;
@@ -147,6 +150,8 @@ struct SampleInLanes {
           }
         }
       }
+      // Or the compiler saves registers by using each load before it starts the next.
+      if constexpr (in_words && Packs == 1) issue_loads();
       LACUNA_IMPL_UNROLL
       for (int i = 0; i < batch * Packs * features; ++i) {
         const int k = i / features % batch;
