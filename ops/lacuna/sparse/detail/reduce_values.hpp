@@ -5,6 +5,7 @@
 #include <lacuna/sparse/detail/lines.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail {
 
@@ -14,12 +15,13 @@ KOKKOS_FORCEINLINE_FUNCTION Sum divided(const Sum& total, std::int64_t count) {
   return total / static_cast<RealOf<Sum>>(count);
 }
 
-template <class Scalar, class Ordinal, class Offset>
+/// Behind a test for an order, each of a GPU thread's loads would wait for the last.
+template <bool HasOrder, class Scalar, class Ordinal, class Offset>
 struct ReadLineValue {
   using Sum = Accumulator<Scalar>;
 
   KOKKOS_FUNCTION Sum operator()(Entry entry) const {
-    return sign * static_cast<Sum>(values[lines.value_of(entry)]);
+    return sign * static_cast<Sum>(values[HasOrder ? lines.value_of(entry) : entry.value]);
   }
   Lines<Ordinal, Offset> lines;
   const Scalar* values;
@@ -51,12 +53,15 @@ void reduce_lines(const Exec& exec, const char* op, Reduction reduction,
   const Reducing reducing(op, reduction, !is_complex<Scalar>);
   const LineVector y(line_vector(op, "y", output, a, plan ? a.shape().cols() : a.shape().rows()));
   const auto lines = lines_of(exec, op, a, plan, workspace);
+  const auto reduce_with = [&](auto reducer, auto has_order) {
+    const ReadLineValue<decltype(has_order)::value, Scalar, Ordinal, Offset> read{
+        lines, a.values().data(), static_cast<RealOf<Sum>>(reducing.sign)};
+    experimental::reduce_rows(exec, "lacuna::reduce::lines", lines.rows, read, reducer,
+                              WriteLineResult<Scalar, Ordinal, Offset>{lines, reducing, {y}},
+                              workspace);
+  };
   const auto reduce = [&](auto reducer) {
-    experimental::reduce_rows(
-        exec, "lacuna::reduce::lines", lines.rows,
-        ReadLineValue<Scalar, Ordinal, Offset>{lines, a.values().data(),
-                                               static_cast<RealOf<Sum>>(reducing.sign)},
-        reducer, WriteLineResult<Scalar, Ordinal, Offset>{lines, reducing, {y}}, workspace);
+    plan ? reduce_with(reducer, std::true_type()) : reduce_with(reducer, std::false_type());
   };
   if constexpr (!is_complex<Scalar>) {
     if (reducing.is_extreme) return reduce(experimental::Max<Sum>{});

@@ -27,32 +27,36 @@ struct LineFactor {
   bool is_given;
 };
 
-/// Factors of the columns that all members share are gathered with the values, ahead of the stores.
+/// Nothing here depends on another load, so a GPU thread issues all of its own together.
 template <class Scalar, class Ordinal>
-struct ReadScaledByColumn {
-  KOKKOS_FUNCTION Accumulator<Scalar> operator()(Entry entry) const {
-    const Ordinal column = load_constant(columns + (shared.is_given ? entry.index : 0));
-    return shared.times(read(entry), {0, static_cast<std::int64_t>(column), entry.set});
+struct ReadValueAndColumn {
+  struct Item {
+    Scalar value;
+    Ordinal column;
+  };
+
+  KOKKOS_FUNCTION Item operator()(Entry entry) const {
+    return {values[entry.value], columns[needs_columns ? entry.index : 0]};
   }
-  ReadValues<Scalar> read;
+  const Scalar* values;
   const Ordinal* columns;
-  LineFactor<Scalar> shared;
+  bool needs_columns;
 };
 
-template <bool HasOwnColumns, class Scalar, class Ordinal>
+/// Finding a row's member would be most of the work.
+template <bool IsBatch, class Scalar>
 struct WriteScaledByLines {
-  KOKKOS_FUNCTION void operator()(std::int64_t row, Entry entry, Accumulator<Scalar> value) const {
-    const std::int64_t member = rows.quotient(row);
-    if constexpr (HasOwnColumns) {
-      const auto column = static_cast<std::int64_t>(load_constant(columns + entry.index));
-      value = of_columns.times(value, {member, column, entry.set});
-    }
+  template <class Item>
+  KOKKOS_FUNCTION void operator()(std::int64_t row, Entry entry, const Item& item) const {
+    const std::int64_t member = IsBatch ? rows.quotient(row) : 0;
+    const auto value =
+        of_columns.times(static_cast<Accumulator<Scalar>>(item.value),
+                         {member, static_cast<std::int64_t>(item.column), entry.set});
     write(entry, of_rows.times(value, {member, row - member * rows.divisor(), entry.set}));
   }
   LineFactor<Scalar> of_rows;
   LineFactor<Scalar> of_columns;
   Divider rows;
-  const Ordinal* columns;
   WriteValues<Scalar> write;
 };
 
@@ -69,21 +73,17 @@ void scale_lines(const Exec& exec, const char* op,
   require_output_like(op, "b", b, "a", a);
   if (r) require_apart(op, "b", b.values(), "r", *r);
   if (c) require_apart(op, "b", b.values(), "c", *c);
-  const Ordinal* const columns = a.pattern().columns().data();
   // One of the two exists if there is an entry.
   const Scalar* const spare = r ? of_rows.data : of_columns.data;
-  const auto scale = [&](auto has_own) {
-    constexpr bool own = decltype(has_own)::value;
-    experimental::map_entries(exec, "lacuna::scale_lines::values", experimental::rows_of(a),
-                              ReadScaledByColumn<Scalar, Ordinal>{
-                                  {a.values().data()}, columns, {own ? none : of_columns, spare}},
-                              WriteScaledByLines<own, Scalar, Ordinal>{{of_rows, spare},
-                                                                       {of_columns, spare},
-                                                                       Divider(a.shape().rows()),
-                                                                       columns,
-                                                                       {b.values().data()}});
+  const ReadValueAndColumn<Scalar, Ordinal> read{a.values().data(), a.pattern().columns().data(),
+                                                 c.has_value()};
+  const auto scale = [&](auto is_batch) {
+    const WriteScaledByLines<decltype(is_batch)::value, Scalar> write{
+        {of_rows, spare}, {of_columns, spare}, Divider(a.shape().rows()), {b.values().data()}};
+    experimental::map_entries(exec, "lacuna::scale_lines::values", experimental::rows_of(a), read,
+                              write);
   };
-  of_columns.member.stride != 0 ? scale(std::true_type()) : scale(std::false_type());
+  a.shape().batch() > 1 ? scale(std::true_type()) : scale(std::false_type());
 }
 
 /// `db * a`, times the factor of the line that crosses.
