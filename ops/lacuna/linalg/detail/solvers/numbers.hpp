@@ -79,7 +79,10 @@ KOKKOS_FORCEINLINE_FUNCTION void put(Number& number, [[maybe_unused]] int lane,
   }
 }
 
-/// `of(lane)` in each lane.
+/// `of(lane)` in each lane. The CPU's solvers pass lambdas that only the host can call.
+#ifdef __NVCC__
+#pragma nv_exec_check_disable
+#endif
 template <class Number, class Of>
 KOKKOS_FORCEINLINE_FUNCTION Number gather(const Of& of) {
   if constexpr (members_in<Number> == 1) {
