@@ -17,12 +17,16 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t mixed(std::uint64_t bits) {
   return bits ^ bits >> 31;
 }
 
+inline constexpr int philox_rounds = 10;
+inline constexpr std::uint32_t philox_multiplier = 0xd256d193;
+inline constexpr std::uint32_t philox_key_step = 0x9e3779b9;
+
 /// The first word of Philox-2x32-10, by Salmon, Moraes, Dror and Shaw.
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t philox(std::uint32_t first, std::uint32_t second,
                                                  std::uint32_t key) {
   LACUNA_IMPL_UNROLL
-  for (int round = 0; round < 10; ++round, key += 0x9e3779b9) {
-    const std::uint64_t product = std::uint64_t{0xd256d193} * first;
+  for (int round = 0; round < philox_rounds; ++round, key += philox_key_step) {
+    const std::uint64_t product = std::uint64_t{philox_multiplier} * first;
     first = static_cast<std::uint32_t>(product >> 32) ^ key ^ second;
     second = static_cast<std::uint32_t>(product);
   }

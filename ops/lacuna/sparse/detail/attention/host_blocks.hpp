@@ -6,6 +6,7 @@
 #include <lacuna/detail/base/math.hpp>
 #include <lacuna/detail/blocks/host_product.hpp>
 #include <lacuna/sparse/detail/attention/blocks.hpp>
+#include <lacuna/sparse/detail/attention/host_dropout.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -107,7 +108,7 @@ class HostBlockKernel {
         Product::find_dots(weights_[side], own_[side], gathered_[side], sweep_.width(side));
       }
       find_scores(sources.bias, entries, masks);
-      if (sweep_.dropout.is_on()) find_shares(columns);
+      if (sweep_.dropout.is_on()) find_all_shares(columns);
       if (goes_forward(sweep_.pass)) {
         gather(sources.first_gathered[value_side], value_side, columns, block + 1 < end);
         weigh();
@@ -154,15 +155,13 @@ class HostBlockKernel {
     }
   }
 
-  [[gnu::noinline]] void find_shares(const int* columns) {
-    const auto stream = sweep_.dropout.stream(task_.place(0));
-    const bool owns_keys = sweep_.pass == BlockPass::keys;
-    const Real factor = sweep_.dropout.factor;
+  void find_all_shares(const int* columns) {
     for (int column = 0; column < block_columns; ++column) {
-      const int other = columns[column];
-      LACUNA_IMPL_SIMD
-      for (int row = 0; row < height; ++row)
-        shares_[column][row] = select(stream.keeps(rows_[row], other, owns_keys), factor, Real{0});
+      find_shares(
+          sweep_.dropout, task_.place(0), sweep_.pass == BlockPass::keys, height,
+          [rows = rows_](int row) { return static_cast<std::uint32_t>(rows[row]); },
+          [other = columns[column]](int /*row*/) { return static_cast<std::uint32_t>(other); },
+          shares_[column]);
     }
   }
 
@@ -292,8 +291,10 @@ void sweep_blocks_on_host(const Exec& exec, const char* label, const BlockSweep<
 
 template <class Exec, class Scalar>
 SweepKernels<Exec, Scalar> host_block_kernels(const Exec& exec, int key_width, int value_width) {
-  // A third of a block must be entries. Other rows keep their order, which prefetching follows.
-  constexpr WindowRule rule{host_window_rows, 10, 256, 128, false};
+  // Blocks are limited by arithmetic and entries by loads, so wider vectors pay on emptier blocks.
+  constexpr double column_cost = vector_bytes == 64 ? 10 : 18;
+  // Other rows keep their order, which prefetching follows.
+  constexpr WindowRule rule{host_window_rows, column_cost, 256, 128, false};
   // A thread's buffers must stay in its cache.
   constexpr int most_width = 512;
   const int widest = max(key_width, value_width);

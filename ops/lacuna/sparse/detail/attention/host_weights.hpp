@@ -2,6 +2,7 @@
 
 #include <lacuna/detail/host/loops.hpp>
 #include <lacuna/detail/rows/host_tile.hpp>
+#include <lacuna/sparse/detail/attention/host_dropout.hpp>
 #include <lacuna/sparse/detail/attention/passes.hpp>
 
 #include <algorithm>
@@ -88,15 +89,13 @@ void vary_dots(const Pass& pass, const RowBlock& block, const Vectors entries,
       numbers.weights[side][i] += variation.terms[at * variation.terms_each + side];
   }
   if (!pass.dropout.is_on()) return;
-  const auto stream = pass.dropout.stream(block.first_place);
-  const Real factor = pass.dropout.factor;
   const auto first_row = static_cast<std::uint32_t>(block.first_place.row - entries.first_row);
-  for (int i = 0; i < size; ++i) {
-    numbers.shares[i] =
-        select(stream.keeps(first_row + entries.rows[i],
-                            static_cast<std::uint32_t>(entries.columns[i]), Pass::owns_keys),
-               factor, Real{0});
-    if (Pass::dots == sides) numbers.weights[value_side][i] *= numbers.shares[i];
+  find_shares(
+      pass.dropout, block.first_place, Pass::owns_keys, size,
+      [=](int i) { return first_row + entries.rows[i]; },
+      [=](int i) { return static_cast<std::uint32_t>(entries.columns[i]); }, numbers.shares.data());
+  if constexpr (Pass::dots == sides) {
+    for (int i = 0; i < size; ++i) numbers.weights[value_side][i] *= numbers.shares[i];
   }
 }
 
