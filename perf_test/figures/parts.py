@@ -87,11 +87,19 @@ def files(bench: Bench, paths: list[Path]) -> Part:
 
 
 def growth(bench: Bench) -> Part:
-    return bench.run(
+    case = r"(stencil|rmat)_x[\d.]+"
+    part = bench.run(
         "(softmax|attention_16|attention_grad_16|spmv|spmv_transposed|spmm|sddmm|transpose|add)/"
-        r"(stencil|rmat)_x\d+/lacuna",
+        f"{case}/lacuna|(spmv|spmm|sddmm)/(stencil|rmat)_x10/(cusparse|eigen)",
         ["--size=1", "--size=10"],
     )
+    # The graph operators are usually timed at a quarter of the size.
+    part.rows |= bench.run(
+        f"(keep_entries|permute|aggregate_max)/{case}/lacuna|gat_forward/{case}_8x8/lacuna"
+        f"|wide_spmm/{case}_64/lacuna_half",
+        ["--size=0.25", "--size=2.5"],
+    ).rows
+    return part
 
 
 def portable_schedule(bench: Bench) -> Part:

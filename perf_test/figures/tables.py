@@ -140,13 +140,24 @@ def losses(rows: Rows) -> str:
 
 
 def growth(rows: Rows) -> str:
+    """From the smaller size to the larger, and the lead over a peer at the larger."""
+    best = hardest(rows)
+
     def factors(op: str, matrix: str) -> list[str]:
-        small, large = (rows[f"{op}/{matrix}_x{size}/lacuna"] for size in (1, 10))
-        memory = times(large.extra_mb / small.extra_mb) if small.extra_mb >= 1 else ""
-        return [f"{large.entries / small.entries:.1f}", f"{large.ms / small.ms:.1f}", memory]
+        names = (name for name in rows if re.fullmatch(f"{op}/{matrix}_x.*/lacuna.*", name))
+        smaller, larger = sorted(names, key=lambda name: rows[name].entries)
+        small, large = rows[smaller], rows[larger]
+        contest = best.get((op, larger.split("/")[1]))
+        return [
+            f"{large.entries / small.entries:.1f}",
+            f"{large.ms / small.ms:.1f}",
+            times(large.extra_mb / small.extra_mb) if small.extra_mb >= 1 else "",
+            times(contest.speed_up) if contest else "",
+        ]
 
     matrices = ["stencil", "rmat"]
-    header = [title for matrix in matrices for title in (f"{matrix}: entries", "time", "scratch")]
+    titles = ["time", "scratch", "speed-up"]
+    header = [title for matrix in matrices for title in (f"{matrix}: entries", *titles)]
     lines = (
         [code(op), *(text for matrix in matrices for text in factors(op, matrix))]
         for op in distinct(rows, 0, ".*")
