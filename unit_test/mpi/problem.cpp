@@ -15,7 +15,7 @@ namespace {
 bool has_entry(const Layout& layout, int row, int column, std::mt19937& random) {
   const bool by_chance = random() % layout.cols < 5;
   if (layout.entries == Entries::none) return false;
-  if (layout.entries == Entries::band) return std::abs(row - column) <= 100 && !by_chance;
+  if (layout.entries == Entries::band) return std::abs(row - column) <= 250 && !by_chance;
   if (layout.entries == Entries::diagonal_blocks) {
     return (by_chance || row == column) &&
            layout.row_owner(row, layout.rows) == layout.column_owner(column, layout.cols);

@@ -14,7 +14,7 @@
 namespace lacuna::test {
 namespace {
 
-/// On four ranks, each still has enough multiplications for windows.
+/// On four ranks, each still has enough multiplications and reuse for windows, on any CPU.
 std::vector<Layout> bands() {
   return {{"blocks", 801, 801, in_blocks, in_blocks, Entries::band},
           {"rows_in_turns", 801, 801, in_turns, in_blocks, Entries::band},
