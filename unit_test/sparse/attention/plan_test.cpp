@@ -72,7 +72,8 @@ TEST(AttentionPlans, OrderTheRowsOfAMeshThatIsTooThinForWindows) {
 }
 
 TEST(AttentionPlans, GiveTheBitsOfTheFillingCallAgainWithoutAllocating) {
-  const AttentionInputs inputs = attention_inputs(shuffled_grid(32, 6), {32, 32, 2});
+  // Enough reuse for windows even on a CPU with narrow vectors.
+  const AttentionInputs inputs = attention_inputs(shuffled_grid(32, 12), {32, 32, 2});
   Workspace<> workspace;
   AttentionPlan<> plan;
   const DeviceAttention<FloatMatrix> call(inputs);
@@ -96,7 +97,7 @@ TEST(AttentionPlans, GiveTheBitsOfTheFillingCallAgainWithoutAllocating) {
 }
 
 TEST(AttentionPlans, ServeOtherTypesAndWidthsThanTheFillingCalls) {
-  const Csr grid = shuffled_grid(20, 5);
+  const Csr grid = shuffled_grid(20, 14);
   const auto pattern = device_csr(grid).pattern();
   const auto runner = [&](const auto& matrix, AttentionPlan<>& plan) {
     using Matrix = std::decay_t<decltype(matrix)>;
@@ -117,7 +118,8 @@ TEST(AttentionPlans, ServeOtherTypesAndWidthsThanTheFillingCalls) {
   const AttentionRunners all{runner(FloatMatrix(), of_float), runner(CsrMatrix<half>(), of_float),
                              runner(DoubleMatrix(), of_float), runner(CsrMatrix<half>(), of_half),
                              runner(FloatMatrix(), of_half)};
-  expect_like_reference(all, attention_inputs(grid, {64, 64}));
+  const auto run_wide = [&] { expect_like_reference(all, attention_inputs(grid, {64, 64})); };
+  EXPECT_EQ(block_kernels_of(run_wide).empty(), !has_block_kernels());
   expect_like_reference(all, attention_inputs(grid, {2, 3, 2}));
 }
 
