@@ -199,6 +199,15 @@ void check_special_values(const ConvSubject& subject) {
     call.filter.elements.back() = std::nan("");
     check_pass(subject, call, Pass::input_grad);
   }
+  // Each kernel has its own way to keep such a tap from the padding.
+  for (const auto& all : {tuned_samples(), general_samples()}) {
+    for (const ConvSample& sample : all) {
+      ConvCall call = call_on_integers(sample);
+      call.filter.elements.front() = infinity;
+      call.filter.elements.back() = std::nan("");
+      check_pass(subject, call, Pass::input_grad);
+    }
+  }
   // Every tap of a filter with several outputs for each channel, in turn.
   ConvSample sample = square_conv(2, 2, 9, 3, 2, false);
   sample.multiplier = 2;

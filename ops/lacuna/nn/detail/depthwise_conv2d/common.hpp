@@ -117,7 +117,8 @@ struct Correlation {
             columns.adjoint(filter.column.extent),
             Divider(terms),
             fan_out.divisor(),
-            last_tap};
+            last_tap,
+            true};
   }
 
   /// The same sums, with "columns" naming the image axis that is closer together in the source.
@@ -142,6 +143,9 @@ struct Correlation {
   Divider fan_out;
   std::int64_t terms;
   std::int64_t first_tap;
+  /// An input gradient has no terms beyond the edges of `dy`. Its kernels read zeros there all the
+  /// same, which differs only if a tap is not finite, and then they do that channel again.
+  bool omits_padding = false;
 };
 
 template <class T>

@@ -142,19 +142,6 @@ class ConvShape {
   Fit columns_{};
 };
 
-/// For a normalised `shape` with a source.
-template <class Backend, bool Adjoint, class Exec, class T>
-void correlate_plainly(const Exec& exec, const std::string& label, const Correlation& shape,
-                       const CorrelationArrays<T>& arrays) {
-  if constexpr (is_host<Backend>) {
-    if (correlate_tiles(exec, label, shape, arrays)) return;
-  } else {
-    if (correlate_strips<Backend, Adjoint>(exec, label, shape, arrays)) return;
-    if (shape.has_int_planes()) return correlate_generally<int>(exec, label, shape, arrays);
-  }
-  correlate_generally<std::int64_t>(exec, label, shape, arrays);
-}
-
 /// `Adjoint` says that `given` is an input gradient. Kernels are labelled `label` and their name.
 template <class Backend, bool Adjoint, class Exec, class T>
 void correlate(const Exec& exec, const std::string& label, const Correlation& given,
@@ -167,7 +154,15 @@ void correlate(const Exec& exec, const std::string& label, const Correlation& gi
     constexpr Summing how = Adjoint ? Summing::wide_without_padding : Summing::wide;
     return correlate_generally<std::int64_t, how>(exec, label, shape, arrays);
   }
-  correlate_plainly<Backend, Adjoint>(exec, label, shape, arrays);
+  if constexpr (is_host<Backend>) {
+    if (!correlate_tiles(exec, label, shape, arrays))
+      correlate_generally<std::int64_t>(exec, label, shape, arrays);
+  } else {
+    // Strips see to their own taps.
+    if (correlate_strips<Backend, Adjoint>(exec, label, shape, arrays)) return;
+    shape.has_int_planes() ? correlate_generally<int>(exec, label, shape, arrays)
+                           : correlate_generally<std::int64_t>(exec, label, shape, arrays);
+  }
   if constexpr (Adjoint) redo_non_finite_channels(exec, label, shape, arrays);
 }
 

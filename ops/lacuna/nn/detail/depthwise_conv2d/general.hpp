@@ -157,9 +157,6 @@ void correlate_generally(const Exec& exec, const std::string& label, const Corre
   for_each_index(exec, (label + "general").c_str(), kernel.patches.count(), kernel);
 }
 
-// The kernels of an input gradient read zeros beyond the edges of `dy`, where the true sum has no
-// term. That differs only if a tap is not finite, so such channels are done again.
-
 /// A thread has one of the `shares` of a channel's patches.
 template <class T>
 struct RedoNonFiniteChannels {

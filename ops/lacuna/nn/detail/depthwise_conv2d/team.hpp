@@ -82,20 +82,36 @@ struct CorrelateDirectly {
   struct Shared {};
   static constexpr unsigned resident_teams = Strip::resident_teams;
 
+  struct Task {
+    const T* first_tap;
+    Plane<const T> source;
+    Plane<T> target;
+    StripRows rows;
+  };
+
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& /*shared*/) const {
     const int number = team.number() * Team::size + team.rank();
     if (number >= strips.count()) return;
+    const Task task = task_of(number);
+    const StripFilter<T, Strip> filter(task.first_tap, shape.filter);
+    filter.apply(shape, task.source, task.target, task.rows, is_packed);
+    // Asking first would delay the loads of the pixels.
+    if (filter.suits(shape)) return;
+    const Task again = task_of(afresh(team.number()) * Team::size + afresh(team.rank()));
+    filter.apply_inside(again.first_tap, shape, again.source, again.target, again.rows);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Task task_of(int number) const {
     const Patch<int> patch = strips[number];
     const ChannelStart start = shape.start_of(patch.channel);
     const ImageAxes& source = shape.source;
     const ImageAxes& target = shape.target;
-    StripFilter<T, Strip>(arrays.filter + start.filter, shape.filter)
-        .apply(shape,
-               plane_at(arrays.source + start.source + patch.image * source.batch.stride, source),
-               plane_at(arrays.target + patch.channel * target.channel.stride +
-                            patch.image * target.batch.stride,
-                        target),
-               strips.rows_of(patch), is_packed);
+    return {arrays.filter + start.filter,
+            plane_at(arrays.source + start.source + patch.image * source.batch.stride, source),
+            plane_at(arrays.target + patch.channel * target.channel.stride +
+                         patch.image * target.batch.stride,
+                     target),
+            strips.rows_of(patch)};
   }
 
   Correlation shape;
@@ -255,14 +271,22 @@ struct CorrelateStaged {
         team, arrays.source + image * source.batch.stride + first * source.channel.stride, planes,
         sources);
     const std::int64_t channel = first + min(plane, planes - 1);
-    const StripFilter<T, Strip> filter(
-        arrays.filter + shape.first_tap + channel * shape.filter.channel.stride, shape.filter);
+    const T* const first_tap =
+        arrays.filter + shape.first_tap + channel * shape.filter.channel.stride;
+    const StripFilter<T, Strip> filter(first_tap, shape.filter);
     team.barrier();
-    LACUNA_IMPL_NO_UNROLL
-    for (int strip = slot; strip < stage.strips && slot < slots && plane < planes; strip += slots) {
-      filter.apply(shape, plane_at<const T>(sources + plane * stage.source.pitch(), source),
-                   plane_at(targets + plane * stage.target.pitch(), target),
-                   stage.rows_of<Strip::width>(strip, target), false);
+    const auto from = plane_at<const T>(sources + plane * stage.source.pitch(), source);
+    const auto to = plane_at(targets + plane * stage.target.pitch(), target);
+    const auto for_own_strips = [&](const auto& write) {
+      LACUNA_IMPL_NO_UNROLL
+      for (int strip = slot; strip < stage.strips && slot < slots && plane < planes; strip += slots)
+        write(stage.rows_of<Strip::width>(strip, target));
+    };
+    if (filter.suits(shape)) {
+      for_own_strips([&](const StripRows& rows) { filter.apply(shape, from, to, rows, false); });
+    } else {
+      for_own_strips(
+          [&](const StripRows& rows) { filter.apply_inside(first_tap, shape, from, to, rows); });
     }
     team.barrier();
     stage.target.copy_out(

@@ -36,6 +36,10 @@ enum class Access {
 
 template <class T>
 struct Plane {
+  KOKKOS_FORCEINLINE_FUNCTION T& operator()(int row, int column) const {
+    return data[row * row_stride + column * column_stride];
+  }
+
   T* data;
   int rows;
   int columns;
@@ -268,6 +272,41 @@ class StripFilter {
         taps_[a][b] = static_cast<Sum>(
             load_constant(first_tap + a * axes.row.stride + b * axes.column.stride));
       }
+    }
+  }
+
+  /// Whether `apply` gives the right sums.
+  KOKKOS_FORCEINLINE_FUNCTION bool suits(const Correlation& shape) const {
+    if (!shape.omits_padding) return true;
+    Sum zero = 0;
+    LACUNA_IMPL_UNROLL
+    for (int k = 0; k < size * size; ++k)
+      zero = multiply_add(taps_[k / size][k % size], Sum{0}, zero);
+    return zero == 0;
+  }
+
+  /// Writes `rows` of the target slowly, with no terms for padding.
+  KOKKOS_FORCEINLINE_FUNCTION static void apply_inside(const T* first_tap, const Correlation& shape,
+                                                       const Plane<const T>& source,
+                                                       const Plane<T>& target,
+                                                       const StripRows& rows) {
+    LACUNA_IMPL_NO_UNROLL
+    for (int pixel = 0; pixel < rows.count * Strip::width; ++pixel) {
+      const int row = rows.row + pixel / Strip::width * gap_of<Strip::access>(shape.rows);
+      const int column = rows.column + pixel % Strip::width * gap_of<Strip::access>(shape.columns);
+      if (column >= target.columns) continue;
+      Sum sum = 0;
+      LACUNA_IMPL_NO_UNROLL
+      for (int k = 0; k < size * size; ++k) {
+        const int i = shape.rows.reach(row, k / size);
+        const int j = shape.columns.reach(column, k % size);
+        if (i % up != 0 || j % up != 0) continue;
+        if (!in_range(i / up, source.rows) || !in_range(j / up, source.columns)) continue;
+        const T tap =
+            first_tap[k / size * shape.filter.row.stride + k % size * shape.filter.column.stride];
+        sum = multiply_add(static_cast<Sum>(source(i / up, j / up)), static_cast<Sum>(tap), sum);
+      }
+      target(row, column) = static_cast<T>(sum);
     }
   }
 
