@@ -123,7 +123,7 @@ TEST_P(Banded, SolvesRandomCases) {
 TEST_P(Banded, SolvesPeriodicTridiagonalsOfEveryLength) {
   Dice dice(1);
   for (const int rows : GetParam().affordable(
-           {1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 18, 31, 33, 48, 50, 63, 129, 256, 1030, 2051})) {
+           {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 18, 31, 33, 48, 50, 63, 129, 256, 1030, 2051})) {
     for (const bool one_matrix : {false, true}) {
       for (const int inner : {1, 5}) {
         LineCall call = line_call(

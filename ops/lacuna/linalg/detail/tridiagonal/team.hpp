@@ -11,6 +11,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace lacuna::detail::tridiagonal {
 
@@ -57,6 +58,27 @@ struct SolveShort {
   StatusWriter status;
 };
 
+/// A short periodic system is one part, which needs no tree.
+template <class T, int Count>
+struct SolveShortPeriodic {
+  KOKKOS_FUNCTION void operator()(std::int64_t system) const {
+    RowPart<true, T, true, Count> part(systems, system, 0);
+    PivotCheck<T> check;
+    bool is_in_doubt = false;
+    const Segment<T> whole = part.reduce(
+        check, [](bool /*is_strict*/) { return true; },
+        [&](const PivotBound<T>& bound) { is_in_doubt = bound.is_in_doubt(); });
+    const Seam seam = seam_of(systems);
+    const Ends<T> ends = ends_of(eliminate_whole<true>(closed(whole, seam), check), seam);
+    const int found = part.substitute_back(ends) | check.status_bits();
+    part.store(found);
+    status(part.member(), status_of(is_in_doubt ? found | in_doubt : found));
+  }
+
+  PackedSystems<T> systems;
+  StatusWriter status;
+};
+
 /// One pass over one level: it writes each tile's segment or, if it `Finishes`, its unknowns.
 template <class Team, bool Pivots, class T, class Part, bool Finishes>
 struct TilePass {
@@ -83,9 +105,14 @@ struct TilePass {
     const int inherited = inherits ? findings.status_bits[task.system] & in_doubt : no_failure;
     PivotCheck<T> part_check;
     OwnTree tree(team, layout, shared.nodes);
-    const bool screens = !Finishes || layout.tiles == 1;
+    bool screens = !Finishes || layout.tiles == 1;
+    const auto needs_bound = [&](bool is_strict) {
+      // Whole systems that are strictly dominant are beyond doubt.
+      if (Finishes && screens) screens = team.any(!is_strict);
+      return screens;
+    };
     const Segment<T> leaf = part.reduce(
-        part_check, screens, [&](const PivotBound<T>& bound) { tree.put_leaf(task, bound); });
+        part_check, needs_bound, [&](const PivotBound<T>& bound) { tree.put_leaf(task, bound); });
     if constexpr (Finishes)
       shared.part_status_bits[team.rank()] = part_check.status_bits() | inherited;
     PivotCheck<T> tree_check;
@@ -210,7 +237,7 @@ struct TeamSolver {
   static void solve(const Exec& exec, const Systems<T>& systems, const StatusWriter& status,
                     Scratch<Exec, MemorySpace>& scratch) {
     const PackedSystems<T> packed(systems);
-    if (systems.rows <= 8 && !systems.periodic) {
+    if (systems.rows <= 8) {
       return systems.rows <= 4 ? solve_short<Pivots, 4>(exec, packed, status)
                                : solve_short<Pivots, 8>(exec, packed, status);
     }
@@ -233,8 +260,12 @@ struct TeamSolver {
   template <bool Pivots, int Count, class Exec>
   static void solve_short(const Exec& exec, const PackedSystems<T>& systems,
                           const StatusWriter& status) {
-    for_each_index(exec, "lacuna::tridiagonal_solve::short", systems.count,
-                   SolveShort<Pivots, T, Count>{systems, status});
+    constexpr const char* label = "lacuna::tridiagonal_solve::short";
+    with_wrapping<Pivots>(systems, [&](auto wraps) {
+      using Kernel = std::conditional_t<decltype(wraps)::value, SolveShortPeriodic<T, Count>,
+                                        SolveShort<Pivots, T, Count>>;
+      for_each_index(exec, label, systems.count, Kernel{systems, status});
+    });
   }
 
   template <bool Pivots, class Part, class Exec, class Source, class MemorySpace>

@@ -78,8 +78,9 @@ struct FactorMatrix {
                                                        task.part);
     Recording<T, 2 * PartFactors<T>::inner_count> steps;
     OwnTree tree(team, layout, shared.nodes);
-    const Segment<T> leaf =
-        part.reduce(steps, true, [&](const PivotBound<T>& bound) { tree.put_leaf(task, bound); });
+    const Segment<T> leaf = part.reduce(
+        steps, [](bool /*is_strict*/) { return true; },
+        [&](const PivotBound<T>& bound) { tree.put_leaf(task, bound); });
     int status_bits = steps.check.status_bits();
     if (task.in_tile) {
       parts[task.part].steps = steps;

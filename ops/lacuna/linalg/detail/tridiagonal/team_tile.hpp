@@ -248,9 +248,9 @@ class RowPart {
   KOKKOS_FORCEINLINE_FUNCTION RowPart(const Source& systems, std::int64_t system, std::int64_t part)
       : access_(systems, system, part * Count) {}
 
-  /// Calls `take_bound` with the rows' PivotBound if it `screens`.
-  template <class Check, class TakeBound>
-  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(Check& check, bool screens,
+  /// Calls `take_bound` with the rows' PivotBound if `needs_bound(they are strictly dominant)`.
+  template <class Check, class NeedsBound, class TakeBound>
+  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(Check& check, const NeedsBound& needs_bound,
                                                 const TakeBound& take_bound) {
     Row<T, 4> own[Count];
     const bool periodic = MayWrap && access_.is_periodic();
@@ -258,6 +258,7 @@ class RowPart {
     bool is_strict = true;
     LACUNA_IMPL_UNROLL
     for (const Row<T, 4>& row : own) is_strict &= is_strictly_dominant(row);
+    const bool screens = needs_bound(is_strict);
     if (screens && is_strict) {
       take_bound(PivotBound<T>::of_dominant(own[0], own[Count - 1]));
     } else if (screens && periodic) {
@@ -341,10 +342,11 @@ class SegmentPart {
       : record_(system < below.count && part < below.tiles ? &below(system, part) : nullptr),
         is_periodic_(below.seam != Seam::none) {}
 
-  template <class TakeBound>
-  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(PivotCheck<T>& /*check*/, bool screens,
+  template <class NeedsBound, class TakeBound>
+  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(PivotCheck<T>& /*check*/,
+                                                const NeedsBound& needs_bound,
                                                 const TakeBound& take_bound) const {
-    if (screens) take_bound(record_ ? record_->bound : PivotBound<T>());
+    if (needs_bound(false)) take_bound(record_ ? record_->bound : PivotBound<T>());
     return record_ ? record_->segment : padding_segment<T>(is_periodic_);
   }
   KOKKOS_FORCEINLINE_FUNCTION int substitute_back(const Ends<T>& ends) const {

@@ -47,7 +47,13 @@ class TreeNodes {
   }
   KOKKOS_FORCEINLINE_FUNCTION void join_bounds(int left, int right) {
     PivotBound<T> both = bound(left);
-    both.join(bound(right));
+    const PivotBound<T> next = bound(right);
+    // Dominant rows pass nothing through, which spares the tree a division at each level.
+    if (both.through == 0 && next.through == 0 && both.ratio * next.feedback < 1) {
+      field(left, segment_fields) = T(next.ratio);
+      return;
+    }
+    both.join(next);
     put(left, both);
   }
 
