@@ -306,9 +306,13 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
   query_blocks.entries = pattern.nnz();
   take_block_scratch(kernels, scratch, {&normalising_blocks, &key_blocks, &query_blocks});
 
+  const bool in_pass = !is_host<Kernels> && queries.windows.piece_count == 0;
+  const Divider rows(q.row.extent);
+  const Divider heads(q.head.extent);
+  const StatisticsArguments<Scalar> all_queries{
+      out, dout, given.log_sum_exp, statistics, packs_of(v), rows, heads, in_pass};
   const PreparedPass normalising(
-      NormalisingPass<Scalar, Ordinal>{
-          {queries.by_entry(of_queries, variation)}, given.log_sum_exp, statistics},
+      NormalisingPass<Scalar, Ordinal>{{queries.by_entry(of_queries, variation)}, all_queries},
       queries.rest.rows, scratch);
   const PreparedPass by_key(
       KeyGradientPass<Scalar, Ordinal, Offset>{
@@ -317,9 +321,7 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
   const auto run_with = [&](const auto& query_pass) {
     const PreparedPass by_query(query_pass, queries.rest.rows, scratch);
     if (edges) edges->find_terms({q, dout});
-    find_row_statistics<Kernels>(
-        exec, StatisticsArguments<Scalar>{out, dout, given.log_sum_exp, statistics, packs_of(v),
-                                          Divider(q.row.extent), Divider(q.head.extent)});
+    if (!in_pass) find_row_statistics<Kernels>(exec, all_queries);
     kernels.run(exec, "lacuna::attention_grad::normalise_blocks", normalising_blocks);
     normalising.template run<Kernels>(exec, "lacuna::attention_grad::normalise");
     kernels.run(exec, "lacuna::attention_grad::key_blocks", key_blocks);

@@ -7,6 +7,7 @@
 #include <lacuna/detail/host/loops.hpp>
 #include <lacuna/experimental/reducers.hpp>
 #include <lacuna/sparse/detail/attention/common.hpp>
+#include <lacuna/sparse/detail/attention/statistics.hpp>
 #include <lacuna/sparse/detail/softmax.hpp>
 
 #include <cstdint>
@@ -88,18 +89,17 @@ struct NormalisingPass : SoftmaxSweep<Scalar, Ordinal> {
   static constexpr bool is_selective = true;
 
   KOKKOS_FORCEINLINE_FUNCTION bool wants(const Place& place) const {
-    return is_coarse<Scalar>(load_constant(log_sum_exp.at(place)));
+    return is_coarse<Scalar>(load_constant(queries.log_sum_exp.at(place)));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void close(const Place& place, const Carry& carry) const {
     if (!wants(place)) return;
-    RowStatistics<Real>& query = *statistics.at(place);
+    RowStatistics<Real>& query = *queries.statistics.at(place);
     query.pivot = carry.pivot;
     query.factor = carry.factor();
   }
 
-  Dense<const Real> log_sum_exp;
-  Dense<RowStatistics<Real>> statistics;
+  StatisticsArguments<Scalar> queries;
 };
 
 // The backward passes. They find each entry's probability again from its query's statistics:

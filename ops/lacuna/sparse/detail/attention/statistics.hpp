@@ -1,12 +1,14 @@
 #pragma once
 
-// The streaming kernel that finds every query's RowStatistics, before the backward passes.
+// Finds every query's RowStatistics, before the backward passes.
 
+#include <lacuna/detail/algorithm/sort_buffers.hpp>
 #include <lacuna/detail/base/launch.hpp>
 #include <lacuna/detail/host/loops.hpp>
 #include <lacuna/detail/rows/lanes.hpp>
+#include <lacuna/detail/team/team.hpp>
+#include <lacuna/sparse/detail/attention/lane_sums.hpp>
 #include <lacuna/sparse/detail/attention/operands.hpp>
-#include <lacuna/sparse/detail/attention/team.hpp>
 
 #include <cstdint>
 
@@ -23,7 +25,53 @@ struct StatisticsArguments {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const Place& place, Real saved, Real delta) const {
-    *statistics.at(place) = RowStatistics<Real>::template of<Scalar>(saved, delta);
+    const auto found = RowStatistics<Real>::template of<Scalar>(saved, delta);
+    RowStatistics<Real>& query = *statistics.at(place);
+    if (are_found_in_pass && is_coarse<Scalar>(saved)) {
+      // Another thread may be writing the rest.
+      query.delta = found.delta;
+      query.exponent = found.exponent;
+    } else {
+      query = found;
+    }
+  }
+
+  /// A group of lanes takes `count` queries, at most `Queries`, and each lane has `Packs` of each
+  /// of their vectors in flight.
+  template <int Queries, int Packs, int MostLanes, class Group, class PlaceOf>
+  KOKKOS_FORCEINLINE_FUNCTION void find_in_lanes(const Group& group, int lanes, int count,
+                                                 const PlaceOf& place_of_query) const {
+    using Elements = Features<Scalar>;
+    Place places[Queries];
+    Real saved[Queries];
+    LACUNA_IMPL_UNROLL
+    for (int q = 0; q < Queries; ++q) {
+      places[q] = place_of_query(min(q, count - 1));
+      saved[q] = load_constant(log_sum_exp.at(places[q]));
+    }
+    Real dots[Queries] = {};
+    LACUNA_IMPL_NO_UNROLL
+    for (int first = group.lane(); first < packs; first += Packs * lanes) {
+      const auto read = [&](const Dense<const Scalar>& vectors, int k) {
+        const auto* const vector = reinterpret_cast<const Elements*>(vectors.at(places[k / Packs]));
+        const int pack = first + k % Packs * lanes;
+        return pack < packs ? load_once(vector + pack) : Elements{};
+      };
+      Elements douts[Queries * Packs];
+      Elements outs[Queries * Packs];
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < Queries * Packs; ++k) {
+        douts[k] = read(dout, k);
+        outs[k] = read(out, k);
+      }
+      LACUNA_IMPL_UNROLL
+      for (int k = 0; k < Queries * Packs; ++k) add_products(dots[k / Packs], douts[k], outs[k]);
+    }
+    group.template sum<1, MostLanes>(dots);
+    LACUNA_IMPL_UNROLL
+    for (int q = 0; q < Queries; ++q) {
+      if (group.lane() == 0 && q < count) store(places[q], saved[q], dots[q]);
+    }
   }
 
   Dense<const Scalar> out;
@@ -33,14 +81,15 @@ struct StatisticsArguments {
   int packs;
   Divider rows;
   Divider heads;
+  /// Whether the teams of the normalising pass find them. On a GPU those would otherwise take about
+  /// as long to learn that they have nothing to do.
+  bool are_found_in_pass;
 };
 
 /// A group of lanes for each query.
 template <class Exec, class Scalar>
 struct StatisticsKernel {
   using Member = TeamMember<Exec>;
-  using Real = Accumulator<Scalar>;
-  using Elements = Features<Scalar>;
   static constexpr int most_lanes = runs_on_host<Exec> ? 1 : 32;
   /// Packs of each vector in flight in a lane.
   static constexpr int batch = 2;
@@ -49,34 +98,22 @@ struct StatisticsKernel {
     const std::int64_t number =
         std::int64_t{member.league_rank()} * member.team_size() + member.team_rank();
     if (number >= count) return;
-    const VectorLanes<Member> group(member, lanes);
-    const Place place = given.place_of(number);
-    const Real saved = load_constant(given.log_sum_exp.at(place));
-    const auto read = [&](const Dense<const Scalar>& vectors, int pack) {
-      const auto* const first = reinterpret_cast<const Elements*>(vectors.at(place));
-      return pack < given.packs ? load_once(first + pack) : Elements{};
-    };
-    Real dot[1] = {};
-    LACUNA_IMPL_NO_UNROLL
-    for (int first = group.lane(); first < given.packs; first += batch * lanes) {
-      Elements dout[batch];
-      Elements out[batch];
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        dout[k] = read(given.dout, first + k * lanes);
-        out[k] = read(given.out, first + k * lanes);
-      }
-      LACUNA_IMPL_UNROLL
-      for (int k = 0; k < batch; ++k) add_products(dot[0], dout[k], out[k]);
-    }
-    group.template sum<1, most_lanes>(dot);
-    if (group.lane() == 0) given.store(place, saved, dot[0]);
+    given.template find_in_lanes<1, batch, most_lanes>(
+        VectorLanes<Member>(member, lanes), lanes, 1,
+        [&](int /*query*/) { return given.place_of(number); });
   }
 
   StatisticsArguments<Scalar> given;
   std::int64_t count;
   int lanes;
 };
+
+/// A CPU has no more than its threads.
+template <class Team, class Exec>
+int groups_in_team(const Exec& exec, int lanes) {
+  static_assert(Team::size <= device_team_size);
+  return min(Team::size / lanes, static_cast<int>(exec.concurrency()));
+}
 
 template <class Team, class Exec, class Scalar>
 void find_statistics_in_teams(const Exec& exec, const char* label,

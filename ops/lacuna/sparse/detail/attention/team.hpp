@@ -16,6 +16,7 @@
 #include <lacuna/sparse/detail/attention/common.hpp>
 #include <lacuna/sparse/detail/attention/lane_sums.hpp>
 #include <lacuna/sparse/detail/attention/passes.hpp>
+#include <lacuna/sparse/detail/attention/statistics.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -62,7 +63,7 @@ struct LaneShare {
 /// Whether the groups of a warp take neighbouring heads of one row. They then share cache lines,
 /// and finish together, which counts for the narrow heads and short rows of graph layers.
 template <class Share, class Pass>
-inline constexpr bool folds = Share::may_vary && !Share::in_rounds && !Pass::is_selective;
+inline constexpr bool folds = Share::may_vary && !Share::in_rounds;
 
 template <class Exec, class Share, class Offset, class Pass>
 struct LaneKernel {
@@ -98,12 +99,15 @@ struct LaneKernel {
     const Tile<Offset> whole = tiles[number];
     if constexpr (Pass::is_selective) {
       if (thread == 0) shared.is_wanted = 0;
-      const bool is_wanted = wants_rows(pass, whole, thread, threads);
+      if (pass.queries.are_found_in_pass)
+        find_statistics(whole, group, part * groups + rank, groups << split_bits);
+      const int in_set = rank * lanes + group.lane();
+      const bool is_wanted = wants_rows(pass, whole, in_set, groups * lanes);
       member.team_barrier();
       if (is_wanted) Kokkos::atomic_fetch_or(&shared.is_wanted, 1);
       member.team_barrier();
       if (shared.is_wanted == 0) {
-        if (part == 0 && thread == 0) clear_pieces(pieces, whole, number);
+        if (part == 0 && in_set == 0) clear_pieces(pieces, whole, number);
         return;
       }
     }
@@ -141,6 +145,19 @@ struct LaneKernel {
     }
   }
 
+  /// Of the rows that end in the tile.
+  KOKKOS_FORCEINLINE_FUNCTION void find_statistics(const Tile<Offset>& tile,
+                                                   const VectorLanes<Member>& group, int rank,
+                                                   int groups) const {
+    constexpr int queries = Share::batch / Share::packs;
+    LACUNA_IMPL_NO_UNROLL
+    for (int row = rank; row < tile.rows; row += queries * groups) {
+      pass.queries.template find_in_lanes<queries, Share::packs, Share::most_lanes>(
+          group, lanes, divide_up(tile.rows - row, groups),
+          [&](int q) { return pass.place_of(tile.first.set, tile.first_row + row + q * groups); });
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void finish(const NearTile& tile, int number, int row,
                                           const Sums& sums, const Held& held) const {
     if (PartialSums<Pass>* const cut = pieces.piece(tile, number, row)) {
@@ -167,13 +184,6 @@ struct LaneKernel {
   /// A team takes its tile for 2^fold_bits heads.
   int fold_bits;
 };
-
-/// A CPU has no more than its threads.
-template <class Team, class Exec>
-int groups_in_team(const Exec& exec, int lanes) {
-  static_assert(Team::size <= device_team_size);
-  return min(Team::size / lanes, static_cast<int>(exec.concurrency()));
-}
 
 /// The order of the sums follows from the widths and the heads alone.
 template <class Team, class Exec, class Offset, class Pass>
