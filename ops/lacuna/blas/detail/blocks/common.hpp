@@ -48,27 +48,41 @@ struct SddmmBlocks : BlockTasks {
   Real* room;
 };
 
-/// Finishes one element of a window that is split.
+/// Finishes one pack of sums of a window that is split.
 template <class Scalar>
 struct JoinWindowSums {
+  using Real = Accumulator<Scalar>;
+  static constexpr int features = pack_size<Real>;
+  using Sums = Pack<Real, features>;
+  using Elements = Pack<Scalar, features>;
+
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
     const SplitRows::Part split = rows.part(blocks, i);
     if (split.row < 0) return;
     // There may be thousands of pieces.
-    double sum = 0;
-    constexpr int batch = 8;
+    double sums[features] = {};
+    constexpr int batch = 4;
     for (int first = 0; first < split.pieces; first += batch) {
-      Accumulator<Scalar> loaded[batch];
+      Sums loaded[batch];
       LACUNA_IMPL_UNROLL
       for (int k = 0; k < batch; ++k) {
         const int slot = split.task.piece.slot + min(first + k, split.pieces - 1);
-        loaded[k] = blocks.partial(slot, split.task.set, split.place)[split.pack];
+        loaded[k] = reinterpret_cast<const Sums*>(
+            blocks.partial(slot, split.task.set, split.place))[split.pack];
       }
       LACUNA_IMPL_UNROLL
-      for (int k = 0; k < batch; ++k) sum += first + k < split.pieces ? loaded[k] : 0;
+      for (int k = 0; k < batch; ++k) {
+        if (first + k >= split.pieces) continue;
+        LACUNA_IMPL_UNROLL
+        for (int j = 0; j < features; ++j) sums[j] += loaded[k][j];
+      }
     }
-    blocks.scaling.update(blocks.y.at(split.task.place(split.row))[split.pack],
-                          static_cast<Accumulator<Scalar>>(sum));
+    Elements& target =
+        reinterpret_cast<Elements*>(blocks.y.at(split.task.place(split.row)))[split.pack];
+    Elements y = blocks.scaling.reads_old() ? target : Elements{};
+    LACUNA_IMPL_UNROLL
+    for (int j = 0; j < features; ++j) blocks.scaling.update(y[j], static_cast<Real>(sums[j]));
+    target = y;
   }
 
   SpmmBlocks<Scalar> blocks;
@@ -77,7 +91,7 @@ struct JoinWindowSums {
 
 template <class Exec, class Scalar>
 void join_window_sums(const Exec& exec, const char* label, const SpmmBlocks<Scalar>& blocks) {
-  const SplitRows rows(blocks, blocks.width);
+  const SplitRows rows(blocks, blocks.width / JoinWindowSums<Scalar>::features);
   for_each_index(exec, label, rows.count(blocks), JoinWindowSums<Scalar>{blocks, rows});
 }
 
