@@ -37,7 +37,20 @@ class Timer:
         return min(self.median_ms(work) for work in ways)
 
     def queued_ms(self, work: Work) -> float:
-        """For short work on a GPU: several calls in a row hide the time that Python takes."""
+        """For short work on a GPU: the time of its kernels, without the time that Python takes."""
         self.once_ms(work)
-        calls = 10 if self.on_gpu and self.once_ms(work) < 10 else 1
-        return self.median_ms(lambda: [work() for _ in range(calls)]) / calls
+        if not self.on_gpu or self.once_ms(work) > 10:
+            return self.median_ms(work)
+        return statistics.median_low(kernels_ms(work) for _ in range(5))
+
+
+def kernels_ms(work: Work, calls: int = 10) -> float:
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    # The GPU idles for this many cycles while Python queues the calls.
+    torch.cuda._sleep(50_000_000)
+    start.record()
+    for _ in range(calls):
+        work()
+    end.record()
+    end.synchronize()
+    return float(start.elapsed_time(end)) / calls
