@@ -33,8 +33,9 @@ struct HostKernel {
   using Sums = WeightedSums<Scalar, Ordinal>;
   static constexpr int features = Pass::features;
   /// The entries after which a block takes no further row. The memory system takes a while to get
-  /// going in each step, and loses more by that than the caches gain from shorter blocks.
-  static constexpr int usual_entries = 2048;
+  /// going in each step, and loses more by that than the caches gain from shorter blocks, unless a
+  /// pass uses the gathered vectors of both sides a second time.
+  static constexpr int usual_entries = Pass::dots == sides ? 512 : 2048;
 
   /// Takes a tile of `heads` consecutive sets block by block, so that the heads share what they
   /// fetch.
