@@ -59,6 +59,13 @@ KOKKOS_FORCEINLINE_FUNCTION void store_once(T* address, const T& value) {
   *address = value;
 }
 
+/// For a load that is needed late, when no register can be spared for it until then.
+KOKKOS_FORCEINLINE_FUNCTION void load_soon([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L1 [%0];" : : "l"(address));
+#endif
+}
+
 /// A GPU compiler likes to start a gather as soon as it can, and its wait for the index then holds
 /// up the loads behind it. It moves no plain load to before this, though it does a load_constant.
 KOKKOS_FORCEINLINE_FUNCTION void issue_loads() {

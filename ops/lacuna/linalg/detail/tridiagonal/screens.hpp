@@ -131,6 +131,14 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_strictly_dominant(const Row<T, Size>& row) {
   return is_dominant(row, 1 - 2 * screen_margin<RealOf<T>>);
 }
 
+template <class T, int Size, int Count>
+KOKKOS_FORCEINLINE_FUNCTION bool are_strictly_dominant(const Row<T, Size> (&rows)[Count]) {
+  bool all = true;
+  LACUNA_IMPL_UNROLL
+  for (const Row<T, Size>& row : rows) all &= is_strictly_dominant(row);
+  return all;
+}
+
 /// Such rows need no exchanges, and the time that saves pays for their PivotBound.
 template <class T, int Size>
 KOKKOS_FORCEINLINE_FUNCTION bool is_weakly_dominant(const Row<T, Size>& row) {

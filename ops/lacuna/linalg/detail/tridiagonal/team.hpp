@@ -23,8 +23,10 @@ struct SolveShort {
     Row<T, 4> rows[Count];
     access.load(rows);
     RunningError<T> error;
-    LACUNA_IMPL_UNROLL
-    for (const Row<T, 4>& row : rows) error.observe(row);
+    if (!are_strictly_dominant(rows)) {
+      LACUNA_IMPL_UNROLL
+      for (const Row<T, 4>& row : rows) error.observe(row);
+    }
     Row<T, 3> carried{{rows[0][1], rows[0][2], rows[0][3]}};
     LACUNA_IMPL_UNROLL
     for (int k = 0; k < Count; ++k) {
@@ -103,6 +105,8 @@ struct TilePass {
     // The levels above have gathered the doubts of all of a long system's tiles.
     const bool inherits = Finishes && Part::rows > 0 && is_long() && task.system < layout.count;
     const int inherited = inherits ? findings.status_bits[task.system] & in_doubt : no_failure;
+    if (Finishes && layout.tiles > 1 && task.part == 0 && task.system < layout.count)
+      load_soon(records.answers + records.number(task.system, task.tile));
     PivotCheck<T> part_check;
     OwnTree tree(team, layout, shared.nodes);
     bool screens = !Finishes || layout.tiles == 1;
@@ -131,12 +135,13 @@ struct TilePass {
         shared.part_status_bits[team.rank()] |= in_doubt;
       }
       if (tree.has_root()) {
-        tree.set_root(
-            layout.tiles > 1 && has_root
-                ? records(root_system, task.tile).ends
-                : ends_of(eliminate_whole<Pivots>(
-                              closed(shared.nodes.segment(tree.local()), seam()), tree_check),
-                          seam()));
+        if (layout.tiles > 1 && has_root) {
+          const auto answer = records.answers[records.number(root_system, task.tile)];
+          tree.set_root(answer);
+        } else {
+          const Segment<T> whole = closed(shared.nodes.segment(tree.local()), seam());
+          tree.set_root(ends_of(eliminate_whole<Pivots>(whole, tree_check), seam()));
+        }
       }
       add_status_bits(shared.status_bits[tree.local()], tree_check.status_bits());
       const int status_bits = part.substitute_back(tree.descend(task, [&](int node, int /*part*/) {
@@ -155,8 +160,8 @@ struct TilePass {
       }
     } else {
       if (!has_root) return;
-      records(root_system, task.tile).segment = shared.nodes.segment(tree.local());
-      records(root_system, task.tile).bound = shared.nodes.bound(tree.local());
+      records.summaries[records.number(root_system, task.tile)] = {
+          shared.nodes.segment(tree.local()), shared.nodes.bound(tree.local())};
       if (task.tile == 0) findings.status_bits[root_system] = no_failure;
     }
   }
@@ -203,7 +208,8 @@ struct TilePass {
 
 template <class Team, class T>
 struct TeamSolver {
-  using Record = typename TileRecords<T>::Record;
+  using Summary = typename TileRecords<T>::Summary;
+  using Answer = typename TileRecords<T>::Answer;
 
   /// The fewest interleaved systems that a team reads well.
   static constexpr int sector_systems = min(sector_elements<T>, Team::size / 2);
@@ -228,7 +234,7 @@ struct TeamSolver {
     std::int64_t tiles = divide_up(parts, Team::size / min<std::int64_t>(line_systems, count));
     bytes += scratch_bytes<Probe<T>>(tiles * count);
     for (; tiles > 1; tiles = divide_up<std::int64_t>(tiles, Team::size)) {
-      bytes += scratch_bytes<Record>(tiles * count);
+      bytes += scratch_bytes<Summary>(tiles * count) + scratch_bytes<Answer>(tiles * count);
     }
     return bytes;
   }
@@ -273,9 +279,10 @@ struct TeamSolver {
                           Seam seam, const Findings<T>& findings, const StatusWriter& status,
                           Scratch<Exec, MemorySpace>& scratch) {
     const int teams = layout.teams();
-    TileRecords<T> records{nullptr, layout.count, layout.tiles, seam};
+    TileRecords<T> records{nullptr, nullptr, layout.count, layout.tiles, seam};
     if (layout.tiles > 1) {
-      records.records = scratch.template take<Record>(layout.tiles * layout.count);
+      records.summaries = scratch.template take<Summary>(layout.tiles * layout.count);
+      records.answers = scratch.template take<Answer>(layout.tiles * layout.count);
       Team::launch(
           exec, "lacuna::tridiagonal_solve::reduce", teams,
           TilePass<Team, Pivots, T, Part, false>{source, layout, records, findings, status});

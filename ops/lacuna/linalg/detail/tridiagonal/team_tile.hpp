@@ -255,9 +255,7 @@ class RowPart {
     Row<T, 4> own[Count];
     const bool periodic = MayWrap && access_.is_periodic();
     access_.load(own, periodic);
-    bool is_strict = true;
-    LACUNA_IMPL_UNROLL
-    for (const Row<T, 4>& row : own) is_strict &= is_strictly_dominant(row);
+    const bool is_strict = are_strictly_dominant(own);
     const bool screens = needs_bound(is_strict);
     if (screens && is_strict) {
       take_bound(PivotBound<T>::of_dominant(own[0], own[Count - 1]));
@@ -311,20 +309,21 @@ class RowPart {
   Row<T, Count> x_;
 };
 
-/// What a level knows of each tile of each system.
+/// What each tile of each system sends to the level above, and what it gets back.
 template <class T>
 struct TileRecords {
-  struct Record {
+  struct alignas(pack_bytes) Summary {
     Segment<T> segment;
-    Ends<T> ends;
     PivotBound<T> bound;
   };
+  struct alignas(pack_bytes) Answer : Ends<T> {};
 
-  KOKKOS_FORCEINLINE_FUNCTION Record& operator()(std::int64_t system, std::int64_t tile) const {
-    return records[system * tiles + tile];
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t number(std::int64_t system, std::int64_t tile) const {
+    return system * tiles + tile;
   }
 
-  Record* records;
+  Summary* summaries;
+  Answer* answers;
   std::int64_t count;
   std::int64_t tiles;
   Seam seam;
@@ -339,26 +338,29 @@ class SegmentPart {
 
   KOKKOS_FORCEINLINE_FUNCTION SegmentPart(const Source& below, std::int64_t system,
                                           std::int64_t part)
-      : record_(system < below.count && part < below.tiles ? &below(system, part) : nullptr),
-        is_periodic_(below.seam != Seam::none) {}
+      : below_(below),
+        number_(system < below.count && part < below.tiles ? below.number(system, part) : -1) {}
 
   template <class NeedsBound, class TakeBound>
   KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(PivotCheck<T>& /*check*/,
                                                 const NeedsBound& needs_bound,
                                                 const TakeBound& take_bound) const {
-    if (needs_bound(false)) take_bound(record_ ? record_->bound : PivotBound<T>());
-    return record_ ? record_->segment : padding_segment<T>(is_periodic_);
+    typename Source::Summary summary{padding_segment<T>(below_.seam != Seam::none), {}};
+    if (number_ >= 0) summary = below_.summaries[number_];
+    if (needs_bound(false)) take_bound(summary.bound);
+    return summary.segment;
   }
   KOKKOS_FORCEINLINE_FUNCTION int substitute_back(const Ends<T>& ends) const {
-    if (record_) record_->ends = ends;
+    if (number_ >= 0) below_.answers[number_] = {ends};
     return no_failure;
   }
   KOKKOS_FORCEINLINE_FUNCTION void store(int /*status_bits*/) const {}
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t member() const { return 0; }
 
  private:
-  typename Source::Record* record_;
-  bool is_periodic_;
+  const Source& below_;
+  /// Negative beyond the last tile or system.
+  std::int64_t number_;
 };
 
 }  // namespace lacuna::detail::tridiagonal
