@@ -68,8 +68,7 @@ struct SolveShortPeriodic {
     PivotCheck<T> check;
     bool is_in_doubt = false;
     const Segment<T> whole = part.reduce(
-        check, [](bool /*is_strict*/) { return true; },
-        [&](const PivotBound<T>& bound) { is_in_doubt = bound.is_in_doubt(); });
+        check, true, [&](const PivotBound<T>& bound, bool /*is_strict*/) { is_in_doubt = bound.is_in_doubt(); });
     const Seam seam = seam_of(systems);
     const Ends<T> ends = ends_of(eliminate_whole<true>(closed(whole, seam), check), seam);
     const int found = part.substitute_back(ends) | check.status_bits();
@@ -109,19 +108,20 @@ struct TilePass {
       load_soon(records.answers + records.number(task.system, task.tile));
     PivotCheck<T> part_check;
     OwnTree tree(team, layout, shared.nodes);
-    bool screens = !Finishes || layout.tiles == 1;
-    const auto needs_bound = [&](bool is_strict) {
-      // Whole systems that are strictly dominant are beyond doubt.
-      if (Finishes && screens) screens = team.any(!is_strict);
-      return screens;
-    };
-    const Segment<T> leaf = part.reduce(
-        part_check, needs_bound, [&](const PivotBound<T>& bound) { tree.put_leaf(task, bound); });
+    const bool screens = !Finishes || layout.tiles == 1;
+    bool is_lax = false;
+    const Segment<T> leaf =
+        part.reduce(part_check, screens, [&](const PivotBound<T>& bound, bool is_strict) {
+          tree.put_leaf(task, bound);
+          is_lax = !is_strict;
+        });
     if constexpr (Finishes)
       shared.part_status_bits[team.rank()] = part_check.status_bits() | inherited;
+    // Strictly dominant rows are beyond doubt, and the first and last of them give their bound.
+    const bool joins_bounds = screens && team.any(is_lax);
     PivotCheck<T> tree_check;
     tree.ascend(task, leaf, [&](int left, int right, int /*part*/) {
-      if (screens) shared.nodes.join_bounds(left, right);
+      if (joins_bounds) shared.nodes.join_bounds(left, right);
       Segment<T> segment = shared.nodes.segment(left);
       [[maybe_unused]] const auto joint =
           join<Pivots>(segment, shared.nodes.segment(right), tree_check);
@@ -131,7 +131,7 @@ struct TilePass {
     const std::int64_t root_system = task.system - task.local + tree.local();
     const bool has_root = tree.has_root() && root_system < layout.count;
     if constexpr (Finishes) {
-      if (screens && has_root && shared.nodes.bound(tree.local()).is_in_doubt()) {
+      if (joins_bounds && has_root && shared.nodes.bound(tree.local()).is_in_doubt()) {
         shared.part_status_bits[team.rank()] |= in_doubt;
       }
       if (tree.has_root()) {
@@ -160,6 +160,7 @@ struct TilePass {
       }
     } else {
       if (!has_root) return;
+      if (!joins_bounds) shared.nodes.join_bounds(tree.local(), tree.last_leaf());
       records.summaries[records.number(root_system, task.tile)] = {
           shared.nodes.segment(tree.local()), shared.nodes.bound(tree.local())};
       if (task.tile == 0) findings.status_bits[root_system] = no_failure;

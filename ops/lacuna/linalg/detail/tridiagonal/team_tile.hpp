@@ -248,17 +248,16 @@ class RowPart {
   KOKKOS_FORCEINLINE_FUNCTION RowPart(const Source& systems, std::int64_t system, std::int64_t part)
       : access_(systems, system, part * Count) {}
 
-  /// Calls `take_bound` with the rows' PivotBound if `needs_bound(they are strictly dominant)`.
-  template <class Check, class NeedsBound, class TakeBound>
-  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(Check& check, const NeedsBound& needs_bound,
+  /// If it `screens`, it calls `take_bound(the rows' PivotBound, they are strictly dominant)`.
+  template <class Check, class TakeBound>
+  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(Check& check, bool screens,
                                                 const TakeBound& take_bound) {
     Row<T, 4> own[Count];
     const bool periodic = MayWrap && access_.is_periodic();
     access_.load(own, periodic);
-    const bool is_strict = are_strictly_dominant(own);
-    const bool screens = needs_bound(is_strict);
+    const bool is_strict = (Pivots || screens) && are_strictly_dominant(own);
     if (screens && is_strict) {
-      take_bound(PivotBound<T>::of_dominant(own[0], own[Count - 1]));
+      take_bound(PivotBound<T>::of_dominant(own[0], own[Count - 1]), true);
     } else if (screens && periodic) {
       // Only dominance carries over to a periodic matrix.
       PivotBound<T> bound;
@@ -266,12 +265,12 @@ class RowPart {
       for (int k = 0; k < Count; ++k) {
         if (access_.has_row(k) && !is_strictly_dominant(own[k])) bound.ratio = nan_value<RealOf<T>>;
       }
-      take_bound(bound);
+      take_bound(bound, false);
     } else if (screens) {
       PivotBound<T> bound;
       LACUNA_IMPL_UNROLL
       for (const Row<T, 4>& row : own) bound.observe(row);
-      take_bound(bound);
+      take_bound(bound, false);
     }
     if constexpr (Pivots) {
       bool needs_exchanges = false;
@@ -341,13 +340,12 @@ class SegmentPart {
       : below_(below),
         number_(system < below.count && part < below.tiles ? below.number(system, part) : -1) {}
 
-  template <class NeedsBound, class TakeBound>
-  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(PivotCheck<T>& /*check*/,
-                                                const NeedsBound& needs_bound,
+  template <class TakeBound>
+  KOKKOS_FORCEINLINE_FUNCTION Segment<T> reduce(PivotCheck<T>& /*check*/, bool screens,
                                                 const TakeBound& take_bound) const {
     typename Source::Summary summary{padding_segment<T>(below_.seam != Seam::none), {}};
     if (number_ >= 0) summary = below_.summaries[number_];
-    if (needs_bound(false)) take_bound(summary.bound);
+    if (screens) take_bound(summary.bound, false);
     return summary.segment;
   }
   KOKKOS_FORCEINLINE_FUNCTION int substitute_back(const Ends<T>& ends) const {

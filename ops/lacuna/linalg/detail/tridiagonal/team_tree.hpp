@@ -103,6 +103,7 @@ class Tree {
   /// also the node of that system's root.
   KOKKOS_FORCEINLINE_FUNCTION int local() const { return local_; }
   KOKKOS_FORCEINLINE_FUNCTION bool has_root() const { return turn_ == 0; }
+  KOKKOS_FORCEINLINE_FUNCTION int last_leaf() const { return node(local_, parts_ - 1); }
 
   template <class Leaf>
   KOKKOS_FORCEINLINE_FUNCTION void put_leaf(const Task& task, const Leaf& leaf) {
