@@ -130,8 +130,8 @@ class PreparedPass {
   PreparedPass(const Pass& pass, const experimental::RowPartition<Offset, MemorySpace>& rows,
                Scratch<Exec, MemorySpace>& scratch)
       : pass_(pass),
-        rows_(rows),
-        pieces_{scratch.template take<PartialSums<Pass>>(Pieces::count(rows, output_packs(pass))),
+        rows_(tiled_for_teams<Pass>(rows)),
+        pieces_{scratch.template take<PartialSums<Pass>>(Pieces::count(rows_, output_packs(pass))),
                 output_packs(pass)} {}
 
   template <class Backend, class Exec>
@@ -140,7 +140,7 @@ class PreparedPass {
     if constexpr (is_host<Backend>) {
       sweep_on_host(exec, label, rows_.tiles(), pass_, pieces_);
     } else {
-      sweep_in_teams<Backend>(exec, label, rows_.tiles(), rows_.longest_row(), pass_, pieces_);
+      sweep_in_teams<Backend>(exec, label, rows_, pass_, pieces_);
     }
     join_cut_totals(exec, label, rows_, pieces_.pitch, pieces_, JoinPartialSums<Pass>{},
                     FinishPack<Pass>{pass_});

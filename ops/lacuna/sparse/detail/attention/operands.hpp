@@ -2,6 +2,7 @@
 
 // The vectors of one pass of attention, and the numbers of each query, for kernels of every kind.
 
+#include <lacuna/detail/base/cache_hints.hpp>
 #include <lacuna/detail/base/complex.hpp>
 #include <lacuna/detail/base/dense.hpp>
 #include <lacuna/detail/base/math.hpp>
@@ -120,6 +121,13 @@ struct alignas(pack_bytes) RowStatistics {
   KOKKOS_FORCEINLINE_FUNCTION Real probability(Real score) const {
     const Real difference = score - pivot;
     return exp_of_difference(select<Real>(difference > 0, Real{0}, difference)) * factor;
+  }
+
+  /// All but the exponent. A GPU compiler would reuse the register of a number that is loaded and
+  /// never read, and the wait for that load would hold up the gathers behind it.
+  KOKKOS_FORCEINLINE_FUNCTION RowStatistics load() const {
+    const auto first = load_constant(reinterpret_cast<const Pack<Real, 2>*>(this));
+    return {first[0], first[1], load_constant(&delta), 0};
   }
 
   Real pivot;

@@ -182,7 +182,7 @@ struct QueryGradientPass : GradientPass<Scalar, Ordinal> {
 
   KOKKOS_FORCEINLINE_FUNCTION Row open(const typename Operands<Scalar>::Sources& vectors, int set,
                                        const Place& place) const {
-    return {{vectors, set}, load_constant(this->statistics.at(place))};
+    return {{vectors, set}, this->statistics.at(place)->load()};
   }
 
   template <class Entries>
@@ -211,8 +211,7 @@ struct KeyGradientPass : GradientPass<Scalar, Ordinal> {
   template <class Column, class Entries>
   KOKKOS_FORCEINLINE_FUNCTION void fetch(const Row& row, std::int64_t index, const Column* queries,
                                          Entries& batch) const {
-    batch.for_each(
-        [&](int k) { batch.statistics[k] = load_constant(row.first_statistics + queries[k]); });
+    batch.for_each([&](int k) { batch.statistics[k] = row.first_statistics[queries[k]].load(); });
     this->fetch_bias(row, batch, [&](int k) { return load_constant(order + index + k); });
   }
 

@@ -49,15 +49,14 @@ struct LaneShare {
   /// Entries whose vectors are in flight together, and the teams whose registers then fit.
   static constexpr int batch = 4;
   template <class Pass>
-  static constexpr int lost_to_variation = may_vary && (Pass::dots == 1 || Pass::owns_keys);
-  template <class Pass>
-  static constexpr unsigned resident_teams = InRounds ? 2
-                                             : sizeof(Scalar) == 2
-                                                 ? 7 - 2 * Pass::dots - lost_to_variation<Pass>
-                                             : Pass::dots == 0
-                                                 ? 8
-                                                 : 7 - packs - Pass::dots -
-                                                       (packs - 1) * lost_to_variation<Pass>;
+  static constexpr unsigned resident_teams() {
+    constexpr int lost_to_variation = may_vary && (Pass::dots == 1 || Pass::owns_keys);
+    if (InRounds) return 2;
+    // It mostly streams the vectors for the statistics.
+    if (Pass::is_selective) return 5;
+    if (sizeof(Scalar) == 2) return 7 - 2 * Pass::dots - lost_to_variation;
+    return Pass::dots == 0 ? 8 : 7 - packs - Pass::dots - (packs - 1) * lost_to_variation;
+  }
 };
 
 /// Whether the groups of a warp take neighbouring heads of one row. They then share cache lines,
@@ -67,7 +66,7 @@ inline constexpr bool folds = Share::may_vary && !Share::in_rounds;
 
 template <class Exec, class Share, class Offset, class Pass>
 struct LaneKernel {
-  static constexpr unsigned resident_teams = Share::template resident_teams<Pass>;
+  static constexpr unsigned resident_teams = Share::template resident_teams<Pass>();
   using Member = TeamMember<Exec>;
   using Sums = LaneSums<VectorLanes<Member>, Share, Pass>;
   using Held = typename Sums::Held;
@@ -185,14 +184,33 @@ struct LaneKernel {
   int fold_bits;
 };
 
-/// The order of the sums follows from the widths and the heads alone.
-template <class Team, class Exec, class Offset, class Pass>
-void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& tiles,
-                    std::int64_t longest_row, const Pass& pass,
+/// The tiles that a GPU sweeps. The teams of a tile share only its short rows, so a small pattern
+/// with long ones needs shorter tiles, unless several sets fill the GPU. Shorter tiles also find
+/// the statistics sooner.
+template <class Pass, class Rows>
+Rows tiled_for_teams(const Rows& rows) {
+  constexpr std::int64_t longest_short_row = 64;
+  const bool is_lopsided = rows.longest_row() > longest_short_row && rows.tiles().sets == 1;
+  return Pass::is_selective || is_lopsided ? rows.for_vectors(1) : rows;
+}
+
+/// With few tiles, several teams share each to fill the GPU, as long as their groups get a row.
+inline int split_bits_for(std::int64_t teams, std::int64_t groups, std::int64_t rows_in_tile) {
+  // Three rounds of those that a large GPU runs at once.
+  constexpr int most_teams = 1536;
+  constexpr int most_bits = 5;
+  int bits = 0;
+  while (bits < most_bits && 2 * teams << bits <= most_teams && groups << bits < rows_in_tile)
+    ++bits;
+  return bits;
+}
+
+/// The order of the sums follows from the tiles, the widths and the heads alone.
+template <class Team, class Exec, class Offset, class MemorySpace, class Pass>
+void sweep_in_teams(const Exec& exec, const char* label,
+                    const experimental::RowPartition<Offset, MemorySpace>& rows, const Pass& pass,
                     const CutTotals<PartialSums<Pass>>& pieces) {
-  // With few tiles, several teams share each, to fill the GPU.
-  constexpr int enough_teams = 1024;
-  constexpr int most_split_bits = 5;
+  const Tiles<Offset> tiles = rows.tiles();
   // Passes that find scores all take the same lanes, so that they find the same bits.
   const int widest = max(pass.packs[key_side], Pass::dots > 0 ? pass.packs[value_side] : 0);
   const auto most_lanes = [sure = sure_lanes(exec)](auto share) {
@@ -208,16 +226,18 @@ void sweep_in_teams(const Exec& exec, const char* label, const Tiles<Offset>& ti
       while ((sizes >> fold_bits & 1) == 0) ++fold_bits;
     }
     const int teams = tiles.count() >> fold_bits;
-    const int split_bits = min(bits_for(enough_teams / teams), most_split_bits);
+    const int split_bits = split_bits_for(teams, groups >> fold_bits,
+                                          divide_up<std::int64_t>(rows.rows(), tiles.per_set));
     for_each_team<TeamNeeds<device_team_size, sizeof(typename Kernel::Shared) + pack_bytes>>(
         exec, label, {teams << split_bits, groups, lanes},
-        Kernel{tiles, pass, pieces, longest_row, output_packs(pass), lanes, split_bits, fold_bits});
+        Kernel{tiles, pass, pieces, rows.longest_row(), output_packs(pass), lanes, split_bits,
+               fold_bits});
   };
   using Scalar = typename Pass::Scalar;
   const auto launch_whole = [&](auto is_wide) {
     constexpr bool wide = decltype(is_wide)::value;
-    // Not knowing that costs the forward pass an eighth on short rows, and the others nothing.
-    if constexpr (Pass::first_output == value_side) {
+    // Not knowing that costs these passes an eighth on short rows, and the others nothing.
+    if constexpr (Pass::first_output == value_side || Pass::dots == 0) {
       if (!pass.origins && pass.group.divisor() == 1 && !pass.varies())
         return launch(LaneShare<Exec, Scalar, wide, false, Scope::plain>{});
     }
