@@ -207,7 +207,10 @@ struct PartialTerms {
     WideSum<Sum> sum = 0;
     for (std::int64_t done = 0; done < items; done += length) {
       if (done > 0) row += length + row_gap;
-      for (std::int64_t k = 0; k < length; ++k) sum += row[k];
+      // Four at a time, or each addition would wait for the last.
+      std::int64_t k = 0;
+      for (; k + 4 <= length; k += 4) sum += (row[k] + row[k + 1]) + (row[k + 2] + row[k + 3]);
+      for (; k < length; ++k) sum += row[k];
     }
     store(0, output, 0, static_cast<Sum>(sum));
   }

@@ -32,6 +32,15 @@ class WholeSolver {
     const Access access = Access::of_systems(systems_, first_system);
     int found[Width];
     if (!solve_if_shared(access, found)) solve_apart(access, found);
+    int failures = no_failure;
+    LACUNA_IMPL_SIMD
+    for (int lane = 0; lane < Width; ++lane)
+      failures |= found[lane] | check_unknown(first_unknowns_.get(lane));
+    if (failures == no_failure) {
+      for (int lane = 0; lane < access.used(); ++lane)
+        status(access.place(lane)[at_member], Status::ok);
+      return;
+    }
     for (int lane = 0; lane < access.used(); ++lane) {
       finish(access.place(lane), found[lane], first_unknowns_.get(lane), status);
     }
@@ -185,12 +194,17 @@ class WholeSolver {
         }
       });
     }
-    int doubts = 0;
+    PivotRows& last_pivot = pivots[rows_ - 1];
+    LACUNA_IMPL_SIMD
     for (int lane = 0; lane < Width; ++lane) {
       const Row<T, 3> last = carried.get(lane);
-      pivots[rows_ - 1].set(lane, {{last[0], T(0), T(0), last[2]}});
+      last_pivot.set(lane, {{last[0], T(0), T(0), last[2]}});
+    }
+    int doubts = 0;
+    LACUNA_IMPL_SIMD
+    for (int lane = 0; lane < Width; ++lane) {
       PivotCheck<T> check = checks.get(lane);
-      check.observe(last[0]);
+      check.observe(carried.at[0].get(lane));
       status_bits[lane] = check.status_bits();
       doubts += int{errors.get(lane).is_in_doubt()};
     }

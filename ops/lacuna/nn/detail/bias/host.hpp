@@ -9,6 +9,7 @@
 #include <lacuna/nn/detail/bias/common.hpp>
 #include <lacuna/nn/detail/sums.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -80,11 +81,9 @@ struct AddToPieces {
       return bias.data + first;
     }
     std::int64_t channel = first / pieces.inner % pieces.channels;
-    std::int64_t within = first % pieces.inner;
-    for (std::int64_t k = 0; k < size; ++k) {
-      pattern[k] = bias[channel];
-      if (++within < pieces.inner) continue;
-      within = 0;
+    for (std::int64_t k = 0, end = pieces.inner - first % pieces.inner; k < size;
+         k = end, end += pieces.inner) {
+      std::fill(pattern + k, pattern + min(end, size), bias[channel]);
       if (++channel == pieces.channels) channel = 0;
     }
     return pattern;

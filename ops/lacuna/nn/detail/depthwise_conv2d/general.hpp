@@ -199,9 +199,27 @@ struct RedoNonFiniteChannels {
   Divider shares;
 };
 
+/// For a CPU, along the channels, where a filter is usually contiguous.
+template <class T>
+bool is_finite_filter(const FilterAxes& axes, const T* first_tap) {
+  int flaws = 0;
+  for (std::int64_t m = 0; m < axes.multiple.extent; ++m) {
+    for (std::int64_t a = 0; a < axes.row.extent; ++a) {
+      for (std::int64_t b = 0; b < axes.column.extent; ++b) {
+        const T* const taps =
+            first_tap + (m * axes.multiple.stride + a * axes.row.stride + b * axes.column.stride);
+        for (std::int64_t c = 0; c < axes.channel.extent; ++c)
+          flaws |= !math::isfinite(static_cast<Accumulator<T>>(taps[c * axes.channel.stride]));
+      }
+    }
+  }
+  return flaws == 0;
+}
+
 template <class Exec, class T>
 void redo_non_finite_channels(const Exec& exec, const std::string& label, const Correlation& shape,
                               const CorrelationArrays<T>& arrays) {
+  if (runs_on_host<Exec> && is_finite_filter(shape.filter, arrays.filter + shape.first_tap)) return;
   // As many as any GPU runs at once, so that they all read their taps together.
   constexpr std::int64_t threads = runs_on_host<Exec> ? 1 : 8192;
   const std::int64_t channels = shape.target.channel.extent;
