@@ -195,6 +195,8 @@ void weigh_block(const KeyGradientPass<Scalar, Ordinal, Offset>& pass, const Row
   const auto* const statistics =
       pass.statistics.at({block.first_place.member, 0, block.first_place.head});
   const Ordinal* const queries = pass.columns + block.first_column;
+  // Plain loads would have too few misses on their way at once.
+  for (int i = 0; i < block.size(); ++i) prefetch_gathered(statistics + queries[i]);
   for (int i = 0, size = block.size(); i < size; ++i) {
     numbers.pivots[i] = statistics[queries[i]].pivot;
     numbers.factors[i] = statistics[queries[i]].factor;
@@ -210,6 +212,7 @@ void weigh_block(const KeptScoresPass<Scalar, Ordinal, Offset>& pass, const RowB
   const auto* const of_set = pass.kept + block.set * pass.entries;
   const Offset* const places = pass.places + block.first_entry;
   for (int i = 0, size = block.size(); i < size; ++i) {
+    prefetch_gathered(of_set + places[min(i + element_distance, size - 1)]);
     numbers.weights[key_side][i] = of_set[places[i]];
   }
 }
