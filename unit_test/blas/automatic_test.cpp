@@ -69,7 +69,9 @@ TEST_F(AutomaticEngine, KeepsAllElseForLacuna) {
   EXPECT_FALSE(goes_to_kernels<Kokkos::LayoutRight>(a, 3));
   EXPECT_FALSE(goes_to_kernels(transposed(a), 1));
   EXPECT_FALSE(goes_to_kernels(device_csr(runs(5000, seven)), 1));
-  const Csr unsuited[] = {runs(5000, [](auto) { return 3; }), runs(500, [](auto) { return 200; }),
+  const Csr unsuited[] = {runs(500, seven),
+                          runs(5000, [](auto) { return 3; }),
+                          runs(500, [](auto) { return 200; }),
                           runs(5000, [](auto row) { return 5 + row % 5; }),
                           runs(5000, [](auto row) { return row == 4321 ? 3000 : 7; }),
                           runs(200000, seven, [](auto row) { return row * 77777 % 200000; })};
@@ -120,7 +122,7 @@ TEST_F(AutomaticEngine, GivesARowTheSameBitsOnAnyThreadAndAtAnyAlignment) {
   const auto x = device_values<double>(random_reals(12000, 1, 2));
   const auto y = poisoned<double>(6000);
   spmv(Exec(), 0.3, a, x, 0, y);
-  for (const std::int64_t rows : {6000, 4001, 100}) {
+  for (const std::int64_t rows : {6000, 4001, 103}) {
     const DoubleMatrix part({Exec(),
                              {rows, 12000},
                              slice(a.pattern().offsets(), 0, rows + 1),

@@ -54,10 +54,12 @@ bool suits_kokkos_kernels(Scalar alpha, const Matrix& a, const Dense<const Scala
   }
   // With several columns it scales each term and not the sum, so exact sums would round.
   if (width > 1 && alpha != 1 && alpha != -1) return false;
+  const bool is_bare = PatternAccess::facts(pattern).is_bare;
+  // Lacuna is done with so few before Kokkos Kernels has started its threads.
+  if (a.nnz() <= short_loop && !is_bare) return false;
   // Finding the tiles of a bare pattern would use up Lacuna's lead with one vector.
-  const bool is_level =
-      (width == 1 && (PatternAccess::facts(pattern).is_bare || a.nnz() > short_row * rows)) ||
-      (a.nnz() > unrolled * rows && has_steady_lengths(pattern));
+  const bool is_level = (width == 1 && (is_bare || a.nnz() > short_row * rows)) ||
+                        (a.nnz() > unrolled * rows && has_steady_lengths(pattern));
   return is_level && gathers_locally(pattern, width * sizeof(Scalar)) && is_balanced(pattern);
 }
 

@@ -160,8 +160,10 @@ template <class Scalar, class Ordinal, class Offset>
 struct WindowSums {
   using Wide = WideSum<Scalar>;
   static constexpr std::int64_t columns_per_block = 2048;
-  /// Where the sums miss the cache, only rows up to this length go without a buffer.
-  static constexpr int longest_direct = 3;
+  /// Only rows up to these mean lengths go without a buffer. The second is for sums that miss the
+  /// cache.
+  static constexpr int longest_direct = 32;
+  static constexpr int longest_far_direct = 3;
 
   void fill(int set, ColumnWindow window) const {
     if (!has_wide_sum<Scalar>) window.end_spill = window.first_spill;
@@ -174,7 +176,8 @@ struct WindowSums {
       const Tile<Offset> tile = tiles[set * tiles.per_set + number];
       const bool far = !is_local && min(window.width(), arrays.y.row.extent) * sizeof(Scalar) >
                                         second_level_cache;
-      if (!is_ragged(tile) && (!far || tile.size <= longest_direct * tile.rows)) {
+      if (!is_ragged(tile) &&
+          tile.size <= (far ? longest_far_direct : longest_direct) * tile.rows) {
         far ? add_tile<true, true>(tile, window, own) : add_tile<true, false>(tile, window, own);
       } else {
         far ? add_tile<false, true>(tile, window, own) : add_tile<false, false>(tile, window, own);

@@ -321,9 +321,10 @@ void backward(const Exec& exec, const Inputs<Scalar, Ordinal, Offset, MemorySpac
   const auto run_with = [&](const auto& query_pass) {
     const PreparedPass by_query(query_pass, queries.rest.rows, scratch);
     if (edges) edges->find_terms({q, dout});
-    if (!in_pass) find_row_statistics<Kernels>(exec, all_queries);
-    kernels.run(exec, "lacuna::attention_grad::normalise_blocks", normalising_blocks);
-    normalising.template run<Kernels>(exec, "lacuna::attention_grad::normalise");
+    if (in_pass || find_row_statistics<Kernels>(exec, all_queries)) {
+      kernels.run(exec, "lacuna::attention_grad::normalise_blocks", normalising_blocks);
+      normalising.template run<Kernels>(exec, "lacuna::attention_grad::normalise");
+    }
     kernels.run(exec, "lacuna::attention_grad::key_blocks", key_blocks);
     by_key.template run<Kernels>(exec, "lacuna::attention_grad::keys");
     kernels.run(exec, "lacuna::attention_grad::query_blocks", query_blocks);

@@ -83,7 +83,10 @@ struct WeightedSums {
       for (int i = begin; i < end; ++i) {
         if (!are_cached) prefetch_gathered(vectors.later(i) + first, Size);
         const Real weight = weights[i];
-        add(weight, is_masked_weight(weight) ? zeros : vectors.right(i) + first);
+        const Scalar* vector = is_masked_weight(weight) ? zeros : vectors.right(i) + first;
+        // A compiler that sees the zeros chooses among the elements, by way of the stack.
+        asm("" : "+r"(vector));
+        add(weight, vector);
       }
     };
     constexpr int lanes = vector_lanes<Real>;

@@ -110,10 +110,14 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_coarse(Accumulator<Scalar> log_sum_exp) {
 /// What the backward passes need of each query besides its vectors.
 template <class Real>
 struct alignas(pack_bytes) RowStatistics {
+  /// In a row that is all masked, any finite pivot gives probabilities of 0.
+  KOKKOS_FORCEINLINE_FUNCTION static Real pivot_of(Real log_sum_exp) {
+    return select<Real>(log_sum_exp == -infinity<Real>, 0, log_sum_exp);
+  }
+
   template <class Scalar>
   KOKKOS_FORCEINLINE_FUNCTION static RowStatistics of(Real log_sum_exp, Real delta) {
-    // In a row that is all masked, any finite pivot gives probabilities of 0.
-    const Real pivot = log_sum_exp == -infinity<Real> ? 0 : log_sum_exp;
+    const Real pivot = pivot_of(log_sum_exp);
     return {pivot, 1, delta, is_coarse<Scalar>(pivot) ? nan_value<Real> : pivot * log2_of_e};
   }
 

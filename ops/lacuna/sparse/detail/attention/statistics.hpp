@@ -10,6 +10,7 @@
 #include <lacuna/sparse/detail/attention/lane_sums.hpp>
 #include <lacuna/sparse/detail/attention/operands.hpp>
 
+#include <atomic>
 #include <cstdint>
 
 namespace lacuna::detail::attention_impl {
@@ -132,33 +133,39 @@ void find_statistics_in_teams(const Exec& exec, const char* label,
 inline namespace LACUNA_IMPL_HOST_ABI {
 
 template <class Exec, class Scalar>
-void find_statistics_on_host(const Exec& exec, const char* label,
+bool find_statistics_on_host(const Exec& exec, const char* label,
                              const StatisticsArguments<Scalar>& given) {
   using Real = Accumulator<Scalar>;
   const std::int64_t width = std::int64_t{given.packs} * pack_features<Scalar>;
+  std::atomic<bool> has_coarse{false};
   const auto find = [&](std::int64_t number) {
     const Place place = given.place_of(number);
     const Scalar* const dout = given.dout.at(place);
     const Scalar* const out = given.out.at(place);
-    given.store(place, *given.log_sum_exp.at(place),
+    const Real saved = *given.log_sum_exp.at(place);
+    if (is_coarse<Scalar>(RowStatistics<Real>::pivot_of(saved)) && !has_coarse) has_coarse = true;
+    given.store(place, saved,
                 dot_on_host<Real>(
                     width, [&](std::int64_t f) { return static_cast<Real>(dout[f]); },
                     [&](std::int64_t f) { return static_cast<Real>(out[f]); }));
   };
   for_each_index(exec, label, given.statistics.size(), find,
                  short_loop / max<std::int64_t>(width, 1));
+  return has_coarse;
 }
 
 }  // namespace LACUNA_IMPL_HOST_ABI
 
+/// Returns false if it knows that no log-sum-exp is coarse. A GPU would have to wait for that.
 template <class Backend, class Exec, class Scalar>
-void find_row_statistics(const Exec& exec, const StatisticsArguments<Scalar>& given) {
+bool find_row_statistics(const Exec& exec, const StatisticsArguments<Scalar>& given) {
   constexpr const char* label = "lacuna::attention_grad::facts";
-  if (given.statistics.size() == 0) return;
+  if (given.statistics.size() == 0) return false;
   if constexpr (is_host<Backend>) {
-    find_statistics_on_host(exec, label, given);
+    return find_statistics_on_host(exec, label, given);
   } else {
     find_statistics_in_teams<Backend>(exec, label, given);
+    return true;
   }
 }
 
