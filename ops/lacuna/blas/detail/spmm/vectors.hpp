@@ -93,11 +93,8 @@ void sum_rows(const Product& product, const SpmmRows<Product>& rows, const Dense
         product.exec, "lacuna::spmm::rows", rows.rest.rows.for_vectors(width),
         {width, step(x), step(y), x.is_aligned() && y.is_aligned()}, kernel, product.workspace);
   };
-  // A GPU's threads have no registers to spare.
-  if constexpr (!is_host<Backend>) {
-    if (!op.origins) return run(SpmmOp<Scalar, Ordinal>(op));
-  }
-  run(op);
+  // A GPU's threads have no registers to spare, and a CPU would lose a tenth on short rows.
+  op.origins ? run(op) : run(SpmmOp<Scalar, Ordinal>(op));
 }
 
 /// The kernels gather whole vectors, so operands whose features are apart go through row-major
