@@ -268,6 +268,20 @@ TEST_P(Tridiagonals, ThoseSingularToWorkingPrecisionFailAlone) {
   }
 }
 
+/// The row is first or last in a GPU's tile, and its null vector halves at each row from there.
+TEST_P(Tridiagonals, OneWeakRowBesideADominantTileIsSingular) {
+  const int reach = operators().is_single ? 15 : 30;
+  for (const std::int64_t rows : affordable({128, 8192})) {
+    for (const std::int64_t weak : {rows / 2 - 1, rows / 2}) {
+      SCOPED_TRACE(detail::concat("row ", weak, " of ", rows));
+      Tridiagonal a = toeplitz(operators(), -0.3, 30, -0.3, rows);
+      std::fill_n(a.main.begin() + weak - reach, 2 * reach + 1, 0.75);
+      a.main[weak] = 0.3;
+      expect_failure(operators().solve({operators().rounded(a)})[0], Status::singular);
+    }
+  }
+}
+
 TEST_P(Tridiagonals, ANeumannLineIsSingularAloneOrSharedUntilItIsPinned) {
   for (const std::int64_t rows : affordable({6, 40, 1024, 4097, 300000})) {
     SCOPED_TRACE(detail::concat(rows, " rows"));
