@@ -186,12 +186,14 @@ struct LaneKernel {
 
 /// The tiles that a GPU sweeps. The teams of a tile share only its short rows, so a small pattern
 /// with long ones needs shorter tiles, unless several sets fill the GPU. Shorter tiles also find
-/// the statistics sooner.
+/// the statistics sooner. They must cut no row, whose pieces would take too much scratch.
 template <class Pass, class Rows>
 Rows tiled_for_teams(const Rows& rows) {
   constexpr std::int64_t longest_short_row = 64;
   const bool is_lopsided = rows.longest_row() > longest_short_row && rows.tiles().sets == 1;
-  return Pass::is_selective || is_lopsided ? rows.for_vectors(1) : rows;
+  if (!Pass::is_selective && !is_lopsided) return rows;
+  const Rows shorter = rows.for_vectors(1);
+  return shorter.most_cuts() == 0 ? shorter : rows;
 }
 
 /// With few tiles, several teams share each to fill the GPU, as long as their groups get a row.
