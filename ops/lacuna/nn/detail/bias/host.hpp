@@ -81,11 +81,14 @@ struct AddToPieces {
       return bias.data + first;
     }
     std::int64_t channel = first / pieces.inner % pieces.channels;
-    for (std::int64_t k = 0, end = pieces.inner - first % pieces.inner; k < size;
+    const std::int64_t cycle = min(pieces.channels * pieces.inner, size);
+    for (std::int64_t k = 0, end = pieces.inner - first % pieces.inner; k < cycle;
          k = end, end += pieces.inner) {
-      std::fill(pattern + k, pattern + min(end, size), bias[channel]);
+      std::fill(pattern + k, pattern + min(end, cycle), bias[channel]);
       if (++channel == pieces.channels) channel = 0;
     }
+    for (std::int64_t done = cycle; done < size; done *= 2)
+      std::copy_n(pattern, min(done, size - done), pattern + done);
     return pattern;
   }
 
