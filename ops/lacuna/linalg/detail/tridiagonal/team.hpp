@@ -68,7 +68,8 @@ struct SolveShortPeriodic {
     PivotCheck<T> check;
     bool is_in_doubt = false;
     const Segment<T> whole = part.reduce(
-        check, true, [&](const PivotBound<T>& bound, bool /*is_strict*/) { is_in_doubt = bound.is_in_doubt(); });
+        check, true,
+        [&](const PivotBound<T>& bound, bool /*is_strict*/) { is_in_doubt = bound.is_in_doubt(); });
     const Seam seam = seam_of(systems);
     const Ends<T> ends = ends_of(eliminate_whole<true>(closed(whole, seam), check), seam);
     const int found = part.substitute_back(ends) | check.status_bits();

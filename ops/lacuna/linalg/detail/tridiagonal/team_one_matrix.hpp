@@ -79,7 +79,8 @@ struct FactorMatrix {
     Recording<T, 2 * PartFactors<T>::inner_count> steps;
     OwnTree tree(team, layout, shared.nodes);
     const Segment<T> leaf = part.reduce(
-        steps, true, [&](const PivotBound<T>& bound, bool /*is_strict*/) { tree.put_leaf(task, bound); });
+        steps, true,
+        [&](const PivotBound<T>& bound, bool /*is_strict*/) { tree.put_leaf(task, bound); });
     int status_bits = steps.check.status_bits();
     if (task.in_tile) {
       parts[task.part].steps = steps;
