@@ -268,15 +268,15 @@ TEST_P(Tridiagonals, ThoseSingularToWorkingPrecisionFailAlone) {
   }
 }
 
-/// The row is first or last in a GPU's tile, and its null vector halves at each row from there.
+/// The row is first or last in a GPU's tile. From there the null vector halves twice, and then
+/// falls to a hundredth at each row.
 TEST_P(Tridiagonals, OneWeakRowBesideADominantTileIsSingular) {
-  const int reach = operators().is_single ? 15 : 30;
-  for (const std::int64_t rows : affordable({128, 8192})) {
+  constexpr double mains[] = {0.5 + 0.5, 2 + 0.5, 2 + 0.01};
+  for (const std::int64_t rows : affordable({96, 8192})) {
     for (const std::int64_t weak : {rows / 2 - 1, rows / 2}) {
       SCOPED_TRACE(detail::concat("row ", weak, " of ", rows));
-      Tridiagonal a = toeplitz(operators(), -0.3, 30, -0.3, rows);
-      std::fill_n(a.main.begin() + weak - reach, 2 * reach + 1, 0.75);
-      a.main[weak] = 0.3;
+      Tridiagonal a = toeplitz(operators(), -0.3, 0.3 * (100 + 0.01), -0.3, rows);
+      for (int k = -2; k <= 2; ++k) a.main[weak + k] = 0.3 * mains[std::abs(k)];
       expect_failure(operators().solve({operators().rounded(a)})[0], Status::singular);
     }
   }
